@@ -1,0 +1,35 @@
+/* patterns - all of libpatterns, plus a short name for each operation of a pattern.
+ *
+ * With this header ratelimit_check() is pat_ratelimit_check(), and so on. Define PAT_NO_SHORT_NAMES
+ * first, or include the topics' own headers, if those names are taken in your program. */
+#ifndef PATTERNS_H
+#define PATTERNS_H
+
+#include "patterns/async.h"
+#include "patterns/client.h"
+#include "patterns/core.h"
+#include "patterns/hiredis.h"
+#include "patterns/leaderboard.h"
+#include "patterns/monitor.h"
+#include "patterns/ratelimit.h"
+#include "patterns/session.h"
+#include "patterns/wrappers.h"
+
+#ifndef PAT_NO_SHORT_NAMES
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): name is a declarator. */
+#define PAT_SHORT(name) \
+    static __typeof__(pat_##name) *const name __attribute__((unused)) = pat_##name
+
+PAT_SHORT(ratelimit_check);
+PAT_SHORT(ratelimit_reset);
+
+PAT_SHORT(session_create);
+PAT_SHORT(session_touch);
+PAT_SHORT(session_destroy);
+
+PAT_SHORT(leaderboard_submit);
+PAT_SHORT(leaderboard_rank);
+PAT_SHORT(leaderboard_top);
+#endif
+
+#endif

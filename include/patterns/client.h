@@ -1,0 +1,59 @@
+/* client - runs operations and blocks until they complete.
+ *
+ * Any number of threads may share one client, and should: their work then shares round trips. A
+ * client made before fork() works in both processes. It starts no thread of its own, apart from
+ * libuv's pool when a host name has to be resolved. */
+#ifndef PATTERNS_CLIENT_H
+#define PATTERNS_CLIENT_H
+
+#include "core.h"
+#include "monitor.h"
+
+PAT_BEGIN_DECLS
+
+/* How to reach the servers. All strings are copied. The URL takes these forms, where rediss is TLS:
+ *
+ *     redis[s]://[user:password@]host[:port][,host[:port]...][/db]
+ *     redis[s]+sentinel://[user:password@]host[:port][,host[:port]...]/service[/db]
+ *     unix://[user:password@]/path[?db=n]
+ *     host:port
+ *
+ * A cluster is detected from the first form. The tls_ options apply only to rediss URLs. */
+typedef struct {
+    const char *url;    /* NULL: redis://127.0.0.1:6379 */
+    int64_t timeout_ms; /* Per operation, connecting included, its own waiting not. Default 2000. */
+    int64_t max_pending;       /* Operations in the backlog. Default 65,536. */
+    const char *tls_ca_file;   /* PEM. Default: the system's authorities. */
+    const char *tls_cert_file; /* PEM client certificate, with its chain. */
+    const char *tls_key_file;  /* PEM, not encrypted. Default: tls_cert_file. */
+    const char *username;      /* These two take precedence over the URL's. */
+    const char *password;
+    const char
+        *sentinel_username; /* The URL's credentials go to the primary, never to sentinels. */
+    const char *sentinel_password;
+    const char *tls_server_name; /* The name to send and verify. Default: the host. */
+    bool tls_skip_verify;        /* Accepts any certificate, and so any impostor. */
+    pat_event_fn *on_event;
+    void *event_arg;
+    uint64_t reserved[32];
+} pat_client_options;
+
+typedef struct pat_client pat_client;
+
+/* Makes a client; options may be NULL. It connects when first used, and reads only the TLS files
+ * now. Returns NULL with PAT_EINVAL or PAT_ENOMEM. */
+pat_client *pat_client_new(const pat_client_options *options, pat_error *err);
+
+/* Closes the connections and frees the client, which no thread may be using. NULL is ignored. */
+void pat_client_free(pat_client *client);
+
+/* Performs op, consumes it, and returns its status. */
+PAT_MUST_USE pat_status pat_run(pat_client *client, pat_op op, pat_error *err);
+
+/* Performs ops as one pipeline, not a transaction, and nulls each. errs is NULL or has count
+ * entries. Returns PAT_EINDOUBT if any operation is in doubt, else PAT_EPARTIAL if only some
+ * failed, else the first one's status. */
+PAT_MUST_USE pat_status pat_run_all(pat_client *client, pat_op *ops, size_t count, pat_error *errs);
+
+PAT_END_DECLS
+#endif
