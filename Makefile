@@ -1,29 +1,179 @@
+# Builds, tests and installs libpatterns, with GNU make. `make help` lists the goals.
+
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+INSTALL ?= install
+CLANG_FORMAT ?= clang-format
+CLANG_TIDY ?= clang-tidy
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+PKGCONFIGDIR ?= $(LIBDIR)/pkgconfig
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+
+ifneq ($(and $(filter deps clean,$(MAKECMDGOALS)),$(word 2,$(MAKECMDGOALS))),)
+# deps and clean change what the other goals would find, so each goal gets a make of its own.
+.PHONY: $(MAKECMDGOALS) in-turn
+$(sort $(MAKECMDGOALS)): in-turn
+	@:
+in-turn:
+	@for goal in $(MAKECMDGOALS); do $(MAKE) $$goal || exit; done
+else
+
+VERSION := $(shell sed -n 's/^.define PAT_VERSION "\(.*\)"/\1/p' include/patterns/core.h)
+SONAME := libpatterns.so.$(firstword $(subst ., ,$(VERSION)))
+SHARED := libpatterns.so.$(VERSION)
+
+# Flags. pkg-config is asked only when a recipe needs it, so a goal needs only what it uses.
+
+pkg = $(shell $(PKG_CONFIG) $1 $2)$(if $(filter-out 0,$(.SHELLSTATUS)), \
+	$(error $(PKG_CONFIG) cannot find all of: $2. Run `make deps`))
+pkg_cflags = $(patsubst -I%,-isystem %,$(call pkg,--cflags,$1))
+pkg_libs = $(call pkg,--libs,$1)
 
 DEPS := hiredis libuv libssl libcrypto
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wcast-qual -Wformat=2 -Wvla -Wundef
-LIB_CFLAGS = -std=c11 -D_GNU_SOURCE -pthread -fPIC -fno-semantic-interposition $(WARNINGS) \
-	-Iinclude -Ilib -I$(BUILD)/lib $(shell $(PKG_CONFIG) --cflags $(DEPS))
+BASE_CFLAGS := -std=c11 -D_GNU_SOURCE -pthread $(WARNINGS)
+DEP_LIBS = $(call pkg_libs,$(DEPS)) -lm -pthread
+PROGRAM_CFLAGS = $(BASE_CFLAGS) -Iinclude $(call pkg_cflags,$(DEPS)) $(CPPFLAGS) $(CFLAGS)
+PROGRAM_LIBS = $(BUILD)/libpatterns.a $(LDFLAGS) $(DEP_LIBS) $(LDLIBS)
+LIB_CFLAGS = -fPIC -fno-semantic-interposition -Ilib -I$(BUILD)/lib $(PROGRAM_CFLAGS)
 
+# The library
+
+HEADERS := $(sort $(wildcard include/patterns/*.h))
 SOURCES := $(sort $(wildcard lib/*/*.c lib/*/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 LUA := $(sort $(wildcard lib/*/*.lua lib/*/*/*.lua))
-SCRIPTS := $(shell grep -l '^\#!lua' $(LUA) /dev/null)
+SCRIPTS := $(shell grep -l '^.!lua' $(LUA) /dev/null)
 SCRIPT_HEADERS := $(SCRIPTS:%=$(BUILD)/%.h)
+LIBRARIES := $(BUILD)/libpatterns.a $(BUILD)/$(SHARED)
+
+.PHONY: all
+all: $(LIBRARIES) ## Build the shared library and the static archive
 
 $(BUILD)/libpatterns.a: $(OBJECTS)
 	rm -f $@ && $(AR) qcs $@ $^
 
+$(BUILD)/$(SHARED): $(OBJECTS) lib/exports.map
+	$(CC) $(CFLAGS) -shared -Wl,-soname,$(SONAME) -Wl,--version-script=lib/exports.map \
+		$(LDFLAGS) -o $@ $(OBJECTS) $(DEP_LIBS) $(LDLIBS)
+
 $(BUILD)/lib/%.o: lib/%.c | $(SCRIPT_HEADERS)
 	@mkdir -p $(@D)
-	$(CC) $(LIB_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(LIB_CFLAGS) -MMD -MP -c $< -o $@
 
 $(SCRIPT_HEADERS): $(BUILD)/%.h: % lib/embed-lua.sh $(filter-out $(SCRIPTS),$(LUA))
 	@mkdir -p $(@D)
 	sh lib/embed-lua.sh header $< > $@
 
-.DELETE_ON_ERROR:
 -include $(OBJECTS:.o=.d)
+
+# Installing
+
+DEST_LIB = $(DESTDIR)$(LIBDIR)
+DEST_INCLUDE = $(DESTDIR)$(INCLUDEDIR)
+DEST_PC = $(DESTDIR)$(PKGCONFIGDIR)
+PC_FILES := patterns.pc patterns-static.pc
+
+# Only an installation into the running system concerns the loader's cache.
+LDCONFIG ?= if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then PATH=$$PATH:/sbin ldconfig || :; fi
+
+.PHONY: install uninstall
+install: $(LIBRARIES) ## Install them; honours PREFIX, DESTDIR, LIBDIR, INCLUDEDIR and PKGCONFIGDIR
+	umask 022 && mkdir -p "$(DEST_LIB)" "$(DEST_INCLUDE)/patterns" "$(DEST_PC)"
+	$(INSTALL) -m 644 include/patterns.h "$(DEST_INCLUDE)"
+	$(INSTALL) -m 644 $(HEADERS) "$(DEST_INCLUDE)/patterns"
+	$(INSTALL) -m 644 $(BUILD)/libpatterns.a "$(DEST_LIB)"
+	$(INSTALL) -m 755 $(BUILD)/$(SHARED) "$(DEST_LIB)"
+	ln -sf $(SHARED) "$(DEST_LIB)/$(SONAME)"
+	ln -sf $(SONAME) "$(DEST_LIB)/libpatterns.so"
+	for pc in $(PC_FILES); do \
+		PKG_CONFIG="$(PKG_CONFIG)" sh pkgconfig/fill.sh pkgconfig/$$pc.in $(VERSION) \
+			"$(PREFIX)" "$(LIBDIR)" "$(INCLUDEDIR)" > "$(DEST_PC)/$$pc" && \
+		chmod 644 "$(DEST_PC)/$$pc" || exit; \
+	done
+	@$(LDCONFIG)
+
+uninstall: ## Remove what install put there
+	rm -f $(foreach file,$(SHARED) $(SONAME) libpatterns.so libpatterns.a,"$(DEST_LIB)/$(file)")
+	rm -f $(foreach file,patterns.h $(HEADERS:include/%=%),"$(DEST_INCLUDE)/$(file)")
+	rm -f $(foreach file,$(PC_FILES),"$(DEST_PC)/$(file)")
+	rmdir "$(DEST_INCLUDE)/patterns" 2>/dev/null || :
+	@$(LDCONFIG)
+
+# Tests and examples
+
+.PHONY: deps check check-install server
+deps: ## Install the missing packages on Debian or Ubuntu; list them elsewhere
+	@sh .ci/deps.sh
+
+# Debian's redis-server package starts a system service, so `make deps` installs redis-tools alone.
+# Its redis-check-rdb is the same program, and is a server when called by that name.
+SERVER_LINK := $(abspath $(BUILD))/bin/redis-server
+ifndef REDIS_SERVER
+REDIS_SERVER := $(shell command -v redis-server || command -v valkey-server || echo "$(SERVER_LINK)")
+endif
+export REDIS_SERVER
+
+server:
+ifeq ($(REDIS_SERVER),$(SERVER_LINK))
+	@program=$$(command -v redis-check-rdb) || \
+		{ echo 'No Redis server found. Run `make deps`, or set REDIS_SERVER.' >&2; exit 1; }; \
+	mkdir -p $(BUILD)/bin && ln -sf "$$program" "$(SERVER_LINK)"
+endif
+
+-include test/test.mk test/bench/bench.mk examples/examples.mk
+
+check-suites check-threads bench: | server
+
+check: check-suites check-install check-examples ## Run all tests
+
+check-install: $(LIBRARIES) | server
+	@BUILD="$(BUILD)" CC="$(CC)" CXX="$(CXX)" CFLAGS="$(CFLAGS)" LDFLAGS="$(LDFLAGS)" \
+		PKG_CONFIG="$(PKG_CONFIG)" sh examples/with-redis.sh sh test/install/run.sh
+
+# Upkeep
+
+sources_named = $(sort $(shell find $(wildcard include lib examples test pkgconfig .ci) -name '$1'))
+C_FILES = $(call sources_named,*.[ch])
+TIDY_CFLAGS = $(LIB_CFLAGS) -Itest $(call pkg_cflags,check libmicrohttpd) -I$(BUILD)/examples/webapp
+
+.PHONY: format lint lint-format lint-tidy lint-lua lint-shell clean help
+format: ## Format the C sources
+	$(CLANG_FORMAT) -i $(C_FILES)
+
+lint: lint-format lint-lua lint-shell lint-tidy ## Run clang-format, luacheck, shellcheck and clang-tidy
+
+lint-format:
+	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+
+# One goal a file, so that -j applies; `make tidy/lib/core/op.c` checks that file alone.
+lint-tidy: $(addprefix tidy/,$(call sources_named,*.c))
+tidy/%: % $(SCRIPT_HEADERS) $(GENERATED_HEADERS)
+	@echo clang-tidy $<
+	@$(CLANG_TIDY) --quiet $< -- $(TIDY_CFLAGS) -fno-caret-diagnostics
+
+lint-lua:
+	@status=0; for script in $(SCRIPTS); do \
+		sh lib/embed-lua.sh expand $$script | \
+			luacheck --formatter plain --codes --filename $$script - || status=1; \
+	done; exit $$status
+
+lint-shell:
+	@shellcheck --external-sources $(wildcard .ci/run) $(call sources_named,*.sh)
+
+clean: ## Remove all that was built
+	rm -rf "$(BUILD)"
+
+help: ## List the goals
+	@sed -n 's/^\([a-z-]*\):.* ## /\1:/p' $(filter Makefile %.mk,$(MAKEFILE_LIST)) | \
+		awk -F: '{ printf "  %-16s%s\n", $$1, substr($$0, length($$1) + 2) }'
+
+endif
