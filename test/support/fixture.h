@@ -1,0 +1,53 @@
+/* fixture - servers and a client for the suite of a pattern, which never learns the topology.
+ *
+ * A file asks for it with DEPLOYMENT_FIXTURE (test.h). The deployment that TOPOLOGY names (default:
+ * single) starts once per program. Each test finds it without keys, scripts, statistics or a memory
+ * limit. Its tests must not stop its servers: those that need to, start their own. */
+#ifndef SUPPORT_FIXTURE_H
+#define SUPPORT_FIXTURE_H
+
+#include "topology.h"
+
+/* A client of the deployment, new for each test. */
+extern pat_client *db;
+
+/* The options that db was made with, for making more clients. The timeout is PATIENCE_MS. */
+pat_client_options db_options(void);
+
+/* The primary that holds key, for the calls of server.h:
+ *
+ *     server_integer(db_owner(key), "PTTL %b", key.ptr, key.len) */
+server *db_owner(pat_str key);
+
+/* Runs a command, in hiredis's format, on every primary. An error reply is fatal. */
+void db_do(const char *format, ...);
+
+/* server_calls(), summed over the primaries. */
+int64_t db_calls(const char *command);
+
+/* Makes the primaries refuse whatever needs more memory, or accept it again. */
+void db_set_full(bool full);
+
+/* Keys in byte order. They last until the test ends. */
+typedef struct {
+    const pat_str *keys;
+    size_t count;
+} key_list;
+
+/* Lists the keys that start with prefix, on all primaries. */
+key_list db_keys(const char *prefix);
+
+/* Returns the key that starts with prefix. Fatal unless there is exactly one. */
+pat_str db_only_key(const char *prefix);
+
+/* Milliseconds until key expires: -1 if it never does, -2 if it is absent. */
+int64_t db_ttl_ms(pat_str key);
+
+/* For the runner. */
+const char *fixture_topology(void);
+void fixture_start(void);
+void fixture_stop(void);
+void fixture_setup(void);
+void fixture_teardown(void);
+
+#endif

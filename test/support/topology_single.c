@@ -1,0 +1,8 @@
+/* One server, over TCP. */
+#include "topology.h"
+
+static void start(deployment *d) {
+    d->options.url = deployment_add(d, NULL)->url;
+}
+
+TOPOLOGY(.name = "single", .start = start)

@@ -1,0 +1,45 @@
+# The Check suites. The C files of each test/<topic>/ form one program; test/support/test.h says how
+# to write one. These variables narrow or vary a run:
+#
+#   SUITE="engine session"   only these topics
+#   TOPOLOGY=cluster         only the tests that run on any deployment, on this one
+#   REDIS_SERVER=path        the server program
+#   SEED=n                   other random numbers
+
+NOT_SUITES := support bench fuzz install
+SUITES := $(filter-out $(NOT_SUITES),$(sort $(patsubst test/%/,%,$(dir $(wildcard test/*/*.c)))))
+CHOSEN_SUITES := $(or $(SUITE),$(SUITES))
+THREADED_SUITES := $(filter $(CHOSEN_SUITES),$(sort \
+	$(patsubst test/%/,%,$(dir $(shell grep -l '\.threaded = true' test/*/*.c)))))
+
+topic_objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard test/$1/*.c)))
+TEST_OBJECTS := $(foreach topic,support $(SUITES),$(call topic_objects,$(topic)))
+
+$(TEST_OBJECTS): $(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) -Itest -Ilib $(call pkg_cflags,check) $(PROGRAM_CFLAGS) -MMD -MP -c $< -o $@
+
+$(foreach topic,$(SUITES),$(eval $(BUILD)/test/$(topic)/suite: $(call topic_objects,$(topic))))
+
+# The directory is a prerequisite so that removing a file removes its tests.
+$(SUITES:%=$(BUILD)/test/%/suite): $(BUILD)/test/%/suite: test/% $(call topic_objects,support) \
+		$(BUILD)/libpatterns.a
+	$(CC) $(CFLAGS) -o $@ $(filter %.o,$^) $(PROGRAM_LIBS) $(call pkg_libs,check)
+
+# A suite's output is printed in one piece, so that suites may run side by side.
+run_suite = output=$$($1 $< 2>&1); status=$$?; printf '%s\n' "== $*$${output:+: }$$output"; exit $$status
+
+.PHONY: check-suites check-threads $(SUITES:%=suite/%) $(SUITES:%=threads/%)
+check-suites: $(CHOSEN_SUITES:%=suite/%) ## Run the Check suites; honours SUITE, TOPOLOGY and REDIS_SERVER
+check-threads: $(THREADED_SUITES:%=threads/%) ## Run only their threaded tests, as for TSan
+
+$(SUITES:%=suite/%): suite/%: $(BUILD)/test/%/suite | server
+	@$(call run_suite,)
+
+$(SUITES:%=threads/%): threads/%: $(BUILD)/test/%/suite | server
+	@$(call run_suite,CK_INCLUDE_TAGS=threaded)
+
+suite/%:
+	@echo 'There is no suite "$*". Choose from: $(SUITES)' >&2; exit 1
+
+-include $(TEST_OBJECTS:.o=.d)
