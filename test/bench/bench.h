@@ -1,0 +1,141 @@
+/* The benchmark harness. To add a group, add one file to groups/ that holds a BENCH_GROUP;
+ * fixed_window.c is the model. A failure or a wrong result ends the run with fatal(). */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include "support/server.h"
+
+#include <hiredis.h>
+#include <patterns.h>
+
+/* Defines a group, which starts with an empty server. BENCH=name selects it. */
+#define BENCH_GROUP(name)                                            \
+    static void run_##name(void);                                    \
+    __attribute__((constructor)) static void register_##name(void) { \
+        static bench_group group = {#name, run_##name, NULL};        \
+        bench_register(&group);                                      \
+    }                                                                \
+    static void run_##name(void)
+
+typedef struct bench_group {
+    const char *name;
+    void (*run)(void);
+    struct bench_group *next;
+} bench_group;
+
+void bench_register(bench_group *group);
+
+/* Returns count, or a hundredth of it in quick mode: for the sizes of large data sets. */
+size_t bench_scaled(size_t count);
+
+/* Returns the subject of operation i, already formatted. Any population (up to a million)
+ * consecutive values of i visit each subject once, in scattered order. */
+pat_str bench_subject(uint64_t i, size_t population);
+
+/* Work. An operation is a chain of steps, such as acquire then release, and most have one. Each
+ * step starts when the one before has been checked. Operations are numbered by i, which never
+ * repeats for one side. The functions must be safe to call from several threads. */
+
+enum { BENCH_MAX_STEPS = 4 };
+
+/* Work done through the library. Each operation in flight has result_size bytes of its own, which
+ * its steps share. check may be NULL, and must free whatever the result owns. */
+typedef struct {
+    size_t result_size;
+    struct {
+        pat_op (*build)(const void *arg, uint64_t i, void *result);
+        bool (*check)(const void *arg, uint64_t i, void *result);
+    } steps[BENCH_MAX_STEPS];
+} bench_ops;
+
+/* Work done by hand. append queues a step's commands with bench_append() and returns how many;
+ * check then sees each one's reply, numbered from 0. */
+typedef struct {
+    struct {
+        size_t (*append)(const void *arg, uint64_t i, redisContext *context);
+        bool (*check)(const redisReply *reply, size_t nth);
+    } steps[BENCH_MAX_STEPS];
+} bench_commands;
+
+/* Queues one command of at most 32 words with redisAppendCommandArgv(). */
+void bench_append(redisContext *context, const pat_str *argv, size_t argc);
+
+typedef struct {
+    char bytes[96];
+} bench_key_buffer;
+
+/* Returns prefix followed by subject, stored in buffer. */
+pat_str bench_key(bench_key_buffer *buffer, const char *prefix, pat_str subject);
+
+/* Drivers. A side is some work and the way to drive it; it borrows work and arg. */
+
+typedef struct bench_round bench_round;
+
+typedef struct bench_side {
+    const char *label;
+    void (*drive)(const struct bench_side *side, bench_round *round); /* See round.h. */
+    size_t width;                                                     /* Operations at a time. */
+    const void *work;
+    const void *arg;
+} bench_side;
+
+/* Keeps in_flight operations running on one pat_async. */
+bench_side bench_on_loop(size_t in_flight, const bench_ops *work, const void *arg);
+
+/* Calls pat_run() from threads that share one pat_client. */
+bench_side bench_on_client(size_t threads, const bench_ops *work, const void *arg);
+
+/* Keeps depth operations outstanding on one hiredis connection. */
+bench_side bench_pipelined(size_t depth, const bench_commands *work, const void *arg);
+
+/* Gives each thread a hiredis connection, with one operation outstanding. */
+bench_side bench_connection_each(size_t threads, const bench_commands *work, const void *arg);
+
+/* Measuring. */
+
+/* What a round measured. Latency is that of a whole chain. */
+typedef struct {
+    double per_second;
+    double server_cpu_us; /* Per operation. */
+    double p50_us, p99_us;
+    double resident_growth; /* Bytes, in this process, read before the side disconnects. */
+} bench_result;
+
+/* The ratio is the contender's rate over the baseline's. A floor or aim of 0 means none. */
+typedef struct {
+    const char *name;
+    bench_side baseline, contender;
+    double floor, aim;
+} bench_comparison;
+
+/* Runs the two sides in alternating rounds, about 3 seconds in all, and reports the medians. */
+void bench_compare(bench_comparison comparison);
+
+/* Performs operations 0 to count - 1 and reports nothing: for loading data, or for a figure. */
+bench_result bench_repeat(bench_side side, size_t count);
+
+/* Does the same, and returns the bytes of server memory that each operation left in use. The
+ * first is not counted, since it also loads scripts. */
+double bench_bytes_per_item(bench_side side, size_t count);
+
+/* Reports a single figure. A ceiling of 0 means none. */
+void bench_figure(const char *name, double value, const char *unit, double ceiling);
+
+/* The server. A client or connection made here has already completed a round trip. */
+
+/* For server_do(), server_calls() and the like. A baseline's script goes in by SCRIPT LOAD. */
+const server *bench_server(void);
+
+/* Returns the options that reach the server. */
+pat_client_options bench_client_options(void);
+
+/* Returns a connected client, which the caller frees with pat_client_free(). */
+pat_client *bench_client_new(void);
+
+/* Performs an operation that must succeed. */
+void bench_run(pat_client *client, pat_op op);
+
+/* Returns a new TCP connection, which the caller frees with redisFree(). */
+redisContext *bench_connect(void);
+
+#endif

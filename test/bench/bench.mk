@@ -1,0 +1,21 @@
+# The benchmarks. BENCH names the groups to run (all by default); QUICK=1 only shows that they work.
+
+BENCH_SOURCES := $(sort $(wildcard test/bench/*.c test/bench/groups/*.c)) \
+	$(addprefix test/support/,base.c server.c thread_group.c)
+BENCH_OBJECTS := $(BENCH_SOURCES:test/%.c=$(BUILD)/bench/objects/%.o)
+BENCH_QUICK := $(filter-out 0,$(QUICK))
+BENCH_RESULTS := $(BUILD)/bench/$(if $(BENCH_QUICK),quick,results).tsv
+
+.PHONY: bench
+bench: $(BUILD)/bench/bench ## Compare speed with hand-written hiredis; takes BENCH=group and QUICK=1
+	@$< $(if $(BENCH_QUICK),--quick) $(BENCH_RESULTS) $(BENCH)
+	@echo "The same as tab-separated values: $(BENCH_RESULTS)"
+
+$(BUILD)/bench/bench: $(BENCH_OBJECTS) $(BUILD)/libpatterns.a
+	$(CC) $(CFLAGS) -o $@ $(BENCH_OBJECTS) $(PROGRAM_LIBS)
+
+$(BUILD)/bench/objects/%.o: test/%.c
+	@mkdir -p $(@D)
+	$(CC) -Itest $(PROGRAM_CFLAGS) -MMD -MP -c $< -o $@
+
+-include $(BENCH_OBJECTS:.o=.d)

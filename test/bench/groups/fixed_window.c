@@ -1,0 +1,75 @@
+/* A fixed-window limit, against the classic INCR and EXPIRE script. Nothing is denied. */
+#include "bench/bench.h"
+
+enum { SUBJECTS = 10000, LIMIT = 1000000000, IN_FLIGHT = 256, THREADS = 32 };
+
+static const char classic_script[] =
+    "local count = redis.call('INCR', KEYS[1])\n"
+    "if count == 1 then redis.call('EXPIRE', KEYS[1], ARGV[1]) end\n"
+    "return count\n";
+
+static size_t append_classic(const void *sha, uint64_t i, redisContext *context) {
+    bench_key_buffer buffer;
+    const pat_str key = bench_key(&buffer, "classic:", bench_subject(i, SUBJECTS));
+    const pat_str argv[] = {pat_cstr("EVALSHA"), pat_cstr(sha), pat_cstr("1"), key, pat_cstr("60")};
+    bench_append(context, argv, COUNT_OF(argv));
+    return 1;
+}
+
+static bool count_is_allowed(const redisReply *reply, size_t nth) {
+    (void)nth;
+    return reply->type == REDIS_REPLY_INTEGER && reply->integer >= 1 && reply->integer <= LIMIT;
+}
+
+static pat_op build_check(const void *limiter, uint64_t i, void *verdict) {
+    return ratelimit_check(limiter, bench_subject(i, SUBJECTS), 1, verdict);
+}
+
+static bool verdict_is_allowed(const void *limiter, uint64_t i, void *result) {
+    (void)limiter, (void)i;
+    const pat_verdict *verdict = result;
+    return verdict->allowed && verdict->remaining < LIMIT;
+}
+
+static const bench_commands classic = {{{append_classic, count_is_allowed}}};
+static const bench_ops checks = {sizeof(pat_verdict), {{build_check, verdict_is_allowed}}};
+
+BENCH_GROUP(fixed_window) {
+    const char *sha = server_text(bench_server(), "SCRIPT LOAD %s", classic_script);
+    const pat_ratelimit_options options = {
+        .name = "bench", .algorithm = PAT_FIXED_WINDOW, .limit = LIMIT, .window_ms = 60000};
+    pat_error err;
+    pat_ratelimit *limiter = pat_ratelimit_new(&options, &err);
+    if (!limiter)
+        fatal("%s", err.message);
+    const bench_side on_loop = bench_on_loop(IN_FLIGHT, &checks, limiter);
+
+    bench_figure("server memory per subject", bench_bytes_per_item(on_loop, SUBJECTS), "bytes", 0);
+    bench_compare((bench_comparison){
+        .name = "libuv, 256 in flight, against a pipeline 256 deep",
+        .baseline = bench_pipelined(IN_FLIGHT, &classic, sha),
+        .contender = on_loop,
+        .floor = 2.2,
+        .aim = 3,
+    });
+    bench_compare((bench_comparison){
+        .name = "32 threads on one client, against a connection each",
+        .baseline = bench_connection_each(THREADS, &classic, sha),
+        .contender = bench_on_client(THREADS, &checks, limiter),
+        .floor = 1.3,
+        .aim = 2,
+    });
+    bench_compare((bench_comparison){
+        .name = "one thread",
+        .baseline = bench_connection_each(1, &classic, sha),
+        .contender = bench_on_client(1, &checks, limiter),
+        .floor = 0.7,
+        .aim = 0.9,
+    });
+
+    /* The ceiling is about a byte an operation; the smallest leak would take 32. */
+    const bench_result long_run = bench_repeat(on_loop, bench_scaled(1000000));
+    bench_figure("client memory growth over a million checks", long_run.resident_growth / 1024,
+                 "KiB", 1024);
+    pat_ratelimit_free(limiter);
+}

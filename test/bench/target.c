@@ -1,0 +1,55 @@
+/* The private server that both sides of every comparison use. */
+#include "harness.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static server *target;
+
+/* Other threads may be busy, so this skips exit()'s handlers. The server dies with the process. */
+static void abandon_run(const char *message) {
+    static atomic_flag abandoned = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&abandoned))
+        pause(); /* Another thread is already ending the run. */
+    (void)fprintf(stderr, "bench: %s\n", message);
+    remove_tree(target->dir);
+    _exit(EXIT_FAILURE);
+}
+
+void bench_server_start(void) {
+    target = server_start(&(server_options){.config = "hz 10"}); /* Redis's own default. */
+    fatal_hook = abandon_run;
+}
+
+void bench_server_stop(void) {
+    fatal_hook = NULL;
+    server_free(target);
+}
+
+const server *bench_server(void) {
+    return target;
+}
+
+pat_client_options bench_client_options(void) {
+    return (pat_client_options){.url = target->url, .timeout_ms = PATIENCE_MS};
+}
+
+redisContext *bench_connect(void) {
+    redisContext *context = redisConnect(target->host, target->port);
+    redisReply *reply = context && !context->err ? redisCommand(context, "PING") : NULL;
+    if (!reply)
+        fatal("cannot connect to %s: %s", target->address, context ? context->errstr : "no memory");
+    reply_discard(reply);
+    return context;
+}
+
+const char *bench_info(const char *section, const char *field) {
+    const char *label = text("\n%s:", field);
+    const char *line = strstr(server_text(target, "INFO %s", section), label);
+    if (!line)
+        fatal("INFO %s has no %s", section, field);
+    const char *value = line + strlen(label);
+    return text("%.*s", (int)strcspn(value, "\r\n"), value);
+}
