@@ -1,0 +1,46 @@
+# The examples, included by the Makefile.
+
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard examples/*.c)))
+
+$(EXAMPLES): $(BUILD)/%: %.c $(BUILD)/libpatterns.a
+	@mkdir -p $(@D)
+	$(CC) $(PROGRAM_CFLAGS) -o $@ $< $(PROGRAM_LIBS)
+
+# The backend is built as an application would be: against an installed library, by pkg-config.
+
+STAGE := $(abspath $(BUILD))/stage
+STAGED_PC := $(BUILD)/stage/lib/pkgconfig/patterns.pc
+WEBAPP := $(BUILD)/examples/webapp/webapp
+WEBAPP_PAGE := $(BUILD)/examples/webapp/page.html.h
+GENERATED_HEADERS += $(WEBAPP_PAGE)
+
+$(STAGED_PC): $(LIBRARIES) $(HEADERS) include/patterns.h $(wildcard pkgconfig/*)
+	@echo "installing into $(STAGE)"
+	@$(MAKE) -s install DESTDIR= LDCONFIG=: PREFIX="$(STAGE)" LIBDIR="$(STAGE)/lib" \
+		INCLUDEDIR="$(STAGE)/include" PKGCONFIGDIR="$(STAGE)/lib/pkgconfig"
+
+$(WEBAPP_PAGE): examples/webapp/page.html
+	@mkdir -p $(@D)
+	od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' > $@
+
+staged = $(shell PKG_CONFIG_PATH="$(STAGE)/lib/pkgconfig:$(PKG_CONFIG_PATH)" $(PKG_CONFIG) $1 patterns)
+
+$(WEBAPP): $(wildcard examples/webapp/*.[ch]) $(WEBAPP_PAGE) $(STAGED_PC)
+	$(CC) $(BASE_CFLAGS) -I$(@D) $(call staged,--cflags) $(call pkg_cflags,libmicrohttpd) \
+		$(CPPFLAGS) $(CFLAGS) -o $@ $(filter %.c,$^) -Wl,-rpath,"$(STAGE)/lib" \
+		$(call staged,--libs) $(LDFLAGS) $(call pkg_libs,libmicrohttpd) $(LDLIBS)
+
+PORT ?= 8080
+
+.PHONY: examples demo serve check-examples
+examples: $(EXAMPLES) $(WEBAPP) ## Build the examples
+
+demo: $(WEBAPP) | server ## Drive the web backend with curl, on a private Redis
+	@sh examples/webapp/demo.sh $(WEBAPP)
+
+serve: $(WEBAPP) | server ## Leave the web backend up for a browser; honours PORT
+	@sh examples/with-redis.sh $(WEBAPP) --port $(PORT)
+
+check-examples: examples | server
+	@sh test/examples/programs.sh $(WEBAPP) $(EXAMPLES)
+	@sh test/examples/webapp.sh $(WEBAPP)
