@@ -137,15 +137,16 @@ check: check-suites check-install check-examples ## Run all tests
 
 check-install: $(LIBRARIES) | server
 	@BUILD="$(BUILD)" CC="$(CC)" CXX="$(CXX)" CFLAGS="$(CFLAGS)" LDFLAGS="$(LDFLAGS)" \
-		PKG_CONFIG="$(PKG_CONFIG)" sh examples/with-redis.sh sh test/install/run.sh
+		PKG_CONFIG="$(PKG_CONFIG)" sh test/install/run.sh
+	@sh test/install/deps.sh
 
 # Upkeep
 
 sources_named = $(sort $(shell find $(wildcard include lib examples test pkgconfig .ci) -name '$1'))
 C_FILES = $(call sources_named,*.[ch])
-TIDY_CFLAGS = $(LIB_CFLAGS) -Itest $(call pkg_cflags,check libmicrohttpd) -I$(BUILD)/examples/webapp
+LINT_CFLAGS = $(LIB_CFLAGS) -Itest $(call pkg_cflags,check libmicrohttpd) -I$(BUILD)/examples/webapp
 
-.PHONY: format lint lint-format lint-tidy lint-lua lint-shell clean help
+.PHONY: format lint lint-format lint-tidy lint-lua lint-shell lint-warnings clean help
 format: ## Format the C sources
 	$(CLANG_FORMAT) -i $(C_FILES)
 
@@ -157,8 +158,11 @@ lint-format:
 # One goal a file, so that -j applies; `make tidy/lib/core/op.c` checks that file alone.
 lint-tidy: $(addprefix tidy/,$(call sources_named,*.c))
 tidy/%: % $(SCRIPT_HEADERS) $(GENERATED_HEADERS)
-	@echo clang-tidy $<
-	@$(CLANG_TIDY) --quiet $< -- $(TIDY_CFLAGS) -fno-caret-diagnostics
+	@$(CLANG_TIDY) --quiet $< -- $(LINT_CFLAGS) -fno-caret-diagnostics
+
+lint-warnings: $(addprefix warnings/,$(call sources_named,*.c))
+warnings/%: % $(SCRIPT_HEADERS) $(GENERATED_HEADERS)
+	@$(CC) $(LINT_CFLAGS) -Werror -fsyntax-only $<
 
 lint-lua:
 	@status=0; for script in $(SCRIPTS); do \

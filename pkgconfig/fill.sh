@@ -19,7 +19,7 @@ relative() {
 
 # Debian's static libuv is libuv_a.a, which only libuv-static.pc names.
 libuv=libuv
-if ${PKG_CONFIG:-pkg-config} --exists libuv-static; then libuv=libuv-static; fi
+if ${PKG_CONFIG:-pkg-config} --exists libuv-static; then libuv='libuv-static'; fi
 
 sed -e "s|@PREFIX@|$(escape "$prefix")|" \
     -e "s|@LIBDIR@|$(relative "$libdir")|" \
