@@ -50,9 +50,9 @@ int64_t now_ms(void);
 void sleep_ms(int64_t ms);
 
 /* Evaluates condition every few milliseconds until it holds. Fatal after PATIENCE_MS. */
-#define WAIT_UNTIL(condition)                              \
-    for (const int64_t began_ms = now_ms(); !(condition);) \
-    wait_step(began_ms, #condition, __FILE__, __LINE__)
+#define WAIT_UNTIL(condition)                                      \
+    for (const int64_t waiting_since_ms = now_ms(); !(condition);) \
+    wait_step(waiting_since_ms, #condition, __FILE__, __LINE__)
 
 void wait_step(int64_t began_ms, const char *condition, const char *file, int line);
 

@@ -82,7 +82,9 @@ int64_t db_calls(const char *command) {
 }
 
 void db_set_full(bool full) {
-    db_do("CONFIG SET maxmemory-policy noeviction maxmemory %d", full ? 1 : 0);
+    server *primaries[MAX_SERVERS];
+    for (size_t i = deployment_primaries(shared, primaries); i-- > 0;)
+        server_set_full(primaries[i], full);
 }
 
 static int compare_keys(const void *left, const void *right) {

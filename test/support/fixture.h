@@ -25,7 +25,7 @@ void db_do(const char *format, ...);
 /* server_calls(), summed over the primaries. */
 int64_t db_calls(const char *command);
 
-/* Makes the primaries refuse whatever needs more memory, or accept it again. */
+/* server_set_full() on every primary. */
 void db_set_full(bool full);
 
 /* Keys in byte order. They last until the test ends. */

@@ -246,6 +246,10 @@ const char *reply_to_text(redisReply *reply) {
     return value;
 }
 
+void server_set_full(const server *s, bool full) {
+    server_do(s, "CONFIG SET maxmemory-policy noeviction maxmemory %d", full ? 1 : 0);
+}
+
 static int64_t info_after(const server *s, const char *label) {
     redisReply *reply = server_command(s, "INFO everything");
     const char *at = strstr(reply->str, label);

@@ -77,6 +77,9 @@ void reply_discard(redisReply *reply);
 int64_t reply_to_integer(redisReply *reply);  /* An integer, or a string of digits. Nil is 0. */
 const char *reply_to_text(redisReply *reply); /* Lasts as text() does. NULL for nil and arrays. */
 
+/* Makes the server refuse whatever needs more memory, or accept it again. */
+void server_set_full(const server *s, bool full);
+
 /* A numeric field of INFO, such as "connected_clients"; 0 if there is none. */
 int64_t server_info(const server *s, const char *field);
 
