@@ -33,8 +33,9 @@ size_t bench_scaled(size_t count);
 pat_str bench_subject(uint64_t i, size_t population);
 
 /* Work. An operation is a chain of steps, such as acquire then release, and most have one. Each
- * step starts when the one before has been checked. Operations are numbered by i, which never
- * repeats for one side. The functions must be safe to call from several threads. */
+ * step starts when the one before has been checked. Operations are numbered by i, which starts
+ * from 0 on each side of a comparison and rises through all its rounds. The functions must be safe
+ * to call from several threads. */
 
 enum { BENCH_MAX_STEPS = 4 };
 
