@@ -1,0 +1,85 @@
+/* The commands of an operation's next step.
+ *
+ * pat__send() or pat__call() begins a command, and the other functions add to the latest one. A
+ * script's keys come before its arguments. All of them do nothing once the operation has failed, so
+ * a constructor checks only at the end. */
+#ifndef PAT__COMMAND_H
+#define PAT__COMMAND_H
+
+#include "core/list.h"
+#include "core/script.h"
+#include "core/text.h"
+
+typedef struct pat_op_state pat__op;
+
+/* A run of words, already encoded, in the operation's buffer: first the keys, then the arguments. */
+typedef struct {
+    size_t start, key_bytes, arg_bytes;
+    uint32_t keys, args;
+} pat__words;
+
+enum { PAT__NO_SLOT = -1 };
+
+typedef struct {
+    pat__op *op;
+    const pat__script *script; /* NULL for a plain command, all of whose words are arguments. */
+    pat__words shared, own;    /* own: this item's part of a batch. */
+    size_t key_at, key_length; /* The first key, which chooses the node. */
+    int64_t blocks_ms;         /* How long the server may hold it, beyond the timeout. */
+    int slot;
+    pat_effect effect;
+    bool itemised, keyed, tolerant, blocking;
+
+    /* The runner's. */
+    bool in_doubt; /* It writes, and was sent without being answered. */
+    struct redisReply *reply;
+    int64_t common;
+    pat__link link;
+    struct pat__delivery {
+        void *line;        /* Where it was sent, while it is in flight. */
+        const char *cause; /* Why it has not been sent. */
+        uint64_t mark;     /* A position on that line. */
+        uint32_t epoch;
+        uint16_t batch_size; /* Of the call that it heads. */
+        uint8_t preamble;    /* Replies to skip before the call's own. */
+        uint8_t refusals, script_misses;
+        bool routed, probing, solo, asking;
+    } delivery;
+} pat__command;
+
+/* Begins a plain command. name may be several words, such as "XGROUP CREATE", or none. */
+void pat__send(pat__op *op, pat_effect effect, const char *name);
+
+/* Begins a call of a script. */
+void pat__call(pat__op *op, const pat__script *script);
+
+/* In a batch script, ends the keys and arguments that fused calls must have in common. */
+void pat__item(pat__op *op);
+
+/* Each adds one word, joined from parts. */
+void pat__key_parts(pat__op *op, const pat_str *parts, size_t count);
+void pat__arg_parts(pat__op *op, const pat_str *parts, size_t count);
+#define PAT__KEY(op, ...) pat__key_parts(op, PAT__PARTS(__VA_ARGS__))
+#define PAT__ARG(op, ...) pat__arg_parts(op, PAT__PARTS(__VA_ARGS__))
+
+/* Adds the key prefix{:subject}. The subject comes last, so any bytes give a key of their own; the
+ * colon keeps the hash tag from being empty, so keys with one subject always share a slot. */
+void pat__subject_key(pat__op *op, pat_str prefix, pat_str subject);
+
+void pat__arg_text(pat__op *op, const char *text);
+void pat__arg_int(pat__op *op, int64_t value);
+void pat__arg_double(pat__op *op, double value);
+
+/* The step gets the command's error reply, which would otherwise fail the operation. */
+void pat__tolerate_error(pat__op *op);
+
+/* The server may hold the command, for up to ms beyond the timeout. */
+void pat__may_block(pat__op *op, int64_t ms);
+
+/* Sends a command that has no key to the owner of a slot. */
+void pat__route_to_slot(pat__op *op, int slot);
+
+/* The command's first key. Its ptr is NULL if it has none. */
+pat_str pat__command_key(const pat__command *command);
+
+#endif

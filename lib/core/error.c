@@ -1,0 +1,84 @@
+#include "core/error.h"
+
+#include "core/text.h"
+
+#include <stdio.h>
+
+const char *pat_status_name(pat_status status) {
+#define NAMED(constant) [constant] = #constant
+    static const char *const names[] = {
+        NAMED(PAT_OK),       NAMED(PAT_EINVAL),   NAMED(PAT_ENOMEM),      NAMED(PAT_EUNAVAILABLE),
+        NAMED(PAT_EINDOUBT), NAMED(PAT_EPARTIAL), NAMED(PAT_EOVERLOADED), NAMED(PAT_ECANCELED),
+        NAMED(PAT_EAUTH),    NAMED(PAT_EFULL),    NAMED(PAT_ERANGE),      NAMED(PAT_EDATA),
+        NAMED(PAT_ESERVER),  NAMED(PAT_EPROTOCOL)};
+#undef NAMED
+    return (size_t)status < PAT__COUNT(names) ? names[status] : "PAT_EUNKNOWN";
+}
+
+const char *pat_version(void) {
+    return PAT_VERSION;
+}
+
+/* The length of the printable UTF-8 character at text, or 0 if there is none. */
+static size_t printable_length(const unsigned char *text) {
+    if (text[0] < 0x80)
+        return text[0] >= ' ' && text[0] != 0x7f;
+    if (text[0] < 0xc2 || text[0] > 0xf4 || (text[0] == 0xc2 && text[1] < 0xa0))
+        return 0;
+    const size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
+    for (size_t i = 1; i < length; i++)
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+    return length;
+}
+
+void pat__verror(pat_error *err, pat_status status, const char *format, va_list values) {
+    if (!err)
+        return;
+    pat_error made = {.status = status};
+    (void)vsnprintf(made.message, sizeof made.message, format, values);
+    for (unsigned char *at = (unsigned char *)made.message; *at;) {
+        const size_t length = printable_length(at);
+        if (length == 0)
+            *at = '?';
+        at += length;
+    }
+    *err = made;
+}
+
+bool pat__error(pat_error *err, pat_status status, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    pat__verror(err, status, format, values);
+    va_end(values);
+    return false;
+}
+
+bool pat__out_of_memory(pat_error *err) {
+    return pat__error(err, PAT_ENOMEM, "out of memory");
+}
+
+void pat__error_clear(pat_error *err) {
+    if (err)
+        *err = (pat_error){PAT_OK};
+}
+
+bool pat__tally_add(pat__tally *tally, size_t index, pat_status status) {
+    if (status == PAT_OK) {
+        tally->succeeded++;
+        return false;
+    }
+    const bool in_doubt = status == PAT_EINDOUBT, was_in_doubt = tally->status == PAT_EINDOUBT;
+    const bool speaks =
+        tally->failed++ == 0 || (in_doubt == was_in_doubt ? index < tally->index : in_doubt);
+    if (speaks) {
+        tally->index = index;
+        tally->status = status;
+    }
+    return speaks;
+}
+
+pat_status pat__tally_status(const pat__tally *tally) {
+    const bool mixed = tally->failed > 0 && tally->succeeded > 0;
+    return mixed && tally->status != PAT_EINDOUBT ? PAT_EPARTIAL : tally->status;
+}

@@ -1,0 +1,131 @@
+/* Operations, as a pattern sees them: small state machines that do no I/O.
+ *
+ * A constructor calls pat__op_new(), checks its arguments, adds the first commands (command.h) and
+ * returns pat__op_ready(). When every command has its reply, the runner calls the step function,
+ * which does one of four things: adds more commands, asks to wait, fails, or just returns, which
+ * completes the operation. An operation without commands gets a step with no replies. */
+#ifndef PAT__OP_H
+#define PAT__OP_H
+
+#include "core/command.h"
+#include "core/handle.h"
+#include "core/reply.h"
+#include "patterns/wrappers.h"
+
+typedef struct {
+    redisReply **at; /* One per command. A step may take one by setting its place to NULL. */
+    size_t count;
+    int64_t common; /* What a batch script appended for all its items, else 0. */
+} pat__replies;
+
+typedef void pat__step_fn(pat__op *op, const pat__replies *replies);
+
+typedef struct {
+    const char *name;   /* Starts each message. */
+    const char *handle; /* What to call the handle if it is NULL. NULL if there is none. */
+    size_t size;        /* Of the pattern's own struct, which begins with a pat__op. 0: no struct. */
+    size_t out_size;
+    bool in_place; /* The result is also an input, so it is never zeroed. */
+    pat__step_fn *step;
+    void (*clear)(void *out); /* Frees what a result owns. */
+    /* Runs once at the very end, whatever the outcome, with out already zeroed after a failure. It
+     * frees the operation's own state, and may have the last word on the result. */
+    void (*end)(pat__op *op);
+} pat__op_kind;
+
+typedef enum { PAT__SINGLE, PAT__SENTINEL, PAT__CLUSTER } pat__topology_kind;
+
+typedef struct {
+    int replicas;
+    bool fsync;
+    int64_t wait_ms; /* 0: the operation is not durable. */
+} pat__promise;
+
+struct pat_op_state {
+    const pat__op_kind *kind;
+    const void *handle;
+    void *out;           /* Never NULL: scratch memory if the caller wants no result. */
+    pat__step_fn *step;  /* A step that needs a different successor sets it here. */
+    uint64_t lane;       /* The handle's. 0 keeps its order with everything. */
+    int64_t patience_ms; /* How long it may wait in all: see pat__op_wait(). */
+    pat_str channel;     /* A message here ends a wait early. */
+
+    /* Set by the runner before any step. */
+    int64_t started_ms;
+    pat__topology_kind topology;
+
+    /* The rest belongs to core and to the runners. */
+    pat_status status;
+    char *message;
+    int64_t timeout_ms;
+    pat__promise promise;
+    int64_t pause_ms; /* Positive if the last step asked to wait. */
+    bool wrote, unchanged, progressed, scratch_out;
+    void *runner;
+    size_t in_flight;
+    struct pat__kept *kept;
+    pat__command *commands;
+    size_t command_count, command_capacity;
+    pat__buffer words;
+    pat__command first_commands[2];
+    char first_words[256];
+};
+
+/* Returns NULL if memory is out, which the next two functions accept. */
+void *pat__op_new(const pat__op_kind *kind, const void *handle, void *out);
+
+static inline bool pat__op_ok(const void *op) {
+    return op && ((const pat__op *)op)->status == PAT_OK;
+}
+
+/* Zeroes the result, now that the inputs are copied, and hands the operation out. */
+pat_op pat__op_ready(void *op);
+
+/* These fail the operation, unless it has failed already, and return false. */
+bool pat__op_fail(pat__op *op, pat_status status, const char *format, ...) PAT__PRINTF(3, 4);
+bool pat__op_fail_as(pat__op *op, const pat_error *error);
+bool pat__op_unexpected(pat__op *op); /* The reply has the wrong shape. */
+bool pat__op_out_of_memory(pat__op *op);
+
+/* Checks of arguments. Each returns false after failing the operation with PAT_EINVAL. */
+bool pat__check_range(pat__op *op, const char *what, int64_t value, int64_t least, int64_t most);
+bool pat__check_bytes(pat__op *op, const char *what, pat_str bytes, size_t most);
+bool pat__check_subject(pat__op *op, const char *what, pat_str subject);
+bool pat__check_array(pat__op *op, const char *what, const void *array, size_t count);
+bool pat__check_strings(pat__op *op, const char *what, const pat_str *strings, size_t count, size_t most);
+bool pat__check_given(pat__op *op, const char *what, const void *pointer);
+
+/* Reads the caller's clock, which must be set and give a time between 1970 and about 2200. */
+bool pat__check_clock(pat__op *op, const pat_clock *clock, int64_t *now_ms);
+
+/* Memory that lasts as long as the operation. Both fail it if memory is out. */
+void *pat__op_alloc(pat__op *op, size_t size);
+pat_str pat__op_keep(pat__op *op, const pat_str *parts, size_t count);
+
+/* Memory for a result, which the result's clear function frees. Fails the operation on NULL. */
+void *pat__op_alloc_result(pat__op *op, size_t size);
+
+/* How much of patience_ms is left. */
+int64_t pat__op_patience_left(const pat__op *op);
+
+/* Asks for a step with no replies after at most ms, or sooner: when the channel gets a message, or
+ * may have missed one. Returns false, and asks nothing, if the operation's patience is used up. */
+bool pat__op_wait(pat__op *op, int64_t ms);
+
+/* Declares that the writes just answered changed nothing, so a later failure is not in doubt. */
+static inline void pat__op_unchanged(pat__op *op) {
+    op->unchanged = true;
+}
+
+/* Declares one of an unbounded number of steps done: the timeout starts again, and a cancel may end
+ * the operation here. */
+static inline void pat__op_progress(pat__op *op) {
+    op->progressed = true;
+}
+
+/* Steps for the commonest replies. */
+pat__step_fn pat__step_count;   /* An integer from 0 up, into an int64_t if there is a result. */
+pat__step_fn pat__step_integer; /* An integer, into an int64_t. */
+pat__step_fn pat__step_flag;    /* An integer, into a bool. */
+
+#endif

@@ -1,0 +1,79 @@
+/* Reading replies. Nothing here trusts the shape: each reader says whether it fitted. */
+#ifndef PAT__REPLY_H
+#define PAT__REPLY_H
+
+#include "patterns/core.h"
+
+#include <hiredis.h>
+
+static inline void pat__reply_free(redisReply *reply) {
+    if (reply)
+        freeReplyObject(reply);
+}
+
+static inline bool pat__reply_is_error(const redisReply *reply) {
+    return reply->type == REDIS_REPLY_ERROR;
+}
+
+static inline bool pat__reply_is_nil(const redisReply *reply) {
+    return reply->type == REDIS_REPLY_NIL;
+}
+
+/* Maps and sets count too: the caller's own context may speak RESP3. */
+static inline bool pat__reply_is_array(const redisReply *reply) {
+#ifdef REDIS_REPLY_MAP
+    if (reply->type == REDIS_REPLY_MAP || reply->type == REDIS_REPLY_SET)
+        return true;
+#endif
+    return reply->type == REDIS_REPLY_ARRAY;
+}
+
+static inline bool pat__reply_has(const redisReply *reply, size_t elements) {
+    return pat__reply_is_array(reply) && reply->elements == elements;
+}
+
+/* The text, which the reply owns and terminates. */
+bool pat__reply_text(const redisReply *reply, pat_str *text);
+
+/* Numbers may come as text, since Lua cannot return large or fractional ones otherwise. */
+bool pat__reply_int(const redisReply *reply, int64_t *value);
+bool pat__reply_double(const redisReply *reply, double *value);
+
+/* Reads an array's leading elements, one per letter of shape, through the pointers that follow:
+ * i int64_t, n the same from 0 to 2^53, d double, s pat_str, a const redisReply * (an array).
+ * The array must have exactly that many, unless shape ends in '+'. */
+bool pat__reply_unpack(const redisReply *reply, const char *shape, ...);
+
+/* Whether reply is an array of strings only. Adds their lengths and terminators to *bytes. */
+bool pat__reply_strings(const redisReply *reply, size_t *bytes);
+
+/* The text of an element of an array that pat__reply_strings() accepted. */
+static inline pat_str pat__string_at(const redisReply *array, size_t index) {
+    return (pat_str){array->element[index]->str, array->element[index]->len};
+}
+
+/* The value under name in an array of names and values, or NULL. */
+const redisReply *pat__reply_find(const redisReply *reply, const char *name);
+
+/* What an error reply means for sending the command again. */
+typedef enum {
+    PAT__FINAL,     /* The same would happen again. */
+    PAT__RAISED,    /* A script began to run and stopped. */
+    PAT__NO_SCRIPT,
+    PAT__FORBIDDEN, /* One key of a batch may be to blame. */
+    PAT__NOT_NOW,   /* The server is loading, busy or short of replicas. */
+    PAT__MIGRATING, /* The keys are split between two nodes. */
+    PAT__NOT_HERE,  /* This server is not, or no longer, the one that can serve it. */
+    PAT__MOVED,
+    PAT__ASK
+} pat__refusal;
+
+pat__refusal pat__refusal_of(const redisReply *error);
+
+/* Whether reply is an error with this code. */
+bool pat__reply_has_code(const redisReply *reply, const char *code);
+
+/* The status and message for an error reply that is not tried again. */
+void pat__describe_refusal(const redisReply *error, pat_error *err);
+
+#endif

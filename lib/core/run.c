@@ -1,0 +1,144 @@
+/* Taking an operation through its steps. What is decided here holds for every runner. */
+#include "core/run.h"
+
+#include <stdlib.h>
+
+pat__op *pat__op_take(pat_op *slot, pat_error *err) {
+    pat__op *const op = pat__op_of(*slot);
+    if (!slot->state)
+        pat__error(err, PAT_EINVAL, "the operation is null: it was never built, or has been run");
+    else if (!op)
+        pat__out_of_memory(err);
+    slot->state = NULL;
+    return op;
+}
+
+void pat_discard(pat_op op) {
+    pat__op *const state = pat__op_of(op);
+    if (!state)
+        return;
+    state->status = PAT_ECANCELED;
+    pat__op_finish(state, NULL);
+    pat__op_free(state);
+}
+
+pat_status pat__refuse_all(pat_op *ops, size_t count, pat_error *errs, const pat_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        if (ops) {
+            pat_discard(ops[i]);
+            ops[i].state = NULL;
+        }
+        if (errs)
+            errs[i] = *error;
+    }
+    return error->status;
+}
+
+static bool is_confirmed_write(const pat__command *command) {
+    return command->effect != PAT_READS && command->reply && !pat__reply_is_error(command->reply);
+}
+
+bool pat__op_may_have_written(const pat__op *op) {
+    for (size_t i = 0; i < op->command_count; i++)
+        if (op->commands[i].in_doubt || is_confirmed_write(&op->commands[i]))
+            return true;
+    return op->wrote;
+}
+
+void pat__op_advance(pat__op *op) {
+    redisReply *few[8];
+    pat__replies replies = {few, op->command_count, 0};
+    if (op->status != PAT_OK)
+        return;
+    if (replies.count > PAT__COUNT(few))
+        replies.at = pat__op_alloc_result(op, replies.count * sizeof(redisReply *));
+    if (!replies.at)
+        return;
+
+    bool wrote = false;
+    for (size_t i = 0; i < replies.count; i++) {
+        wrote |= is_confirmed_write(&op->commands[i]);
+        replies.at[i] = op->commands[i].reply;
+    }
+    if (replies.count > 0)
+        replies.common = op->commands[0].common;
+    op->command_count = op->words.len = 0;
+    op->pause_ms = 0;
+    op->unchanged = op->progressed = false;
+
+    op->step(op, &replies);
+
+    /* A step that fails on what it read knows what the write did; one out of memory does not. */
+    if (wrote && !op->unchanged && (op->status == PAT_OK || op->status == PAT_ENOMEM))
+        op->wrote = true;
+    for (size_t i = 0; i < replies.count; i++)
+        pat__reply_free(replies.at[i]);
+    if (replies.at != few)
+        free(replies.at);
+}
+
+void pat__op_outcome(const pat__op *op, pat_error *err) {
+    if (op->status == PAT_OK) {
+        pat__error_clear(err);
+        return;
+    }
+    pat__error(err, op->status, "%s%s: %s", op->kind->name,
+               op->status == PAT_EINDOUBT ? " may have been applied" : "",
+               op->message ? op->message : pat_status_name(op->status));
+}
+
+pat_status pat__op_finish(pat__op *op, pat_error *err) {
+    const pat__op_kind *const kind = op->kind;
+    const bool failed = op->status != PAT_OK;
+    if (failed && pat__op_may_have_written(op))
+        op->status = PAT_EINDOUBT;
+    /* Only a step fills the result, so one that never started is not touched again. */
+    if (op->started_ms != 0 && (failed || op->scratch_out) && !kind->in_place) {
+        if (kind->clear)
+            kind->clear(op->out);
+        memset(op->out, 0, kind->out_size);
+    }
+    if (kind->end)
+        kind->end(op);
+    pat__op_outcome(op, err);
+    return op->status;
+}
+
+static void fail_for(pat__op *op, const redisReply *error) {
+    pat_error refusal;
+    pat__describe_refusal(error, &refusal);
+    pat__op_fail_as(op, &refusal);
+}
+
+void pat__command_answer(pat__command *command, redisReply *reply) {
+    command->reply = reply;
+    if (!pat__reply_is_error(reply))
+        command->in_doubt = false;
+    else if (!command->tolerant)
+        fail_for(command->op, reply);
+}
+
+bool pat__batch_reply_fits(const redisReply *reply, size_t count) {
+    return pat__reply_is_array(reply) &&
+           (reply->elements == count ||
+            (reply->elements == count + 1 && reply->element[count]->type == REDIS_REPLY_INTEGER));
+}
+
+void pat__command_answer_item(pat__command *command, redisReply *reply, size_t index, size_t count) {
+    redisReply *const item = reply->element[index];
+    reply->element[index] = NULL;
+    command->common = reply->elements > count ? reply->element[count]->integer : 0;
+    pat__command_answer(command, item);
+}
+
+void pat__command_refuse(pat__command *command, const redisReply *error, size_t count) {
+    /* Our scripts check before they write, but an error raised in a batch may have come after the
+     * items before it. A right that the user lacks stops the first item already. */
+    if (command->script && command->effect != PAT_READS && pat__refusal_of(error) == PAT__RAISED) {
+        pat_error refusal;
+        pat__describe_refusal(error, &refusal);
+        if (command->script->foreign || (count > 1 && refusal.status != PAT_EAUTH))
+            command->in_doubt = true;
+    }
+    fail_for(command->op, error);
+}

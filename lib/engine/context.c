@@ -1,0 +1,182 @@
+/* Runs operations on the application's own hiredis context, a round at a time. */
+#include "patterns/hiredis.h"
+
+#include "core/clock.h"
+#include "core/number.h"
+#include "core/run.h"
+#include "core/wire.h"
+
+#include <signal.h>
+#include <sds.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { POLL_MS = 50 };
+
+typedef struct {
+    redisContext *context;
+    pat__op **ops; /* NULL where one has completed. */
+    size_t count, running;
+    pat_error *errs;
+    pat__tally tally;
+    pat__buffer call;
+} pipeline;
+
+static void record(pipeline *run, size_t index, pat_status status) {
+    pat__tally_add(&run->tally, index, status);
+    run->ops[index] = NULL;
+    run->running--;
+}
+
+static bool is_unanswered(const pat__command *command) {
+    return !command->reply && command->op->status == PAT_OK;
+}
+
+static void fail_link(const pipeline *run, pat__command *command) {
+    const redisContext *const context = run->context;
+    const bool garbled = context->err == REDIS_ERR_PROTOCOL;
+    command->in_doubt = command->delivery.line && command->effect != PAT_READS && !garbled;
+    pat__op_fail(command->op, garbled ? PAT_EPROTOCOL : PAT_EUNAVAILABLE, "the context has failed: %s", context->errstr);
+}
+
+static void send_command(pipeline *run, pat__command *command) {
+    if (!is_unanswered(command))
+        return;
+    run->call.len = 0;
+    if (run->context->err)
+        fail_link(run, command);
+    /* After NOSCRIPT, EVAL both runs the script and loads it. */
+    else if (pat__write_call(&run->call, &command, 1, command->delivery.script_misses > 0) &&
+             redisAppendFormattedCommand(run->context, run->call.data, run->call.len) == REDIS_OK)
+        command->delivery.line = run->context;
+    else
+        pat__op_out_of_memory(command->op);
+}
+
+static void take_reply(pat__command *command, redisReply *reply) {
+    const bool is_error = pat__reply_is_error(reply);
+    if (is_error && command->script && pat__refusal_of(reply) == PAT__NO_SCRIPT && command->delivery.script_misses++ == 0) {
+        /* The next round sends it again. */
+    } else if (is_error && !command->tolerant) {
+        pat__command_refuse(command, reply, 1);
+    } else if (!command->script || !command->script->batch) {
+        pat__command_answer(command, reply);
+        return;
+    } else if (pat__batch_reply_fits(reply, 1)) {
+        pat__command_answer_item(command, reply, 0, 1);
+    } else {
+        pat__op_unexpected(command->op);
+    }
+    freeReplyObject(reply);
+}
+
+static void receive_reply(pipeline *run, pat__command *command) {
+    void *reply = NULL;
+    if (!command->delivery.line)
+        return;
+    if (run->context->err || redisGetReply(run->context, &reply) != REDIS_OK || !reply)
+        fail_link(run, command);
+    else
+        take_reply(command, reply);
+    command->delivery.line = NULL;
+}
+
+static void each_command(pipeline *run, void (*visit)(pipeline *, pat__command *)) {
+    for (size_t i = 0; i < run->count; i++)
+        for (size_t j = 0; run->ops[i] && j < run->ops[i]->command_count; j++)
+            visit(run, &run->ops[i]->commands[j]);
+}
+
+static bool awaits_reply(const pat__op *op) {
+    for (size_t i = 0; i < op->command_count; i++)
+        if (is_unanswered(&op->commands[i]))
+            return true;
+    return false;
+}
+
+/* Steps each operation that can, and returns how long all that remain are content to wait. */
+static int64_t advance(pipeline *run) {
+    int64_t pause_ms = POLL_MS;
+    for (size_t i = 0; i < run->count; i++) {
+        pat__op *const op = run->ops[i];
+        if (!op)
+            continue;
+        if (!awaits_reply(op))
+            pat__op_advance(op);
+        if (op->status == PAT_OK && (op->command_count > 0 || op->pause_ms > 0)) {
+            pause_ms = pat__min(pause_ms, op->pause_ms);
+            continue;
+        }
+        record(run, i, pat__op_finish(op, run->errs ? &run->errs[i] : NULL));
+        pat__op_free(op);
+    }
+    return run->running > 0 ? pause_ms : 0;
+}
+
+static void perform(pipeline *run, pat_op *ops) {
+    const int64_t now = pat__monotonic_ms();
+    for (size_t i = 0; i < run->count; i++) {
+        pat_error refusal;
+        pat__op *const op = run->ops[i] = pat__op_take(&ops[i], &refusal);
+        if (!op) {
+            record(run, i, pat__refuse_all(NULL, 1, run->errs ? &run->errs[i] : NULL, &refusal));
+            continue;
+        }
+        op->started_ms = now;
+        if (op->timeout_ms != 0 || op->promise.wait_ms != 0)
+            pat__op_fail(op, PAT_EINVAL, "pat_with_timeout() and pat_durable() need a pat_client or a pat_async");
+    }
+    while (run->running > 0) {
+        each_command(run, send_command);
+        each_command(run, receive_reply);
+        const int64_t pause_ms = advance(run);
+        if (pause_ms > 0)
+            nanosleep(&(struct timespec){.tv_nsec = (long)pause_ms * 1000000}, NULL);
+    }
+}
+
+/* hiredis raises SIGPIPE when the peer has gone. It is masked meanwhile, and ours is swallowed. */
+static void perform_without_sigpipe(pipeline *run, pat_op *ops) {
+    sigset_t sigpipe, mask, pending;
+    sigemptyset(&sigpipe);
+    sigaddset(&sigpipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &sigpipe, &mask);
+    const bool was_pending = sigismember(&mask, SIGPIPE) && sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE);
+    perform(run, ops);
+    if (run->context->err && !was_pending)
+        sigtimedwait(&sigpipe, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+static bool check_call(const redisContext *context, const pat_op *ops, pat_error *err) {
+    if (!context || !ops)
+        return pat__error(err, PAT_EINVAL, "%s is NULL", context ? "ops" : "context");
+    if (context->err)
+        return pat__error(err, PAT_EUNAVAILABLE, "the context has failed (%s); reconnect it", context->errstr);
+    if (!(context->flags & REDIS_BLOCK))
+        return pat__error(err, PAT_EINVAL, "the context does not block; use pat_async on an event loop");
+    return (sdslen(context->obuf) == 0 && context->reader->pos == context->reader->len) ||
+           pat__error(err, PAT_EINVAL, "the context has commands outstanding; read their replies first");
+}
+
+pat_status pat_context_run_all(redisContext *context, pat_op *ops, size_t count, pat_error *errs) {
+    pat_error refusal;
+    if (count == 0)
+        return PAT_OK;
+    pipeline run = {.context = context, .count = count, .running = count, .errs = errs};
+    if (!check_call(context, ops, &refusal))
+        return pat__refuse_all(ops, count, errs, &refusal);
+    run.ops = calloc(count, sizeof(pat__op *));
+    if (!run.ops) {
+        pat__out_of_memory(&refusal);
+        return pat__refuse_all(ops, count, errs, &refusal);
+    }
+    perform_without_sigpipe(&run, ops);
+    pat__buffer_free(&run.call);
+    free(run.ops);
+    return pat__tally_status(&run.tally);
+}
+
+pat_status pat_context_run(redisContext *context, pat_op op, pat_error *err) {
+    return pat_context_run_all(context, &op, 1, err);
+}
