@@ -15,8 +15,8 @@ bool pat__check_given(pat__op *op, const char *what, const void *pointer) {
 bool pat__check_bytes(pat__op *op, const char *what, pat_str bytes, size_t most) {
     if (!bytes.ptr && bytes.len > 0)
         return pat__op_fail(op, PAT_EINVAL, "%s is NULL but has length %zu", what, bytes.len);
-    return bytes.len <= most ||
-           pat__op_fail(op, PAT_EINVAL, "%s has %zu bytes; the limit is %zu", what, bytes.len, most);
+    return bytes.len <= most || pat__op_fail(op, PAT_EINVAL, "%s has %zu bytes; the limit is %zu",
+                                             what, bytes.len, most);
 }
 
 bool pat__check_subject(pat__op *op, const char *what, pat_str subject) {
@@ -30,7 +30,8 @@ bool pat__check_array(pat__op *op, const char *what, const void *array, size_t c
     return count == 0 || pat__check_given(op, what, array);
 }
 
-bool pat__check_strings(pat__op *op, const char *what, const pat_str *strings, size_t count, size_t most) {
+bool pat__check_strings(pat__op *op, const char *what, const pat_str *strings, size_t count,
+                        size_t most) {
     if (!pat__check_array(op, what, strings, count))
         return false;
     for (size_t i = 0; i < count; i++) {

@@ -23,8 +23,11 @@ static bool make_room(pat__op *op) {
 static void begin(pat__op *op, pat_effect effect, const pat__script *script) {
     if (op->status != PAT_OK || !make_room(op))
         return;
-    op->commands[op->command_count++] = (pat__command){
-        .op = op, .script = script, .effect = effect, .slot = PAT__NO_SLOT, .shared.start = op->words.len};
+    op->commands[op->command_count++] = (pat__command){.op = op,
+                                                       .script = script,
+                                                       .effect = effect,
+                                                       .slot = PAT__NO_SLOT,
+                                                       .shared.start = op->words.len};
 }
 
 static pat__command *latest(pat__op *op) {

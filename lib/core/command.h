@@ -12,7 +12,8 @@
 
 typedef struct pat_op_state pat__op;
 
-/* A run of words, already encoded, in the operation's buffer: first the keys, then the arguments. */
+/* A run of words, already encoded, in the operation's buffer: first the keys, then the arguments.
+ */
 typedef struct {
     size_t start, key_bytes, arg_bytes;
     uint32_t keys, args;

@@ -5,7 +5,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-void *pat__handle_new(size_t size, size_t extra, const char *name, const char *kind, pat_error *err) {
+void *pat__handle_new(size_t size, size_t extra, const char *name, const char *kind,
+                      pat_error *err) {
     if (!pat__option_name("name", name, err))
         return NULL;
     const pat_str parts[] = {pat_cstr(name), PAT__LIT(":"), pat_cstr(kind)};
@@ -46,18 +47,21 @@ void pat__handle_release(const void *handle) {
 bool pat__option_name(const char *option, const char *name, pat_error *err) {
     const pat_str text = pat_cstr(name);
     if (text.len == 0)
-        return pat__error(err, PAT_EINVAL, "%s is missing: give one such as \"myapp:login\"", option);
+        return pat__error(err, PAT_EINVAL, "%s is missing: give one such as \"myapp:login\"",
+                          option);
     if (text.len > PAT_MAX_NAME)
         return pat__error(err, PAT_EINVAL, "%s has %zu bytes; the limit is %d", option, text.len,
                           PAT_MAX_NAME);
     if (strpbrk(name, "{}"))
-        return pat__error(err, PAT_EINVAL,
-                          "%s \"%.*s\" holds a brace, which would choose its cluster slot: remove it",
-                          option, PAT__SHOW(text));
+        return pat__error(
+            err, PAT_EINVAL,
+            "%s \"%.*s\" holds a brace, which would choose its cluster slot: remove it", option,
+            PAT__SHOW(text));
     return true;
 }
 
-bool pat__option_range(const char *option, int64_t value, int64_t least, int64_t most, pat_error *err) {
+bool pat__option_range(const char *option, int64_t value, int64_t least, int64_t most,
+                       pat_error *err) {
     return (value >= least && value <= most) ||
            pat__error(err, PAT_EINVAL, "%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64,
                       option, value, least, most);
@@ -66,8 +70,9 @@ bool pat__option_range(const char *option, int64_t value, int64_t least, int64_t
 bool pat__option_reserved(const uint64_t *reserved, size_t count, pat_error *err) {
     for (size_t i = 0; i < count; i++)
         if (reserved[i] != 0)
-            return pat__error(err, PAT_EINVAL,
-                              "a reserved word of the options is not zero: zero-initialise them, or "
-                              "link a libpatterns as new as the headers");
+            return pat__error(
+                err, PAT_EINVAL,
+                "a reserved word of the options is not zero: zero-initialise them, or "
+                "link a libpatterns as new as the headers");
     return true;
 }

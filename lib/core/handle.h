@@ -18,7 +18,8 @@ typedef struct {
 /* Allocates a zeroed handle of size bytes, with extra more after it for strings (see
  * pat__handle_extra), and clears err. kind holds no colon, so no two (name, kind) pairs give one
  * prefix. Returns NULL for a bad name. */
-void *pat__handle_new(size_t size, size_t extra, const char *name, const char *kind, pat_error *err);
+void *pat__handle_new(size_t size, size_t extra, const char *name, const char *kind,
+                      pat_error *err);
 
 static inline char *pat__handle_extra(void *handle, size_t size) {
     return (char *)handle + size;
@@ -29,12 +30,14 @@ void pat__handle_release(const void *handle); /* NULL is ignored. */
 
 /* Checks of options. Each returns false after setting err to PAT_EINVAL. */
 bool pat__option_name(const char *option, const char *name, pat_error *err);
-bool pat__option_range(const char *option, int64_t value, int64_t least, int64_t most, pat_error *err);
+bool pat__option_range(const char *option, int64_t value, int64_t least, int64_t most,
+                       pat_error *err);
 bool pat__option_reserved(const uint64_t *reserved, size_t count, pat_error *err);
 
 /* That options is given, and its reserved words are zero. */
-#define PAT__OPTIONS_GIVEN(options, err) \
-    ((options) ? pat__option_reserved((options)->reserved, sizeof(options)->reserved / sizeof(uint64_t), err) \
+#define PAT__OPTIONS_GIVEN(options, err)                                                 \
+    ((options) ? pat__option_reserved((options)->reserved,                               \
+                                      sizeof(options)->reserved / sizeof(uint64_t), err) \
                : (pat__error(err, PAT_EINVAL, "options is NULL"), false))
 
 static inline int64_t pat__or_default(int64_t value, int64_t fallback) {

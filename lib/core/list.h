@@ -10,12 +10,14 @@ typedef struct pat__link {
 } pat__link;
 typedef pat__link pat__list;
 
-#define PAT__OWNER(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+#define PAT__OWNER(pointer, type, member) \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
 /* Visits each link. The body may remove the current one, and no other. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): at is a declarator. */
-#define PAT__EACH(at, list) \
-    for (pat__link *at = (list)->next, *at##_next = at->next; at != (list); at = at##_next, at##_next = at->next)
+#define PAT__EACH(at, list)                                                 \
+    for (pat__link *at = (list)->next, *at##_next = at->next; at != (list); \
+         at = at##_next, at##_next = at->next)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void pat__list_init(pat__list *list) {

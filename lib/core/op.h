@@ -23,7 +23,7 @@ typedef void pat__step_fn(pat__op *op, const pat__replies *replies);
 typedef struct {
     const char *name;   /* Starts each message. */
     const char *handle; /* What to call the handle if it is NULL. NULL if there is none. */
-    size_t size;        /* Of the pattern's own struct, which begins with a pat__op. 0: no struct. */
+    size_t size; /* Of the pattern's own struct, which begins with a pat__op. 0: no struct. */
     size_t out_size;
     bool in_place; /* The result is also an input, so it is never zeroed. */
     pat__step_fn *step;
@@ -92,7 +92,8 @@ bool pat__check_range(pat__op *op, const char *what, int64_t value, int64_t leas
 bool pat__check_bytes(pat__op *op, const char *what, pat_str bytes, size_t most);
 bool pat__check_subject(pat__op *op, const char *what, pat_str subject);
 bool pat__check_array(pat__op *op, const char *what, const void *array, size_t count);
-bool pat__check_strings(pat__op *op, const char *what, const pat_str *strings, size_t count, size_t most);
+bool pat__check_strings(pat__op *op, const char *what, const pat_str *strings, size_t count,
+                        size_t most);
 bool pat__check_given(pat__op *op, const char *what, const void *pointer);
 
 /* Reads the caller's clock, which must be set and give a time between 1970 and about 2200. */

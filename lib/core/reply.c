@@ -33,7 +33,8 @@ static bool unpack_one(const redisReply *element, char letter, void *into) {
     case 'i':
         return pat__reply_int(element, into);
     case 'n':
-        return pat__reply_int(element, into) && *(int64_t *)into >= 0 && *(int64_t *)into <= PAT__MAX_EXACT;
+        return pat__reply_int(element, into) && *(int64_t *)into >= 0 &&
+               *(int64_t *)into <= PAT__MAX_EXACT;
     case 'd':
         return pat__reply_double(element, into);
     case 's':
@@ -46,7 +47,8 @@ static bool unpack_one(const redisReply *element, char letter, void *into) {
 
 bool pat__reply_unpack(const redisReply *reply, const char *shape, ...) {
     const size_t count = strcspn(shape, "+");
-    bool fits = pat__reply_is_array(reply) && (shape[count] ? reply->elements >= count : reply->elements == count);
+    bool fits = pat__reply_is_array(reply) &&
+                (shape[count] ? reply->elements >= count : reply->elements == count);
     va_list pointers;
     va_start(pointers, shape);
     for (size_t i = 0; fits && i < count; i++)

@@ -57,8 +57,8 @@ const redisReply *pat__reply_find(const redisReply *reply, const char *name);
 
 /* What an error reply means for sending the command again. */
 typedef enum {
-    PAT__FINAL,     /* The same would happen again. */
-    PAT__RAISED,    /* A script began to run and stopped. */
+    PAT__FINAL,  /* The same would happen again. */
+    PAT__RAISED, /* A script began to run and stopped. */
     PAT__NO_SCRIPT,
     PAT__FORBIDDEN, /* One key of a batch may be to blame. */
     PAT__NOT_NOW,   /* The server is loading, busy or short of replicas. */

@@ -124,7 +124,8 @@ bool pat__batch_reply_fits(const redisReply *reply, size_t count) {
             (reply->elements == count + 1 && reply->element[count]->type == REDIS_REPLY_INTEGER));
 }
 
-void pat__command_answer_item(pat__command *command, redisReply *reply, size_t index, size_t count) {
+void pat__command_answer_item(pat__command *command, redisReply *reply, size_t index,
+                              size_t count) {
     redisReply *const item = reply->element[index];
     reply->element[index] = NULL;
     command->common = reply->elements > count ? reply->element[count]->integer : 0;

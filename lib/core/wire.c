@@ -32,8 +32,8 @@ static char *put_words(char *to, const pat_str *words, size_t count) {
 }
 
 bool pat__write_words(pat__buffer *out, const pat_str *words, size_t count) {
-    char *const to =
-        pat__buffer_reserve(out, pat__total_length(words, count) + (count + 1) * PAT__WORD_OVERHEAD);
+    char *const to = pat__buffer_reserve(out, pat__total_length(words, count) +
+                                                  (count + 1) * PAT__WORD_OVERHEAD);
     if (to)
         out->len = (size_t)(put_words(put_header(to, '*', count), words, count) - out->data);
     return to != NULL;
@@ -63,7 +63,8 @@ static size_t items_with_args(pat__command *const *commands, size_t count) {
     return 1;
 }
 
-bool pat__write_call(pat__buffer *out, pat__command *const *commands, size_t count, bool by_source) {
+bool pat__write_call(pat__buffer *out, pat__command *const *commands, size_t count,
+                     bool by_source) {
     const pat__command *const first = commands[0];
     const pat__script *const script = first->script;
     const size_t with_args = items_with_args(commands, count);

@@ -6,7 +6,8 @@ enum { DEFAULT_DURABILITY_WAIT_MS = 1500, MAX_REPLICAS = 1000 };
 
 pat_op pat_with_timeout(pat_op wrapped, int64_t timeout_ms) {
     pat__op *const op = pat__op_of(wrapped);
-    if (pat__op_ok(op) && pat__check_range(op, "timeout_ms", timeout_ms, PAT_OFF, PAT_MAX_DURATION_MS))
+    if (pat__op_ok(op) &&
+        pat__check_range(op, "timeout_ms", timeout_ms, PAT_OFF, PAT_MAX_DURATION_MS))
         op->timeout_ms = timeout_ms;
     return wrapped;
 }
@@ -25,8 +26,9 @@ pat_op pat_durable(pat_op wrapped, const pat_durability *durability) {
     if (!pat__op_ok(op))
         return wrapped;
     if (check_durability(durability, &error))
-        op->promise = (pat__promise){durability->replicas, durability->fsync,
-                                     pat__or_default(durability->wait_ms, DEFAULT_DURABILITY_WAIT_MS)};
+        op->promise =
+            (pat__promise){durability->replicas, durability->fsync,
+                           pat__or_default(durability->wait_ms, DEFAULT_DURABILITY_WAIT_MS)};
     else
         pat__op_fail_as(op, &error);
     return wrapped;

@@ -20,7 +20,8 @@ bool pat__address_equal(const pat__address *a, const pat__address *b) {
 }
 
 bool pat__address_set(pat__address *address, pat_str host, int64_t port) {
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:%";
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:%";
     if (host.len > 2 && host.ptr[0] == '[' && host.ptr[host.len - 1] == ']')
         host = (pat_str){host.ptr + 1, host.len - 2};
     if (host.len == 0 || host.len > PAT__MAX_HOST || port < 1 || port > UINT16_MAX)

@@ -44,7 +44,8 @@ void pat__alarm_stop(pat__alarm *alarm) {
     alarm->place = NULL;
 }
 
-void pat__alarm_set(pat__alarms *alarms, pat__alarm *alarm, int64_t at_ms, void (*ring)(pat__alarm *)) {
+void pat__alarm_set(pat__alarms *alarms, pat__alarm *alarm, int64_t at_ms,
+                    void (*ring)(pat__alarm *)) {
     pat__alarm_stop(alarm);
     *alarm = (pat__alarm){.at_ms = at_ms, .ring = ring};
     attach(&alarms->first, meld(alarms->first, alarm));

@@ -18,7 +18,8 @@ typedef struct {
     pat__alarm *first;
 } pat__alarms;
 
-void pat__alarm_set(pat__alarms *alarms, pat__alarm *alarm, int64_t at_ms, void (*ring)(pat__alarm *));
+void pat__alarm_set(pat__alarms *alarms, pat__alarm *alarm, int64_t at_ms,
+                    void (*ring)(pat__alarm *));
 void pat__alarm_stop(pat__alarm *alarm);
 
 static inline bool pat__alarm_is_set(const pat__alarm *alarm) {

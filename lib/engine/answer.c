@@ -12,7 +12,8 @@ enum { PROMPT_RETRIES = 4 };
 static void time_round_trip(pat__line *line) {
     pat__engine *const engine = line->node->engine;
     line->timing = false;
-    engine->round_trip_us += (pat__monotonic_us() - line->busy_since_us - engine->round_trip_us) / 8;
+    engine->round_trip_us +=
+        (pat__monotonic_us() - line->busy_since_us - engine->round_trip_us) / 8;
 }
 
 static void forget_scripts(pat__line *line, const pat__command *head) {
@@ -21,15 +22,18 @@ static void forget_scripts(pat__line *line, const pat__command *head) {
     line->script_epoch++;
     line->script_count = 0;
     if (head->delivery.script_misses == 0)
-        pat__engine_report(line->node->engine, PAT_EVENT_SCRIPTS_RELOADED, pat__line_address(line), "");
+        pat__engine_report(line->node->engine, PAT_EVENT_SCRIPTS_RELOADED, pat__line_address(line),
+                           "");
 }
 
 /* Returns false if the refusal is final. target is where a redirect points. */
-static bool try_again(pat__line *line, pat__command *command, pat__refusal refusal, const pat__redirect *target, size_t count) {
+static bool try_again(pat__line *line, pat__command *command, pat__refusal refusal,
+                      const pat__redirect *target, size_t count) {
     pat__engine *const engine = line->node->engine;
     struct pat__delivery *const delivery = &command->delivery;
     const bool patient = delivery->refusals >= PROMPT_RETRIES;
-    delivery->refusals += delivery->refusals < UINT8_MAX;
+    delivery->refusals =
+        (uint8_t)(delivery->refusals < UINT8_MAX ? delivery->refusals + 1 : UINT8_MAX - 1);
     switch (refusal) {
     case PAT__NO_SCRIPT:
         if (!command->script || delivery->script_misses++ > 2)
@@ -61,14 +65,16 @@ static bool try_again(pat__line *line, pat__command *command, pat__refusal refus
     }
 }
 
-static void refuse_call(pat__line *line, pat__command *const *commands, size_t count, const redisReply *error) {
+static void refuse_call(pat__line *line, pat__command *const *commands, size_t count,
+                        const redisReply *error) {
     pat__engine *const engine = line->node->engine;
     pat__refusal refusal = pat__refusal_of(error);
     pat__redirect target = {0};
     pat_error fault = {PAT_OK};
     if (refusal == PAT__NO_SCRIPT)
         forget_scripts(line, commands[0]);
-    if ((refusal == PAT__MOVED || refusal == PAT__ASK) && !pat__cluster_redirect(line->node, error, &target, &fault))
+    if ((refusal == PAT__MOVED || refusal == PAT__ASK) &&
+        !pat__cluster_redirect(line->node, error, &target, &fault))
         refusal = PAT__FINAL;
     if (refusal == PAT__NOT_HERE)
         pat__node_misplaced(line->node, line);
@@ -88,7 +94,8 @@ static void refuse_call(pat__line *line, pat__command *const *commands, size_t c
 /* Returns false if the reply made no sense to the operation. */
 static bool accept_answer(pat__line *line, pat__command *command) {
     const pat__task *const task = pat__task_of(command);
-    if (task && !task->shortfall && pat__is_durable(command) && !pat__reply_is_error(command->reply)) {
+    if (task && !task->shortfall && pat__is_durable(command) &&
+        !pat__reply_is_error(command->reply)) {
         pat__list_move(&line->held, &command->link);
         return true;
     }
@@ -129,10 +136,12 @@ void pat__line_answer(pat__line *line, redisReply *reply) {
             sane &= accept_answer(line, commands[i]);
         }
     } else {
-        pat__connection_fail(line->connection, PAT_EPROTOCOL, "a script's reply has the wrong shape");
+        pat__connection_fail(line->connection, PAT_EPROTOCOL,
+                             "a script's reply has the wrong shape");
     }
     pat__reply_free(reply);
     /* Replies may be out of step with commands, and then the next would reach the wrong caller. */
     if (!sane && line->connection)
-        pat__connection_fail(line->connection, PAT_EUNAVAILABLE, "the reply to an earlier command made no sense");
+        pat__connection_fail(line->connection, PAT_EUNAVAILABLE,
+                             "the reply to an earlier command made no sense");
 }

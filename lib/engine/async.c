@@ -31,7 +31,8 @@ void pat_async_close(pat_async *client, void (*closed)(void *arg), void *arg) {
     pat__engine_schedule(client);
 }
 
-pat_ticket pat_start_all(pat_async *client, pat_op *ops, size_t count, pat_error *errs, pat_done_fn *done, void *arg) {
+pat_ticket pat_start_all(pat_async *client, pat_op *ops, size_t count, pat_error *errs,
+                         pat_done_fn *done, void *arg) {
     static const pat_error closing = {PAT_ECANCELED, "the client is closing", {0}};
     static const pat_error missing = {PAT_EINVAL, "client is NULL", {0}};
     if (client && !client->closing)

@@ -60,7 +60,8 @@ static void place_again(pat__channel *channel) {
 }
 
 static pat__channel *new_channel(pat__engine *engine, pat__channel_kind kind, pat_str name) {
-    pat__channel *const channel = make_room(&engine->channels) ? malloc(sizeof *channel + name.len + 1) : NULL;
+    pat__channel *const channel =
+        make_room(&engine->channels) ? malloc(sizeof *channel + name.len + 1) : NULL;
     if (!channel)
         return NULL;
     char *text = (char *)(channel + 1);
@@ -100,7 +101,8 @@ static void on_alarm(pat__alarm *alarm) {
     }
 }
 
-bool pat__listen(pat__engine *engine, pat__listener *listener, pat__channel_kind kind, pat_str name) {
+bool pat__listen(pat__engine *engine, pat__listener *listener, pat__channel_kind kind,
+                 pat_str name) {
     pat__channel *channel = pat__channel_find(engine, kind, name);
     listener->channel = channel = channel ? channel : new_channel(engine, kind, name);
     if (!channel)
@@ -120,7 +122,8 @@ void pat__unlisten(pat__listener *listener) {
     pat__list_remove(&listener->link);
     /* A subscriber's channel may be a busy one, and is left at once. */
     if (pat__list_empty(&channel->listeners))
-        pat__engine_alarm(channel->engine, &channel->alarm, listener->heartbeat_ms ? 0 : LINGER_MS, on_alarm);
+        pat__engine_alarm(channel->engine, &channel->alarm, listener->heartbeat_ms ? 0 : LINGER_MS,
+                          on_alarm);
 }
 
 bool pat__is_listening(const pat__listener *listener) {
@@ -142,7 +145,8 @@ void pat__channel_interrupt(pat__channel *channel, const pat_error *why) {
     const bool was_active = channel->state == PAT__ACTIVE;
     place_again(channel);
     if (!pat__alarm_is_set(&table->retry))
-        pat__engine_alarm(engine, &table->retry, pat__engine_backoff_ms(engine, table->failures++), NULL);
+        pat__engine_alarm(engine, &table->retry, pat__engine_backoff_ms(engine, table->failures++),
+                          NULL);
     if (was_active)
         pat__channel_tell(channel, &(pat__news){.what = PAT__INTERRUPTED, .why = why});
 }
@@ -165,7 +169,8 @@ static void place_channels(pat__engine *engine) {
     const bool usable = pat__topology_usable(engine);
     PAT__EACH (at, &engine->channels.unplaced) {
         pat__channel *const channel = PAT__OWNER(at, pat__channel, link);
-        pat__node *const node = usable ? pat__topology_node(engine, pat__key_slot(channel->name)) : NULL;
+        pat__node *const node =
+            usable ? pat__topology_node(engine, pat__key_slot(channel->name)) : NULL;
         if (pat__list_empty(&channel->listeners))
             remove_channel(channel);
         else if (usable && (!node || !pat__feed_add(node, channel)))

@@ -37,7 +37,8 @@ typedef struct {
 } pat__channels;
 
 /* Returns false if memory is out. A listener that joins a live subscription hears no news of it. */
-bool pat__listen(pat__engine *engine, pat__listener *listener, pat__channel_kind kind, pat_str name);
+bool pat__listen(pat__engine *engine, pat__listener *listener, pat__channel_kind kind,
+                 pat_str name);
 void pat__unlisten(pat__listener *listener);
 bool pat__is_listening(const pat__listener *listener);
 bool pat__channel_exists(const pat__engine *engine, pat__channel_kind kind, pat_str name);

@@ -33,7 +33,8 @@ typedef struct {
 /* One process's engine. */
 typedef struct driver {
     pid_t pid;
-    struct driver *inherited; /* The parent's. It shares the parent's epoll set, so it is left be. */
+    struct driver
+        *inherited; /* The parent's. It shares the parent's epoll set, so it is left be. */
     uv_async_t wakeup;
 
     uv_mutex_t mutex;
@@ -158,7 +159,8 @@ static void admit_newcomers(driver *self) {
     PAT__EACH (at, &newcomers) {
         caller *const who = PAT__OWNER(at, caller, link);
         who->status = PAT_ENOMEM;
-        const bool started = pat__request_start(self->engine, who->ops, who->count, who->errs, on_done, who) != 0;
+        const bool started =
+            pat__request_start(self->engine, who->ops, who->count, who->errs, on_done, who) != 0;
         pat__list_move(started ? &self->started : &self->finished, at);
     }
 }
@@ -176,7 +178,8 @@ static void wake_finished(driver *self, const caller *me) {
 static void wait_for_events(driver *self) {
     pat__engine *const engine = self->engine;
     const bool crowded = self->started.next != self->started.prev;
-    const bool naps = crowded && engine->answers_due > 0 && engine->round_trip_us < QUICK_ROUND_TRIP_US && !self->overslept;
+    const bool naps = crowded && engine->answers_due > 0 &&
+                      engine->round_trip_us < QUICK_ROUND_TRIP_US && !self->overslept;
     if (naps) {
         uv_update_time(&self->loop);
         uv_timer_start(&self->nap, on_nap_over, NAP_MS, 0);
@@ -227,7 +230,8 @@ static bool perform(driver *self, caller *me, pat_error *err) {
     }
     uv_mutex_unlock(&self->mutex);
     if (reentered)
-        return pat__error(err, PAT_EINVAL, "a client cannot be used from inside its own event callback");
+        return pat__error(err, PAT_EINVAL,
+                          "a client cannot be used from inside its own event callback");
     if (wakes)
         uv_async_send(&self->wakeup);
     if (sleeps)

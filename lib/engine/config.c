@@ -29,7 +29,8 @@ pat__config *pat__config_new(const pat_client_options *options, pat_error *err) 
         return NULL;
 
     const pat_str given[] = {pat_cstr(options->username), pat_cstr(options->password),
-                             pat_cstr(options->sentinel_username), pat_cstr(options->sentinel_password)};
+                             pat_cstr(options->sentinel_username),
+                             pat_cstr(options->sentinel_password)};
     const size_t text_size = pat__total_length(given, PAT__COUNT(given)) + PAT__COUNT(given);
     pat__config *const config = calloc(1, sizeof *config + text_size);
     if (!config) {
@@ -38,7 +39,8 @@ pat__config *pat__config_new(const pat_client_options *options, pat_error *err) 
     }
     atomic_init(&config->references, 1);
     config->text_size = text_size;
-    if (!pat__url_parse(&config->url, pat_cstr(options->url ? options->url : "redis://127.0.0.1"), err) ||
+    if (!pat__url_parse(&config->url, pat_cstr(options->url ? options->url : "redis://127.0.0.1"),
+                        err) ||
         (config->url.tls && !pat__tls_context_new(&config->tls, options, err))) {
         pat__config_release(config);
         return NULL;
@@ -46,7 +48,8 @@ pat__config *pat__config_new(const pat_client_options *options, pat_error *err) 
     choose_credentials(config, given);
     config->connect_ms = options->timeout_ms > 0 ? options->timeout_ms : PAT__DEFAULT_TIMEOUT_MS;
     config->timeout_ms = options->timeout_ms == PAT_OFF ? PAT__FOREVER_MS : config->connect_ms;
-    const uint64_t max_pending = (uint64_t)pat__or_default(options->max_pending, DEFAULT_MAX_PENDING);
+    const uint64_t max_pending =
+        (uint64_t)pat__or_default(options->max_pending, DEFAULT_MAX_PENDING);
     config->max_pending = max_pending < SIZE_MAX / 2 ? (size_t)max_pending : SIZE_MAX / 2;
     config->on_event = options->on_event;
     config->event_arg = options->event_arg;

@@ -23,23 +23,32 @@ typedef int array_length;
 /* hiredis allocates an array as soon as its length is announced. */
 static void *create_bounded_array(const redisReadTask *task, array_length length) {
     pat__connection *const connection = task->privdata;
-    connection->reply_items += (size_t)length <= PAT_MAX_REPLY_ITEMS ? (size_t)length : PAT_MAX_REPLY_ITEMS + 1;
+    connection->reply_items +=
+        (size_t)length <= PAT_MAX_REPLY_ITEMS ? (size_t)length : PAT_MAX_REPLY_ITEMS + 1;
     if (connection->reply_items > PAT_MAX_REPLY_ITEMS)
         return NULL;
     return connection->reader_functions->createArray(task, length);
 }
 
 pat__connection *pat__connect(pat__engine *engine, const pat__address *address, bool to_sentinel,
-                              int64_t budget_ms, const pat__connection_events *events, void *owner) {
+                              int64_t budget_ms, const pat__connection_events *events,
+                              void *owner) {
     pat__connection *const connection = malloc(sizeof *connection);
     redisReader *const reader = connection ? redisReaderCreate() : NULL;
     if (!reader) {
         free(connection);
         return NULL;
     }
-    *connection = (pat__connection){.engine = engine, .events = events, .owner = owner, .address = *address,
-        .to_sentinel = to_sentinel, .deadline_ms = pat__monotonic_ms() + budget_ms, .fd = -1,
-        .reader = reader, .reader_functions = reader->fn, .guarded_functions = *reader->fn};
+    *connection = (pat__connection){.engine = engine,
+                                    .events = events,
+                                    .owner = owner,
+                                    .address = *address,
+                                    .to_sentinel = to_sentinel,
+                                    .deadline_ms = pat__monotonic_ms() + budget_ms,
+                                    .fd = -1,
+                                    .reader = reader,
+                                    .reader_functions = reader->fn,
+                                    .guarded_functions = *reader->fn};
     connection->guarded_functions.createArray = create_bounded_array;
     reader->fn = &connection->guarded_functions;
     reader->privdata = connection;
@@ -74,7 +83,8 @@ void pat__connection_fail(pat__connection *connection, pat_status status, const 
     va_start(values, format);
     pat__verror(&why, status, format, values);
     va_end(values);
-    pat__error(&why, status, "%s %s: %s", connection->was_ready ? "lost the connection to" : "cannot connect to",
+    pat__error(&why, status, "%s %s: %s",
+               connection->was_ready ? "lost the connection to" : "cannot connect to",
                pat__address_label(&connection->address).text, why.message);
     pat__connection_close(connection);
     pat__engine_schedule(connection->engine);
@@ -142,19 +152,23 @@ void pat__connection_flush(pat__connection *connection) {
 }
 
 static void fail_to_parse(pat__connection *connection) {
-    if (connection->reply_items > PAT_MAX_REPLY_ITEMS || connection->reply_bytes > PAT_MAX_REPLY_BYTES)
-        pat__connection_fail(connection, PAT_EPROTOCOL, "a reply is larger than the limit of %d bytes or %d items",
+    if (connection->reply_items > PAT_MAX_REPLY_ITEMS ||
+        connection->reply_bytes > PAT_MAX_REPLY_BYTES)
+        pat__connection_fail(connection, PAT_EPROTOCOL,
+                             "a reply is larger than the limit of %d bytes or %d items",
                              PAT_MAX_REPLY_BYTES, PAT_MAX_REPLY_ITEMS);
     else if (connection->reader->err == REDIS_ERR_OOM)
         pat__connection_fail(connection, PAT_ENOMEM, "out of memory");
     else
-        pat__connection_fail(connection, PAT_EPROTOCOL, "malformed reply (%s)%s", connection->reader->errstr,
-                             connection->was_ready ? "" : "; is that a Redis server, and does it need rediss://?");
+        pat__connection_fail(
+            connection, PAT_EPROTOCOL, "malformed reply (%s)%s", connection->reader->errstr,
+            connection->was_ready ? "" : "; is that a Redis server, and does it need rediss://?");
 }
 
 static void parse(pat__connection *connection, const char *bytes, size_t size) {
     connection->reply_bytes += size;
-    bool sound = connection->reply_bytes <= PAT_MAX_REPLY_BYTES && redisReaderFeed(connection->reader, bytes, size) == REDIS_OK;
+    bool sound = connection->reply_bytes <= PAT_MAX_REPLY_BYTES &&
+                 redisReaderFeed(connection->reader, bytes, size) == REDIS_OK;
     while (sound && connection->state != PAT__CLOSED) {
         void *reply = NULL;
         sound = redisReaderGetReply(connection->reader, &reply) == REDIS_OK;
@@ -178,18 +192,21 @@ static void read_input(pat__connection *connection) {
     for (int reads = 1; more; reads++) {
         size_t size = sizeof bytes;
         pat_error why;
-        const pat__io io = connection->tls ? pat__tls_read(connection->tls, bytes, &size, &why)
-                                           : described(pat__socket_read(connection->fd, bytes, &size), &why);
+        const pat__io io = connection->tls
+                               ? pat__tls_read(connection->tls, bytes, &size, &why)
+                               : described(pat__socket_read(connection->fd, bytes, &size), &why);
         if (io == PAT__IO_FAILED)
-            pat__connection_fail(connection, why.status, "%s%s", why.message,
-                                 connection->was_ready || connection->tls ? "" : "; does it need TLS (rediss://)?");
+            pat__connection_fail(
+                connection, why.status, "%s%s", why.message,
+                connection->was_ready || connection->tls ? "" : "; does it need TLS (rediss://)?");
         if (io != PAT__IO_DONE)
             return;
         pat__engine_schedule(connection->engine);
         connection->heard_ms = pat__monotonic_ms();
         parse(connection, bytes, size);
         more = connection->state != PAT__CLOSED &&
-               ((size == sizeof bytes && reads < READS_PER_POLL) || (connection->tls && pat__tls_has_input(connection->tls)));
+               ((size == sizeof bytes && reads < READS_PER_POLL) ||
+                (connection->tls && pat__tls_has_input(connection->tls)));
     }
 }
 

@@ -21,7 +21,14 @@ typedef struct {
     void (*closed)(void *owner, const pat_error *why);
 } pat__connection_events;
 
-typedef enum { PAT__RESOLVING, PAT__CONNECTING, PAT__SECURING, PAT__GREETING, PAT__READY, PAT__CLOSED } pat__connection_state;
+typedef enum {
+    PAT__RESOLVING,
+    PAT__CONNECTING,
+    PAT__SECURING,
+    PAT__GREETING,
+    PAT__READY,
+    PAT__CLOSED
+} pat__connection_state;
 
 typedef struct pat__connection {
     pat__link link;
@@ -36,8 +43,8 @@ typedef struct pat__connection {
     bool in_cluster, is_primary;
     int64_t client_id;
 
-    uint64_t written;  /* Bytes that the socket has taken, ever. */
-    int64_t heard_ms;  /* When input last arrived. */
+    uint64_t written; /* Bytes that the socket has taken, ever. */
+    int64_t heard_ms; /* When input last arrived. */
 
     /* Private. */
     pat__alarm alarm;
@@ -76,7 +83,8 @@ static inline size_t pat__connection_unsent(const pat__connection *connection) {
 }
 
 /* Closes it and tells the owner why; the message gains the address. */
-void pat__connection_fail(pat__connection *connection, pat_status status, const char *format, ...) PAT__PRINTF(3, 4);
+void pat__connection_fail(pat__connection *connection, pat_status status, const char *format, ...)
+    PAT__PRINTF(3, 4);
 
 /* The same, but once the current call has returned. */
 void pat__connection_fail_later(pat__connection *connection, pat_status status, const char *cause);

@@ -6,8 +6,8 @@
 #include "core/run.h"
 #include "core/wire.h"
 
-#include <signal.h>
 #include <sds.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -36,7 +36,8 @@ static void fail_link(const pipeline *run, pat__command *command) {
     const redisContext *const context = run->context;
     const bool garbled = context->err == REDIS_ERR_PROTOCOL;
     command->in_doubt = command->delivery.line && command->effect != PAT_READS && !garbled;
-    pat__op_fail(command->op, garbled ? PAT_EPROTOCOL : PAT_EUNAVAILABLE, "the context has failed: %s", context->errstr);
+    pat__op_fail(command->op, garbled ? PAT_EPROTOCOL : PAT_EUNAVAILABLE,
+                 "the context has failed: %s", context->errstr);
 }
 
 static void send_command(pipeline *run, pat__command *command) {
@@ -55,7 +56,8 @@ static void send_command(pipeline *run, pat__command *command) {
 
 static void take_reply(pat__command *command, redisReply *reply) {
     const bool is_error = pat__reply_is_error(reply);
-    if (is_error && command->script && pat__refusal_of(reply) == PAT__NO_SCRIPT && command->delivery.script_misses++ == 0) {
+    if (is_error && command->script && pat__refusal_of(reply) == PAT__NO_SCRIPT &&
+        command->delivery.script_misses++ == 0) {
         /* The next round sends it again. */
     } else if (is_error && !command->tolerant) {
         pat__command_refuse(command, reply, 1);
@@ -124,7 +126,8 @@ static void perform(pipeline *run, pat_op *ops) {
         }
         op->started_ms = now;
         if (op->timeout_ms != 0 || op->promise.wait_ms != 0)
-            pat__op_fail(op, PAT_EINVAL, "pat_with_timeout() and pat_durable() need a pat_client or a pat_async");
+            pat__op_fail(op, PAT_EINVAL,
+                         "pat_with_timeout() and pat_durable() need a pat_client or a pat_async");
     }
     while (run->running > 0) {
         each_command(run, send_command);
@@ -141,7 +144,8 @@ static void perform_without_sigpipe(pipeline *run, pat_op *ops) {
     sigemptyset(&sigpipe);
     sigaddset(&sigpipe, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &sigpipe, &mask);
-    const bool was_pending = sigismember(&mask, SIGPIPE) && sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE);
+    const bool was_pending =
+        sigismember(&mask, SIGPIPE) && sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE);
     perform(run, ops);
     if (run->context->err && !was_pending)
         sigtimedwait(&sigpipe, NULL, &(struct timespec){0});
@@ -152,11 +156,14 @@ static bool check_call(const redisContext *context, const pat_op *ops, pat_error
     if (!context || !ops)
         return pat__error(err, PAT_EINVAL, "%s is NULL", context ? "ops" : "context");
     if (context->err)
-        return pat__error(err, PAT_EUNAVAILABLE, "the context has failed (%s); reconnect it", context->errstr);
+        return pat__error(err, PAT_EUNAVAILABLE, "the context has failed (%s); reconnect it",
+                          context->errstr);
     if (!(context->flags & REDIS_BLOCK))
-        return pat__error(err, PAT_EINVAL, "the context does not block; use pat_async on an event loop");
+        return pat__error(err, PAT_EINVAL,
+                          "the context does not block; use pat_async on an event loop");
     return (sdslen(context->obuf) == 0 && context->reader->pos == context->reader->len) ||
-           pat__error(err, PAT_EINVAL, "the context has commands outstanding; read their replies first");
+           pat__error(err, PAT_EINVAL,
+                      "the context has commands outstanding; read their replies first");
 }
 
 pat_status pat_context_run_all(redisContext *context, pat_op *ops, size_t count, pat_error *errs) {

@@ -70,13 +70,15 @@ void pat__dial_stop(pat__connection *connection) {
 }
 
 /* Returns 0 or an errno. */
-static int open_socket(pat__connection *connection, const struct sockaddr *address, socklen_t length) {
+static int open_socket(pat__connection *connection, const struct sockaddr *address,
+                       socklen_t length) {
     pat__engine *const engine = connection->engine;
     connection->fd = pat__socket_open(address, length);
     if (connection->fd < 0)
         return -connection->fd;
     struct pat__watcher *const watcher = malloc(sizeof *watcher);
-    const int error = watcher ? -uv_poll_init(engine->loop, &watcher->handle, connection->fd) : ENOMEM;
+    const int error =
+        watcher ? -uv_poll_init(engine->loop, &watcher->handle, connection->fd) : ENOMEM;
     if (error) {
         free(watcher);
         return error;
@@ -98,10 +100,13 @@ static void on_timeout(pat__alarm *alarm) {
     if (connection->state == PAT__CONNECTING)
         try_next(connection, ETIMEDOUT);
     else if (connection->state == PAT__RESOLVING)
-        pat__connection_fail(connection, PAT_EUNAVAILABLE, "the host name was not resolved in time");
+        pat__connection_fail(connection, PAT_EUNAVAILABLE,
+                             "the host name was not resolved in time");
     else
-        pat__connection_fail(connection, PAT_EUNAVAILABLE, "the server accepted the connection but does not answer%s",
-                             connection->state == PAT__SECURING ? "; does that port speak TLS?" : "");
+        pat__connection_fail(connection, PAT_EUNAVAILABLE,
+                             "the server accepted the connection but does not answer%s",
+                             connection->state == PAT__SECURING ? "; does that port speak TLS?"
+                                                                : "");
 }
 
 static void time_out_at(pat__connection *connection, int64_t at_ms) {
@@ -117,7 +122,8 @@ static void try_next(pat__connection *connection, int error) {
             continue;
         /* An address that drops packets must leave time for the ones after it. */
         const int64_t now = pat__monotonic_ms(), left = connection->deadline_ms - now;
-        time_out_at(connection, now + (candidate->ai_next ? pat__max(left / 4, SHORTEST_TRY_MS) : left));
+        time_out_at(connection,
+                    now + (candidate->ai_next ? pat__max(left / 4, SHORTEST_TRY_MS) : left));
         return;
     }
     char text[64];
@@ -133,7 +139,8 @@ static void use_candidates(pat__connection *connection, int status, struct addri
         try_next(connection, EHOSTUNREACH);
         return;
     }
-    pat__error(&why, PAT_EUNAVAILABLE, "the host name does not resolve (%s)", uv_strerror_r(status, text, sizeof text));
+    pat__error(&why, PAT_EUNAVAILABLE, "the host name does not resolve (%s)",
+               uv_strerror_r(status, text, sizeof text));
     pat__connection_fail_later(connection, why.status, why.message);
 }
 
@@ -162,7 +169,8 @@ static void resolve(pat__connection *connection) {
     }
     hints.ai_flags = 0;
     struct pat__resolver *const resolver = malloc(sizeof *resolver);
-    const int status = resolver ? uv_getaddrinfo(connection->engine->loop, &resolver->request, on_resolved, host, port, &hints)
+    const int status = resolver ? uv_getaddrinfo(connection->engine->loop, &resolver->request,
+                                                 on_resolved, host, port, &hints)
                                 : UV_ENOMEM;
     if (status != 0) {
         free(resolver);
@@ -191,7 +199,8 @@ void pat__dial(pat__connection *connection) {
 static void secure(pat__connection *connection) {
     const pat__config *const config = connection->engine->config;
     pat_error why;
-    const pat__io io = pat__tls_handshake(config->tls, connection->tls, connection->address.host, &config->url, &why);
+    const pat__io io = pat__tls_handshake(config->tls, connection->tls, connection->address.host,
+                                          &config->url, &why);
     if (io == PAT__IO_DONE)
         pat__greet(connection);
     else if (io == PAT__IO_FAILED)

@@ -16,9 +16,11 @@ static unsigned ability_for(const pat__promise *promise) {
 
 static void send_wait(pat__line *line, int replicas, int64_t wait_ms) {
     pat__digits digits[2];
-    const pat_str count = pat__format_int(&digits[0], replicas), timeout = pat__format_int(&digits[1], wait_ms);
+    const pat_str count = pat__format_int(&digits[0], replicas),
+                  timeout = pat__format_int(&digits[1], wait_ms);
     if (line->promise.fsync)
-        pat__connection_send(line->connection, PAT__PARTS(PAT__LIT("WAITAOF"), PAT__LIT("1"), count, timeout));
+        pat__connection_send(line->connection,
+                             PAT__PARTS(PAT__LIT("WAITAOF"), PAT__LIT("1"), count, timeout));
     else
         pat__connection_send(line->connection, PAT__PARTS(PAT__LIT("WAIT"), count, timeout));
     line->checks_due++;
@@ -37,7 +39,8 @@ void pat__durable_confirm(pat__line *line) {
     if (last->keyed) {
         if (last->delivery.asking)
             pat__connection_send(line->connection, PAT__PARTS(PAT__LIT("ASKING")));
-        pat__connection_send(line->connection, PAT__PARTS(PAT__LIT("EVAL"), barrier_lua.source, PAT__LIT("1"), pat__command_key(last)));
+        pat__connection_send(line->connection, PAT__PARTS(PAT__LIT("EVAL"), barrier_lua.source,
+                                                          PAT__LIT("1"), pat__command_key(last)));
         line->checks_due += last->delivery.asking ? 2 : 1;
     }
     send_wait(line, line->promise.replicas, line->promise.wait_ms);
@@ -57,7 +60,10 @@ static void read_ability(pat__line *line, const redisReply *reply) {
         return;
     }
     if (line->promise.fsync && refusal.status == PAT_ESERVER)
-        pat__error(&refusal, PAT_ESERVER, "nothing was written: fsync needs WAITAOF, so Redis 7.2 or Valkey with appendonly yes (%s)", reply->str);
+        pat__error(&refusal, PAT_ESERVER,
+                   "nothing was written: fsync needs WAITAOF, so Redis 7.2 or Valkey with "
+                   "appendonly yes (%s)",
+                   reply->str);
     PAT__EACH (at, &line->queue)
         pat__command_fail(pat__command_at(at), &refusal);
 }
@@ -65,13 +71,20 @@ static void read_ability(pat__line *line, const redisReply *reply) {
 static bool promise_kept(const pat__promise *promise, const redisReply *reply, pat_error *err) {
     int64_t local = 1, replicas;
     if (pat__reply_is_error(reply))
-        return pat__error(err, PAT_EINDOUBT, "the primary has the write but did not confirm it (%s)", reply->str);
-    if (promise->fsync ? !pat__reply_unpack(reply, "ii", &local, &replicas) : !pat__reply_int(reply, &replicas))
-        return pat__error(err, PAT_EINDOUBT, "the primary has the write, but its confirmation made no sense");
+        return pat__error(err, PAT_EINDOUBT,
+                          "the primary has the write but did not confirm it (%s)", reply->str);
+    if (promise->fsync ? !pat__reply_unpack(reply, "ii", &local, &replicas)
+                       : !pat__reply_int(reply, &replicas))
+        return pat__error(err, PAT_EINDOUBT,
+                          "the primary has the write, but its confirmation made no sense");
     if (local < 1)
-        return pat__error(err, PAT_EINDOUBT, "the primary has the write, but not on disk after %" PRId64 " ms", promise->wait_ms);
+        return pat__error(err, PAT_EINDOUBT,
+                          "the primary has the write, but not on disk after %" PRId64 " ms",
+                          promise->wait_ms);
     return replicas >= promise->replicas ||
-           pat__error(err, PAT_EINDOUBT, "the primary has the write, but only %" PRId64 " of %d replicas confirmed it within %" PRId64 " ms",
+           pat__error(err, PAT_EINDOUBT,
+                      "the primary has the write, but only %" PRId64
+                      " of %d replicas confirmed it within %" PRId64 " ms",
                       replicas, promise->replicas, promise->wait_ms);
 }
 

@@ -33,9 +33,10 @@ pat__engine *pat__engine_new(uv_loop_t *loop, pat__config *config) {
         return NULL;
     engine->loop = loop;
     engine->config = pat__config_retain(config);
-    engine->jitter = (uint64_t)pat__monotonic_us() * UINT64_C(0x9e3779b97f4a7c15) ^ (uintptr_t)engine;
-    pat__list *const lists[] = {&engine->completed, &engine->fresh, &engine->returned,
-                                &engine->delayed, &engine->connections, &engine->attachments};
+    engine->jitter =
+        (uint64_t)pat__monotonic_us() * UINT64_C(0x9e3779b97f4a7c15) ^ (uintptr_t)engine;
+    pat__list *const lists[] = {&engine->completed, &engine->fresh,       &engine->returned,
+                                &engine->delayed,   &engine->connections, &engine->attachments};
     for (size_t i = 0; i < PAT__COUNT(lists); i++)
         pat__list_init(lists[i]);
     pat__topology_init(engine);
@@ -96,7 +97,8 @@ static void on_timer(uv_timer_t *timer) {
 static void set_timer(pat__engine *engine, int64_t now) {
     const pat__alarm *const first = engine->alarms.first;
     const bool busy = pat__engine_busy(engine);
-    const int64_t at = pat__max(now, pat__min(first ? first->at_ms : INT64_MAX, now + LONGEST_SLEEP_MS));
+    const int64_t at =
+        pat__max(now, pat__min(first ? first->at_ms : INT64_MAX, now + LONGEST_SLEEP_MS));
     if ((first || busy) && (engine->timer_ms == 0 || at < engine->timer_ms)) {
         engine->timer_ms = at;
         uv_update_time(engine->loop);
@@ -138,12 +140,14 @@ void pat__engine_turn(pat__engine *engine) {
     set_timer(engine, pat__monotonic_ms());
 }
 
-void pat__engine_alarm(pat__engine *engine, pat__alarm *alarm, int64_t delay_ms, void (*ring)(pat__alarm *)) {
+void pat__engine_alarm(pat__engine *engine, pat__alarm *alarm, int64_t delay_ms,
+                       void (*ring)(pat__alarm *)) {
     pat__alarm_set(&engine->alarms, alarm, pat__monotonic_ms() + delay_ms, ring);
     pat__engine_schedule(engine);
 }
 
-void pat__engine_attach(pat__engine *engine, pat__attachment *attachment, void (*closing)(pat__attachment *)) {
+void pat__engine_attach(pat__engine *engine, pat__attachment *attachment,
+                        void (*closing)(pat__attachment *)) {
     attachment->closing = closing;
     pat__list_init(&attachment->link);
     pat__list_move(&engine->attachments, &attachment->link);
@@ -156,12 +160,14 @@ void pat__engine_detach(pat__engine *engine, pat__attachment *attachment) {
 }
 
 int64_t pat__engine_backoff_ms(pat__engine *engine, unsigned failures) {
-    const int64_t most = pat__min((int64_t)FIRST_BACKOFF_MS << pat__min(failures, 8), LONGEST_BACKOFF_MS);
+    const int64_t most =
+        pat__min((int64_t)FIRST_BACKOFF_MS << pat__min(failures, 8), LONGEST_BACKOFF_MS);
     engine->jitter = engine->jitter * UINT64_C(6364136223846793005) + 1;
     return most / 2 + (int64_t)(engine->jitter >> 33) % (most / 2 + 1);
 }
 
-void pat__engine_report(const pat__engine *engine, pat_event_kind kind, const pat__address *address, const char *detail) {
+void pat__engine_report(const pat__engine *engine, pat_event_kind kind, const pat__address *address,
+                        const char *detail) {
     if (!engine->config->on_event)
         return;
     const pat__label label = pat__address_label(address);

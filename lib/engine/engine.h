@@ -1,7 +1,7 @@
 /* The engine: pat_async is this on the application's loop, and pat_client on a private one.
  *
- * Events only note what happened and schedule a turn. A turn rings due alarms, runs the callbacks of
- * completed requests, routes new commands to nodes and writes them, so that all that was started
+ * Events only note what happened and schedule a turn. A turn rings due alarms, runs the callbacks
+ * of completed requests, routes new commands to nodes and writes them, so that all that was started
  * since the last turn leaves together. */
 #ifndef PAT__ENGINE_H
 #define PAT__ENGINE_H
@@ -23,7 +23,9 @@ typedef struct {
 } pat__statistics;
 
 static inline void pat__count(pat__counter *counter, int64_t change) {
-    atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + (uint64_t)change, memory_order_relaxed);
+    atomic_store_explicit(counter,
+                          atomic_load_explicit(counter, memory_order_relaxed) + (uint64_t)change,
+                          memory_order_relaxed);
 }
 
 /* Something that outlives single operations, such as a worker. It keeps the loop alive, and the
@@ -82,11 +84,13 @@ void pat__engine_turn(pat__engine *engine);
 void pat__engine_retain(pat__engine *engine);
 void pat__engine_release(pat__engine *engine);
 
-void pat__engine_attach(pat__engine *engine, pat__attachment *attachment, void (*closing)(pat__attachment *));
+void pat__engine_attach(pat__engine *engine, pat__attachment *attachment,
+                        void (*closing)(pat__attachment *));
 void pat__engine_detach(pat__engine *engine, pat__attachment *attachment);
 
 /* Sets an alarm delay_ms from now, from anywhere on the loop's thread. */
-void pat__engine_alarm(pat__engine *engine, pat__alarm *alarm, int64_t delay_ms, void (*ring)(pat__alarm *));
+void pat__engine_alarm(pat__engine *engine, pat__alarm *alarm, int64_t delay_ms,
+                       void (*ring)(pat__alarm *));
 
 static inline bool pat__engine_busy(const pat__engine *engine) {
     return engine->requests > 0 || !pat__list_empty(&engine->attachments);
@@ -95,6 +99,7 @@ static inline bool pat__engine_busy(const pat__engine *engine) {
 /* How long to wait after this many failures in a row: it doubles up to a cap, with jitter. */
 int64_t pat__engine_backoff_ms(pat__engine *engine, unsigned failures);
 
-void pat__engine_report(const pat__engine *engine, pat_event_kind kind, const pat__address *address, const char *detail);
+void pat__engine_report(const pat__engine *engine, pat_event_kind kind, const pat__address *address,
+                        const char *detail);
 
 #endif

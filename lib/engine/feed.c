@@ -63,7 +63,8 @@ static void on_closed(void *owner, const pat_error *why) {
 }
 
 static void send_subscribe(pat__feed *feed, const pat__channel *channel) {
-    pat__connection_send(feed->connection, PAT__PARTS(pat_cstr(verbs[channel->kind].subscribe), channel->name));
+    pat__connection_send(feed->connection,
+                         PAT__PARTS(pat_cstr(verbs[channel->kind].subscribe), channel->name));
 }
 
 static void on_ready(void *owner) {
@@ -91,7 +92,8 @@ static void on_error(pat__feed *feed, const redisReply *error) {
     if (feed->pinged_ms != 0 || !oldest || oldest->state == PAT__LEAVING) {
         if (refusal != PAT__MOVED && refusal != PAT__NOT_HERE) /* Those answer SUNSUBSCRIBE. */
             on_pong(feed);
-    } else if (final || (refusal == PAT__MOVED && !pat__cluster_redirect(feed->node, error, &target, &why))) {
+    } else if (final || (refusal == PAT__MOVED &&
+                         !pat__cluster_redirect(feed->node, error, &target, &why))) {
         pat__channel_deny(oldest, &why);
     } else {
         pat__channel_interrupt(oldest, &why);
@@ -99,7 +101,8 @@ static void on_error(pat__feed *feed, const redisReply *error) {
 }
 
 /* Returns false if the reply is none that a subscribing connection gets. */
-static bool on_notice(pat__feed *feed, pat__channel_kind kind, pat_str verb, const redisReply *reply) {
+static bool on_notice(pat__feed *feed, pat__channel_kind kind, pat_str verb,
+                      const redisReply *reply) {
     static const pat_error moved = {PAT_EUNAVAILABLE, "the channel's slot has moved", {0}};
     const bool is_message = pat__equal(verb, pat_cstr(verbs[kind].message));
     pat__news news = {.what = is_message ? PAT__MESSAGE : PAT__SUBSCRIBED};
@@ -111,7 +114,8 @@ static bool on_notice(pat__feed *feed, pat__channel_kind kind, pat_str verb, con
     const bool active = channel && channel->state == PAT__ACTIVE;
 
     if (is_message) {
-        if (reply->elements < 3 || !pat__reply_text(reply->element[reply->elements - 2], &news.channel) ||
+        if (reply->elements < 3 ||
+            !pat__reply_text(reply->element[reply->elements - 2], &news.channel) ||
             !pat__reply_text(reply->element[reply->elements - 1], &news.payload))
             return false;
         if (active)
@@ -146,7 +150,8 @@ static void on_reply(void *owner, redisReply *reply) {
     }
     freeReplyObject(reply);
     if (!understood)
-        pat__connection_fail(feed->connection, PAT_EPROTOCOL, "a reply to a subscription made no sense");
+        pat__connection_fail(feed->connection, PAT_EPROTOCOL,
+                             "a reply to a subscription made no sense");
 }
 
 bool pat__feed_add(pat__node *node, pat__channel *channel) {
@@ -155,7 +160,8 @@ bool pat__feed_add(pat__node *node, pat__channel *channel) {
     if (!feed) {
         feed = calloc(1, sizeof *feed);
         if (feed)
-            feed->connection = pat__connect(node->engine, &node->address, false, node->engine->config->connect_ms, &events, feed);
+            feed->connection = pat__connect(node->engine, &node->address, false,
+                                            node->engine->config->connect_ms, &events, feed);
         if (!feed || !feed->connection) {
             free(feed);
             return false;
@@ -173,13 +179,14 @@ bool pat__feed_add(pat__node *node, pat__channel *channel) {
     return true;
 }
 
-/* The answer to SUNSUBSCRIBE cannot be told from the server's own notice that a slot has moved, so a
- * PING marks where it ends. */
+/* The answer to SUNSUBSCRIBE cannot be told from the server's own notice that a slot has moved, so
+ * a PING marks where it ends. */
 void pat__feed_remove(pat__channel *channel) {
     pat__feed *const feed = channel->feed;
     channel->state = PAT__LEAVING;
     pat__list_move(&feed->asked, &channel->link);
-    pat__connection_send(feed->connection, PAT__PARTS(pat_cstr(verbs[channel->kind].unsubscribe), channel->name));
+    pat__connection_send(feed->connection,
+                         PAT__PARTS(pat_cstr(verbs[channel->kind].unsubscribe), channel->name));
     pat__connection_send(feed->connection, PAT__PARTS(PAT__LIT("PING")));
 }
 
@@ -197,7 +204,8 @@ static void on_heartbeat(pat__alarm *alarm) {
     const int64_t now = pat__monotonic_ms(), answer_ms = connection->engine->config->connect_ms;
     const bool expecting = feed->pinged_ms != 0 || !pat__list_empty(&feed->asked);
     int64_t next_ms = connection->heard_ms + feed->heartbeat_ms;
-    if (now >= next_ms && expecting && now >= (feed->pinged_ms != 0 ? feed->pinged_ms : next_ms) + answer_ms) {
+    if (now >= next_ms && expecting &&
+        now >= (feed->pinged_ms != 0 ? feed->pinged_ms : next_ms) + answer_ms) {
         pat__connection_fail(connection, PAT_EUNAVAILABLE, "it stopped answering");
         return;
     }
@@ -211,7 +219,8 @@ static void on_heartbeat(pat__alarm *alarm) {
 }
 
 void pat__feed_watch(pat__feed *feed, int64_t heartbeat_ms) {
-    if (heartbeat_ms <= 0 || feed->connection->state != PAT__READY || (feed->heartbeat_ms != 0 && feed->heartbeat_ms <= heartbeat_ms))
+    if (heartbeat_ms <= 0 || feed->connection->state != PAT__READY ||
+        (feed->heartbeat_ms != 0 && feed->heartbeat_ms <= heartbeat_ms))
         return;
     feed->heartbeat_ms = heartbeat_ms;
     pat__engine_alarm(feed->node->engine, &feed->heartbeat, heartbeat_ms, on_heartbeat);

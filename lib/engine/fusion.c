@@ -20,8 +20,8 @@ static size_t entry_of(const pat__command *command) {
 
 static bool can_join(const pat__planned *call, const pat__command *command) {
     const pat__command *const first = pat__command_at(call->commands.next);
-    return call->count < PAT__MAX_FUSED && call->bytes < MAX_CALL_BYTES && first->slot == command->slot &&
-           !first->delivery.solo && pat__can_fuse(first, command);
+    return call->count < PAT__MAX_FUSED && call->bytes < MAX_CALL_BYTES &&
+           first->slot == command->slot && !first->delivery.solo && pat__can_fuse(first, command);
 }
 
 size_t pat__fuse(pat__list *queue, pat__list *aside, pat__planned *calls) {

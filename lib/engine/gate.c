@@ -37,8 +37,10 @@ static void on_grace_over(pat__alarm *alarm) {
 }
 
 static bool is_outage_for(const pat__gate *gate, const pat__command *command, int64_t now) {
-    const int64_t patience_ms = pat__max(gate->engine->config->timeout_ms, pat__timeout_of(gate->engine, command->op));
-    return now - gate->down_since_ms >= patience_ms && !command->delivery.routed && !command->op->wrote;
+    const int64_t patience_ms =
+        pat__max(gate->engine->config->timeout_ms, pat__timeout_of(gate->engine, command->op));
+    return now - gate->down_since_ms >= patience_ms && !command->delivery.routed &&
+           !command->op->wrote;
 }
 
 /* Decides whether a new command may wait in an outage. */
@@ -75,7 +77,8 @@ bool pat__gate_begin_attempt(pat__gate *gate, const pat__address *address) {
     gate->attempt_ms = now;
     if (gate->down_since_ms == 0) {
         gate->down_since_ms = now;
-        pat__error(&gate->cause, PAT_EUNAVAILABLE, "%s has not answered the connection", pat__address_label(address).text);
+        pat__error(&gate->cause, PAT_EUNAVAILABLE, "%s has not answered the connection",
+                   pat__address_label(address).text);
     }
     return true;
 }
@@ -89,7 +92,8 @@ void pat__gate_opened(pat__gate *gate) {
 
 void pat__gate_attempt_failed(pat__gate *gate, const pat_error *why) {
     /* An idle blocking client learns of this late, and should not then make its caller wait. */
-    const int64_t failed_ms = pat__min(pat__monotonic_ms(), gate->attempt_ms + gate->engine->config->connect_ms);
+    const int64_t failed_ms =
+        pat__min(pat__monotonic_ms(), gate->attempt_ms + gate->engine->config->connect_ms);
     gate->next_attempt_ms = failed_ms + pat__engine_backoff_ms(gate->engine, gate->failures++);
     gate->attempt_ms = 0;
     gate->probe = 0;
@@ -106,5 +110,6 @@ void pat__gate_lost(pat__gate *gate, const pat_error *why) {
     pat__error(&gate->cause, PAT_EUNAVAILABLE, "%s", why->message);
     /* The first loss reconnects at once. The count is reset by a reply, not by connecting. */
     if (gate->failures++ > 0)
-        gate->next_attempt_ms = pat__monotonic_ms() + pat__engine_backoff_ms(gate->engine, gate->failures);
+        gate->next_attempt_ms =
+            pat__monotonic_ms() + pat__engine_backoff_ms(gate->engine, gate->failures);
 }

@@ -1,4 +1,5 @@
-/* Where commands wait for a connection: it paces the attempts and turns callers away in an outage. */
+/* Where commands wait for a connection: it paces the attempts and turns callers away in an outage.
+ */
 #ifndef PAT__GATE_H
 #define PAT__GATE_H
 

@@ -23,20 +23,25 @@ void pat__greet(pat__connection *connection) {
     pat__digits db;
     connection->state = PAT__GREETING;
     if (credentials->username.len > 0)
-        pat__connection_send(connection, PAT__PARTS(PAT__LIT("AUTH"), credentials->username, credentials->password));
+        pat__connection_send(
+            connection, PAT__PARTS(PAT__LIT("AUTH"), credentials->username, credentials->password));
     else if (credentials->password.len > 0)
         pat__connection_send(connection, PAT__PARTS(PAT__LIT("AUTH"), credentials->password));
     else
         connection->greetings_answered = HELLO;
     pat__connection_send(connection, PAT__PARTS(PAT__LIT("HELLO"), PAT__LIT("2")));
     if (selects(connection))
-        pat__connection_send(connection, PAT__PARTS(PAT__LIT("SELECT"), pat__format_int(&db, connection->engine->config->url.db)));
+        pat__connection_send(connection,
+                             PAT__PARTS(PAT__LIT("SELECT"),
+                                        pat__format_int(&db, connection->engine->config->url.db)));
     pat__connection_flush(connection);
 }
 
 /* An answer to AUTH is never quoted: one that does not know the command repeats its arguments. */
-static bool judge_error(const pat__connection *connection, greeting step, const redisReply *error, pat_error *err) {
-    const char *const options = connection->to_sentinel ? "sentinel_username and sentinel_password" : "the URL or the options";
+static bool judge_error(const pat__connection *connection, greeting step, const redisReply *error,
+                        pat_error *err) {
+    const char *const options = connection->to_sentinel ? "sentinel_username and sentinel_password"
+                                                        : "the URL or the options";
     if (strstr(error->str, "max number of clients"))
         return pat__error(err, PAT_EUNAVAILABLE, "the server has reached its maxclients");
     if (pat__refusal_of(error) == PAT__NOT_NOW)
@@ -44,15 +49,23 @@ static bool judge_error(const pat__connection *connection, greeting step, const 
     if (pat__reply_has_code(error, "DENIED"))
         return pat__error(err, PAT_EAUTH, "the server is in protected mode; give it a password");
     if (step == AUTH && pat__reply_has_code(error, "WRONGPASS"))
-        return pat__error(err, PAT_EAUTH, "wrong user name or password, or the user is disabled; check %s", options);
+        return pat__error(err, PAT_EAUTH,
+                          "wrong user name or password, or the user is disabled; check %s",
+                          options);
     if (step == AUTH)
-        return pat__error(err, PAT_EAUTH, "the password was refused, as it is when the server has none; check %s", options);
+        return pat__error(err, PAT_EAUTH,
+                          "the password was refused, as it is when the server has none; check %s",
+                          options);
     if (pat__reply_has_code(error, "NOAUTH"))
         return pat__error(err, PAT_EAUTH, "the server needs a password; give it in %s", options);
     if (step == HELLO && pat__reply_has_code(error, "ERR"))
-        return pat__error(err, PAT_ESERVER, "the server does not know HELLO; Redis 7.0 or later, or Valkey, is needed");
+        return pat__error(
+            err, PAT_ESERVER,
+            "the server does not know HELLO; Redis 7.0 or later, or Valkey, is needed");
     pat__describe_refusal(error, err);
-    return step == SELECT ? pat__error(err, err->status, "the URL's database cannot be selected: %s", error->str) : false;
+    return step == SELECT ? pat__error(err, err->status,
+                                       "the URL's database cannot be selected: %s", error->str)
+                          : false;
 }
 
 static pat_str field(const redisReply *hello, const char *name) {
@@ -71,11 +84,14 @@ static bool read_hello(pat__connection *connection, const redisReply *hello, pat
     if (!pat__parse_int(pat__split(&rest, '.'), &major))
         return pat__error(err, PAT_EPROTOCOL, "the answer to HELLO is not a Redis server's");
     if (major < OLDEST_MAJOR_VERSION)
-        return pat__error(err, PAT_ESERVER, "the server is version %.*s; Redis 7.0 or later, or Valkey, is needed", PAT__SHOW(version));
+        return pat__error(err, PAT_ESERVER,
+                          "the server is version %.*s; Redis 7.0 or later, or Valkey, is needed",
+                          PAT__SHOW(version));
     if (pat__equal(mode, PAT__LIT("sentinel")) != connection->to_sentinel)
         return pat__error(err, PAT_ESERVER, "this is %s",
-                          connection->to_sentinel ? "not a sentinel; list the sentinels' addresses, or use redis://"
-                                                  : "a sentinel; use redis+sentinel://host:port/service");
+                          connection->to_sentinel
+                              ? "not a sentinel; list the sentinels' addresses, or use redis://"
+                              : "a sentinel; use redis+sentinel://host:port/service");
     connection->in_cluster = pat__equal(mode, PAT__LIT("cluster"));
     connection->is_primary = !pat__equal(field(hello, "role"), PAT__LIT("replica"));
     if (id)
@@ -92,7 +108,9 @@ void pat__greeting_answered(pat__connection *connection, const redisReply *reply
     else if (step == HELLO)
         accepted = read_hello(connection, reply, &why);
     else
-        accepted = reply->type == REDIS_REPLY_STATUS || pat__error(&why, PAT_EPROTOCOL, "the answer to the handshake is not a Redis server's");
+        accepted =
+            reply->type == REDIS_REPLY_STATUS ||
+            pat__error(&why, PAT_EPROTOCOL, "the answer to the handshake is not a Redis server's");
 
     if (!accepted) {
         pat__connection_fail(connection, why.status, "%s", why.message);

@@ -35,7 +35,8 @@ static void on_reply(void *owner, redisReply *reply) {
     if (line->checks_due > 0)
         pat__durable_reply(line, reply);
     else
-        pat__connection_fail(line->connection, PAT_EPROTOCOL, "the server sent a reply to no command");
+        pat__connection_fail(line->connection, PAT_EPROTOCOL,
+                             "the server sent a reply to no command");
     freeReplyObject(reply);
 }
 
@@ -54,7 +55,8 @@ pat__line *pat__line_open(pat__node *node, pat__line_role role) {
     static const pat__connection_events events = {on_ready, on_reply, on_closed};
     pat__line *const line = calloc(1, sizeof *line);
     if (line)
-        line->connection = pat__connect(node->engine, &node->address, false, node->engine->config->connect_ms, &events, line);
+        line->connection = pat__connect(node->engine, &node->address, false,
+                                        node->engine->config->connect_ms, &events, line);
     if (!line || !line->connection) {
         free(line);
         return NULL;
@@ -93,7 +95,8 @@ static bool encode(pat__line *line, pat__command *const *commands, size_t count)
     head->batch_size = (uint16_t)count;
     head->epoch = line->script_epoch;
     return (!head->asking || pat__write_words(output, PAT__PARTS(PAT__LIT("ASKING")))) &&
-           (!loads || pat__write_words(output, PAT__PARTS(PAT__LIT("SCRIPT"), PAT__LIT("LOAD"), script->source))) &&
+           (!loads || pat__write_words(output, PAT__PARTS(PAT__LIT("SCRIPT"), PAT__LIT("LOAD"),
+                                                          script->source))) &&
            pat__write_call(output, commands, count, by_source);
 }
 
@@ -133,7 +136,8 @@ void pat__line_write(pat__line *line, pat__list *queue) {
         line->timing = line->role == PAT__SHARED;
     }
     const size_t before = line->awaited;
-    while (!pat__list_empty(queue) && !connection->output_failed && pat__connection_unsent(connection) < MAX_UNSENT_BYTES) {
+    while (!pat__list_empty(queue) && !connection->output_failed &&
+           pat__connection_unsent(connection) < MAX_UNSENT_BYTES) {
         const size_t count = pat__fuse(queue, line->role == PAT__SHARED ? &aside : NULL, calls);
         for (size_t i = 0; i < count; i++)
             send_call(line, &calls[i]);
@@ -145,7 +149,8 @@ void pat__line_write(pat__line *line, pat__list *queue) {
         pat__count(&connection->engine->statistics.round_trips, 1);
 
     PAT__EACH (at, &aside)
-        pat__command_at(at)->delivery.mark = connection->written + pat__connection_unsent(connection);
+        pat__command_at(at)->delivery.mark =
+            connection->written + pat__connection_unsent(connection);
     pat__list_move_all(&line->aside, &aside);
 }
 
@@ -177,7 +182,8 @@ void pat__line_close(pat__line *line, const pat_error *why) {
     pat__engine *const engine = line->node->engine;
     const uint64_t written = line->connection->written;
     /* A malformed reply fails the call that it answered. The rest are lost as in any other way. */
-    const bool garbled = why->status == PAT_EPROTOCOL && pat__list_empty(&line->held) && !pat__list_empty(&line->sent);
+    const bool garbled = why->status == PAT_EPROTOCOL && pat__list_empty(&line->held) &&
+                         !pat__list_empty(&line->sent);
     size_t garbled_count = garbled ? pat__command_at(line->sent.next)->delivery.batch_size : 0;
     pat__connection_close(line->connection);
     pat__alarm_stop(&line->idle);
@@ -226,7 +232,9 @@ void pat__lines_abandon(pat__op *op) {
 void pat__line_unblock(const pat__command *command) {
     const pat__line *const line = command->delivery.line;
     pat__digits digits;
-    const pat_str words[] = {PAT__LIT("CLIENT"), PAT__LIT("UNBLOCK"), pat__format_int(&digits, line->connection->client_id), PAT__LIT("ERROR")};
+    const pat_str words[] = {PAT__LIT("CLIENT"), PAT__LIT("UNBLOCK"),
+                             pat__format_int(&digits, line->connection->client_id),
+                             PAT__LIT("ERROR")};
     /* Best effort: a user who may not do this waits until the command's own time is up. */
     pat_op unblock = pat_command(PAT_WRITES, words, PAT__COUNT(words), NULL);
     if (pat__op_of(unblock))

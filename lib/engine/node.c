@@ -25,7 +25,8 @@ pat__node *pat__node_at(pat__engine *engine, const pat__address *address) {
     pat__node *const node = malloc(sizeof *node);
     if (!node)
         return NULL;
-    *node = (pat__node){.engine = engine, .address = *address, .wanted = true, .first_slot = PAT__NO_SLOT};
+    *node = (pat__node){
+        .engine = engine, .address = *address, .wanted = true, .first_slot = PAT__NO_SLOT};
     pat__gate_init(&node->gate, engine);
     pat__list_init(&node->lines);
     pat__list_init(&node->borrowers);
@@ -71,7 +72,8 @@ void pat__node_drop(pat__node *node) {
 void pat__node_connected(pat__node *node, pat__line *line) {
     pat__connection *const connection = line->connection;
     if (node->engine->topology.kind == PAT__SENTINEL && !connection->is_primary) {
-        pat__connection_fail(connection, PAT_EUNAVAILABLE, "the sentinels name it as the primary, but it is a replica");
+        pat__connection_fail(connection, PAT_EUNAVAILABLE,
+                             "the sentinels name it as the primary, but it is a replica");
     } else if (line->role == PAT__SHARED) {
         pat__gate_opened(&node->gate);
         pat__topology_greeted(node, connection);
@@ -92,7 +94,8 @@ void pat__node_disconnected(pat__node *node, bool was_ready, const pat_error *wh
 
 void pat__node_distrust(pat__node *node, const char *reason) {
     pat_error why;
-    pat__error(&why, PAT_EUNAVAILABLE, "gave up the connection to %s: %s", pat__address_label(&node->address).text, reason);
+    pat__error(&why, PAT_EUNAVAILABLE, "gave up the connection to %s: %s",
+               pat__address_label(&node->address).text, reason);
     retire_lines(node);
     pat__node_disconnected(node, true, &why);
 }
@@ -107,8 +110,8 @@ void pat__node_misplaced(pat__node *node, pat__line *line) {
 }
 
 static void flush_shared(pat__node *node) {
-    /* Nobody may have watched an idle socket. Unless a close is noticed now, the first write after a
-     * restart is in doubt. */
+    /* Nobody may have watched an idle socket. Unless a close is noticed now, the first write after
+     * a restart is in doubt. */
     if (pat__line_ready(node->shared) && pat__list_empty(&node->shared->sent))
         pat__connection_poll(node->shared->connection);
     if (pat__list_empty(&node->gate.waiting))
@@ -122,7 +125,8 @@ static void flush_shared(pat__node *node) {
     }
 }
 
-/* A command leaves for its own line only after those before it have run, which keeps their order. */
+/* A command leaves for its own line only after those before it have run, which keeps their order.
+ */
 static void release_aside(pat__node *node, pat__line *shared) {
     PAT__EACH (at, &shared->aside) {
         if (!pat__list_empty(&shared->sent) &&
@@ -156,7 +160,8 @@ static pat__line *borrow(pat__node *node, pat__command *command) {
 
 static bool can_share_wait(const pat__command *command, const pat__promise *promise) {
     const pat__promise *const own = &command->op->promise;
-    return !command->blocking && own->replicas == promise->replicas && own->fsync == promise->fsync && own->wait_ms == promise->wait_ms;
+    return !command->blocking && own->replicas == promise->replicas &&
+           own->fsync == promise->fsync && own->wait_ms == promise->wait_ms;
 }
 
 static void lend_lines(pat__node *node) {

@@ -12,7 +12,8 @@ struct pat__ticket_slot {
 
 static bool add_slots(pat__engine *engine) {
     const uint32_t count = engine->slot_count ? engine->slot_count * 2 : 16;
-    struct pat__ticket_slot *const slots = count ? realloc(engine->slots, count * sizeof *slots) : NULL;
+    struct pat__ticket_slot *const slots =
+        count ? realloc(engine->slots, count * sizeof *slots) : NULL;
     if (!slots)
         return false;
     for (uint32_t number = count; number > engine->slot_count; number--) {
@@ -34,7 +35,10 @@ static pat__request *new_request(pat__engine *engine, size_t count) {
     struct pat__ticket_slot *const slot = &engine->slots[number - 1];
     engine->free_slot = slot->next_free;
     slot->request = request;
-    *request = (pat__request){.engine = engine, .ticket = (uint64_t)++slot->generation << 32 | number, .count = count, .running = count};
+    *request = (pat__request){.engine = engine,
+                              .ticket = (uint64_t)++slot->generation << 32 | number,
+                              .count = count,
+                              .running = count};
     pat__list_init(&request->link);
     engine->requests++;
     return request;
@@ -71,7 +75,8 @@ void pat__request_task_done(pat__task *task, const pat_error *outcome) {
     pat__engine_schedule(engine);
 }
 
-pat_ticket pat__request_start(pat__engine *engine, pat_op *ops, size_t count, pat_error *errs, pat_done_fn *done, void *arg) {
+pat_ticket pat__request_start(pat__engine *engine, pat_op *ops, size_t count, pat_error *errs,
+                              pat_done_fn *done, void *arg) {
     static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
     pat__request *const request = new_request(engine, count);
     if (!request) {
@@ -92,15 +97,17 @@ pat_ticket pat__request_start(pat__engine *engine, pat_op *ops, size_t count, pa
         pat_error refusal;
         pat_op none = {NULL};
         pat__task *const task = &request->tasks[i];
-        *task = (pat__task){.request = request, .op = pat__op_take(ops ? &ops[i] : &none, &refusal)};
+        *task =
+            (pat__task){.request = request, .op = pat__op_take(ops ? &ops[i] : &none, &refusal)};
         if (!task->op) {
             pat__request_task_done(task, &refusal);
             continue;
         }
         if (!admitted)
-            pat__op_fail(task->op, PAT_EOVERLOADED,
-                         "%zu more on a backlog of %zu would pass max_pending (%zu); slow down or raise it",
-                         count, (size_t)backlog, engine->config->max_pending);
+            pat__op_fail(
+                task->op, PAT_EOVERLOADED,
+                "%zu more on a backlog of %zu would pass max_pending (%zu); slow down or raise it",
+                count, (size_t)backlog, engine->config->max_pending);
         pat__task_start(task, now);
     }
     pat__engine_schedule(engine);
@@ -117,14 +124,16 @@ static void deliver(pat__request *request) {
     if (tally.failed > 0 && request->count == 1)
         pat__error(&failure, tally.status, "%s", message);
     else if (tally.failed > 0)
-        pat__error(&failure, pat__tally_status(&tally), "%zu of %zu operations failed; %s", tally.failed, request->count, message);
+        pat__error(&failure, pat__tally_status(&tally), "%zu of %zu operations failed; %s",
+                   tally.failed, request->count, message);
     free_request(request);
     if (done)
         done(tally.failed > 0 ? &failure : &success, arg);
 }
 
 void pat__requests_deliver(pat__engine *engine) {
-    /* Only those completed so far: a callback that starts a failing operation must not spin here. */
+    /* Only those completed so far: a callback that starts a failing operation must not spin here.
+     */
     pat__list due;
     pat__list_init(&due);
     pat__list_move_all(&due, &engine->completed);
@@ -147,7 +156,8 @@ static void cancel(pat__request *request) {
 
 void pat__request_cancel(pat__engine *engine, pat_ticket ticket) {
     const uint32_t number = (uint32_t)ticket;
-    if (number > 0 && number <= engine->slot_count && engine->slots[number - 1].generation == ticket >> 32)
+    if (number > 0 && number <= engine->slot_count &&
+        engine->slots[number - 1].generation == ticket >> 32)
         cancel(engine->slots[number - 1].request);
 }
 

@@ -32,7 +32,8 @@ struct pat__request {
 };
 
 /* As pat_start_all(), but it also works while the engine closes. */
-pat_ticket pat__request_start(pat__engine *engine, pat_op *ops, size_t count, pat_error *errs, pat_done_fn *done, void *arg);
+pat_ticket pat__request_start(pat__engine *engine, pat_op *ops, size_t count, pat_error *errs,
+                              pat_done_fn *done, void *arg);
 void pat__request_cancel(pat__engine *engine, pat_ticket ticket);
 void pat__requests_cancel_all(pat__engine *engine);
 

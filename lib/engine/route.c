@@ -44,7 +44,9 @@ static void delay(pat__engine *engine, pat__command *command) {
     command->delivery.cause = engine->last_refusal.message;
     pat__list_move(&engine->delayed, &command->link);
     if (!pat__alarm_is_set(&engine->delay))
-        pat__engine_alarm(engine, &engine->delay, pat__engine_backoff_ms(engine, command->delivery.refusals / 2U), on_delay_over);
+        pat__engine_alarm(engine, &engine->delay,
+                          pat__engine_backoff_ms(engine, command->delivery.refusals / 2U),
+                          on_delay_over);
 }
 
 static void note_retry(pat__engine *engine, const pat__command *command) {

@@ -9,7 +9,7 @@
 
 enum {
     FIRST_BUDGET_MS = 250,
-    PAUSE_MS = 50,      /* Between rounds that succeed. */
+    PAUSE_MS = 50,        /* Between rounds that succeed. */
     DOUBTS_PER_SOURCE = 5 /* A source may be cut off from the rest and not know it. */
 };
 
@@ -59,7 +59,8 @@ static void fail_round(pat__engine *engine) {
     scout->asking = false;
     scout->budget_ms = pat__min(scout->budget_ms * 2, engine->config->connect_ms);
     if (failure->status == PAT_EUNAVAILABLE)
-        pat__error(failure, PAT_EUNAVAILABLE, "no %s answers: %s", is_sentinel(engine) ? "sentinel" : "seed of the cluster", failure->message);
+        pat__error(failure, PAT_EUNAVAILABLE, "no %s answers: %s",
+                   is_sentinel(engine) ? "sentinel" : "seed of the cluster", failure->message);
     if (is_sentinel(engine))
         pat__sentinel_unreachable(engine);
     pat__gate_attempt_failed(&topology->gate, failure);
@@ -87,7 +88,9 @@ static void ask(void *owner) {
     pat__engine *const engine = owner;
     pat__scout *const scout = &engine->topology.scout;
     if (is_sentinel(engine))
-        pat__connection_send(scout->connection, PAT__PARTS(PAT__LIT("SENTINEL"), PAT__LIT("GET-MASTER-ADDR-BY-NAME"), engine->config->url.service));
+        pat__connection_send(scout->connection,
+                             PAT__PARTS(PAT__LIT("SENTINEL"), PAT__LIT("GET-MASTER-ADDR-BY-NAME"),
+                                        engine->config->url.service));
     else
         pat__connection_send(scout->connection, PAT__PARTS(PAT__LIT("CLUSTER"), PAT__LIT("SLOTS")));
     pat__connection_flush(scout->connection);
@@ -102,7 +105,8 @@ static void on_reply(void *owner, redisReply *reply) {
     pat_error why;
     if (!scout->asking) {
         pat__scout_close(engine);
-    } else if ((is_sentinel(engine) ? pat__sentinel_learn : pat__cluster_learn)(engine, scout->connection, reply, &why)) {
+    } else if ((is_sentinel(engine) ? pat__sentinel_learn
+                                    : pat__cluster_learn)(engine, scout->connection, reply, &why)) {
         scout->asking = false;
         pat__alarm_stop(&scout->alarm);
         pat__gate_opened(&topology->gate);
@@ -128,13 +132,16 @@ static void try_candidate(pat__engine *engine) {
     size_t count;
     const pat__address *const address = candidate_at(engine, scout->candidate, &count);
     /* A lone candidate need not leave time for others. */
-    scout->budget_ms = count == 1 ? engine->config->connect_ms
-                                  : pat__or_default(scout->budget_ms, pat__min(FIRST_BUDGET_MS, engine->config->connect_ms / 3 + 1));
+    scout->budget_ms =
+        count == 1 ? engine->config->connect_ms
+                   : pat__or_default(scout->budget_ms,
+                                     pat__min(FIRST_BUDGET_MS, engine->config->connect_ms / 3 + 1));
     if (scout->connection) {
         ask(engine);
         return;
     }
-    scout->connection = pat__connect(engine, address, is_sentinel(engine), scout->budget_ms, &events, engine);
+    scout->connection =
+        pat__connect(engine, address, is_sentinel(engine), scout->budget_ms, &events, engine);
     if (!scout->connection) {
         pat__out_of_memory(&scout->failure);
         fail_round(engine);

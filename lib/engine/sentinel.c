@@ -27,7 +27,8 @@ bool pat__sentinel_usable(pat__engine *engine) {
         return true;
     }
     topology->held_ms = now;
-    pat__alarm_set(&engine->alarms, &topology->hold, now + pat__min(LEASE_MS, engine->config->connect_ms / 2), on_hold_over);
+    pat__alarm_set(&engine->alarms, &topology->hold,
+                   now + pat__min(LEASE_MS, engine->config->connect_ms / 2), on_hold_over);
     return false;
 }
 
@@ -53,23 +54,28 @@ void pat__sentinel_poll(pat__engine *engine) {
         pat__alarm_set(&engine->alarms, &topology->poll, due_ms, NULL);
 }
 
-static bool read_address(const pat__engine *engine, const pat__connection *source, const redisReply *reply,
-                         pat__address *address, pat_error *err) {
+static bool read_address(const pat__engine *engine, const pat__connection *source,
+                         const redisReply *reply, pat__address *address, pat_error *err) {
     const pat__label sentinel = pat__address_label(&source->address);
     pat_str host;
     int64_t port;
     if (pat__reply_is_nil(reply))
-        return pat__error(err, PAT_ESERVER, "unknown service \"%.*s\": the sentinel at %s does not monitor that name; check the URL",
+        return pat__error(err, PAT_ESERVER,
+                          "unknown service \"%.*s\": the sentinel at %s does not monitor that "
+                          "name; check the URL",
                           PAT__SHOW(engine->config->url.service), sentinel.text);
     if (pat__reply_is_error(reply)) {
         pat__describe_refusal(reply, err);
         return pat__error(err, err->status, "the sentinel at %s: %s", sentinel.text, err->message);
     }
-    return (pat__reply_unpack(reply, "si", &host, &port) && pat__address_set(address, host, port)) ||
-           pat__error(err, PAT_EPROTOCOL, "the sentinel at %s gave no usable address", sentinel.text);
+    return (pat__reply_unpack(reply, "si", &host, &port) &&
+            pat__address_set(address, host, port)) ||
+           pat__error(err, PAT_EPROTOCOL, "the sentinel at %s gave no usable address",
+                      sentinel.text);
 }
 
-bool pat__sentinel_learn(pat__engine *engine, const pat__connection *source, const redisReply *reply, pat_error *err) {
+bool pat__sentinel_learn(pat__engine *engine, const pat__connection *source,
+                         const redisReply *reply, pat_error *err) {
     pat__topology *const topology = &engine->topology;
     pat__address address;
     if (!read_address(engine, source, reply, &address, err))
@@ -89,6 +95,7 @@ bool pat__sentinel_learn(pat__engine *engine, const pat__connection *source, con
         pat__topology_release(engine);
     }
     if (previous && previous != primary)
-        pat__engine_report(engine, PAT_EVENT_FAILOVER, &address, pat__address_label(&previous->address).text);
+        pat__engine_report(engine, PAT_EVENT_FAILOVER, &address,
+                           pat__address_label(&previous->address).text);
     return true;
 }

@@ -18,7 +18,8 @@ static pat__engine *engine_of(const pat__task *task) {
 }
 
 int64_t pat__timeout_of(const pat__engine *engine, const pat__op *op) {
-    return op->timeout_ms == PAT_OFF ? PAT__FOREVER_MS : pat__or_default(op->timeout_ms, engine->config->timeout_ms);
+    return op->timeout_ms == PAT_OFF ? PAT__FOREVER_MS
+                                     : pat__or_default(op->timeout_ms, engine->config->timeout_ms);
 }
 
 /* Commands still in flight keep the operation alive, so that their late replies are counted off and
@@ -62,7 +63,8 @@ static void on_deadline(pat__alarm *alarm) {
             pat__op_fail(op, PAT_EUNAVAILABLE, "no reply from %s within %" PRId64 " ms",
                          pat__address_label(pat__line_address(delivery->line)).text, timeout_ms);
         else if (delivery->cause && !op->commands[i].reply)
-            pat__op_fail(op, PAT_EUNAVAILABLE, "gave up after %" PRId64 " ms: %s", timeout_ms, delivery->cause);
+            pat__op_fail(op, PAT_EUNAVAILABLE, "gave up after %" PRId64 " ms: %s", timeout_ms,
+                         delivery->cause);
     }
     pat__op_fail(op, PAT_EUNAVAILABLE, "it could not be sent within %" PRId64 " ms", timeout_ms);
     finish(task);
@@ -70,7 +72,8 @@ static void on_deadline(pat__alarm *alarm) {
 
 static void set_deadline(pat__task *task, int64_t now) {
     /* One more, because the clock counts whole milliseconds. */
-    pat__alarm_set(&engine_of(task)->alarms, &task->alarm, now + 1 + pat__timeout_of(engine_of(task), task->op), on_deadline);
+    pat__alarm_set(&engine_of(task)->alarms, &task->alarm,
+                   now + 1 + pat__timeout_of(engine_of(task), task->op), on_deadline);
 }
 
 static const pat__command *blocking_command(const pat__op *op) {
@@ -91,7 +94,9 @@ bool pat__task_try_to_stop(pat__task *task) {
     if (op->in_flight > 0 || (!task->waiting && !blocking && pat__op_may_have_written(op)))
         return false;
     pat__op_fail(op, PAT_ECANCELED, "%s",
-                 engine->closing ? "the client was closed" : task->request->cancelled ? "cancelled" : "the client was interrupted");
+                 engine->closing            ? "the client was closed"
+                 : task->request->cancelled ? "cancelled"
+                                            : "the client was interrupted");
     finish(task);
     return true;
 }
@@ -104,7 +109,8 @@ static void submit(pat__task *task) {
     task->unresolved = op->command_count;
     for (size_t i = 0; i < op->command_count; i++) {
         pat__command *const command = &op->commands[i];
-        extra_ms = pat__max(extra_ms, command->blocks_ms + (command->effect == PAT_READS ? 0 : op->promise.wait_ms));
+        extra_ms = pat__max(extra_ms, command->blocks_ms +
+                                          (command->effect == PAT_READS ? 0 : op->promise.wait_ms));
         pat__list_init(&command->link);
         pat__list_move(&engine->fresh, &command->link);
     }

@@ -44,7 +44,8 @@ static long bio_control(BIO *bio, int command, long number, void *pointer) {
     return command == BIO_CTRL_FLUSH;
 }
 
-/* Without this OpenSSL would ask on the terminal. NOLINTNEXTLINE(readability-non-const-parameter) */
+/* Without this OpenSSL would ask on the terminal. NOLINTNEXTLINE(readability-non-const-parameter)
+ */
 static int no_passphrase(char *buffer, int size, int writing, void *arg) {
     (void)buffer;
     (void)size;
@@ -59,7 +60,8 @@ static const char *reason_text(unsigned long code) {
 }
 
 static bool reject_file(const char *option, const char *path, pat_error *err) {
-    pat__error(err, PAT_EINVAL, "%s \"%s\" is not usable: %s", option, path, reason_text(ERR_peek_error()));
+    pat__error(err, PAT_EINVAL, "%s \"%s\" is not usable: %s", option, path,
+               reason_text(ERR_peek_error()));
     ERR_clear_error();
     return false;
 }
@@ -68,18 +70,21 @@ static bool load_files(SSL_CTX *settings, const pat_client_options *options, pat
     const char *const ca = options->tls_ca_file, *const certificate = options->tls_cert_file;
     const char *const key = options->tls_key_file ? options->tls_key_file : certificate;
     ERR_clear_error();
-    if (ca ? !SSL_CTX_load_verify_locations(settings, ca, NULL) : !SSL_CTX_set_default_verify_paths(settings))
+    if (ca ? !SSL_CTX_load_verify_locations(settings, ca, NULL)
+           : !SSL_CTX_set_default_verify_paths(settings))
         return reject_file("tls_ca_file", ca ? ca : "the system's", err);
     if (!certificate)
         return !key || pat__error(err, PAT_EINVAL, "tls_key_file is set without tls_cert_file");
     if (!SSL_CTX_use_certificate_chain_file(settings, certificate))
         return reject_file("tls_cert_file", certificate, err);
-    if (!SSL_CTX_use_PrivateKey_file(settings, key, SSL_FILETYPE_PEM) || !SSL_CTX_check_private_key(settings))
+    if (!SSL_CTX_use_PrivateKey_file(settings, key, SSL_FILETYPE_PEM) ||
+        !SSL_CTX_check_private_key(settings))
         return reject_file("tls_key_file", key, err);
     return true;
 }
 
-bool pat__tls_context_new(pat__tls_context **made, const pat_client_options *options, pat_error *err) {
+bool pat__tls_context_new(pat__tls_context **made, const pat_client_options *options,
+                          pat_error *err) {
     pat__tls_context *const context = *made = calloc(1, sizeof *context);
     if (!context)
         return pat__out_of_memory(err);
@@ -146,7 +151,8 @@ void pat__tls_free(pat__tls *tls) {
 static bool rejects_our_certificate(unsigned long code) {
     const int alert = ERR_GET_REASON(code) - SSL_AD_REASON_OFFSET;
     return (alert >= SSL_AD_HANDSHAKE_FAILURE && alert <= SSL_AD_CERTIFICATE_UNKNOWN) ||
-           alert == SSL_AD_UNKNOWN_CA || alert == SSL_AD_ACCESS_DENIED || alert == SSL_AD_CERTIFICATE_REQUIRED;
+           alert == SSL_AD_UNKNOWN_CA || alert == SSL_AD_ACCESS_DENIED ||
+           alert == SSL_AD_CERTIFICATE_REQUIRED;
 }
 
 static pat__io outcome(SSL *tls, int result, pat_error *err) {
@@ -162,15 +168,19 @@ static pat__io outcome(SSL *tls, int result, pat_error *err) {
     ERR_clear_error();
     if (kind != SSL_ERROR_SSL)
         pat__error(err, PAT_EUNAVAILABLE, "%s",
-                   pat__socket_error_text(kind == SSL_ERROR_SYSCALL ? system_error : 0, text, sizeof text));
+                   pat__socket_error_text(kind == SSL_ERROR_SYSCALL ? system_error : 0, text,
+                                          sizeof text));
     else if (ERR_GET_REASON(code) == SSL_R_CERTIFICATE_VERIFY_FAILED)
-        pat__error(err, PAT_EAUTH, "the server's certificate is not trusted (%s); check tls_ca_file",
+        pat__error(err, PAT_EAUTH,
+                   "the server's certificate is not trusted (%s); check tls_ca_file",
                    X509_verify_cert_error_string(SSL_get_verify_result(tls)));
     else if (rejects_our_certificate(code))
-        pat__error(err, PAT_EAUTH, "the server wants a client certificate that it trusts (%s); check tls_cert_file",
+        pat__error(err, PAT_EAUTH,
+                   "the server wants a client certificate that it trusts (%s); check tls_cert_file",
                    reason_text(code));
     else
-        pat__error(err, PAT_EUNAVAILABLE, "TLS failed (%s); does that port speak TLS?", reason_text(code));
+        pat__error(err, PAT_EUNAVAILABLE, "TLS failed (%s); does that port speak TLS?",
+                   reason_text(code));
     return PAT__IO_FAILED;
 }
 
@@ -190,12 +200,16 @@ pat__io pat__tls_handshake(const pat__tls_context *context, pat__tls *tls, const
     X509 *const certificate = SSL_get_peer_certificate(tls);
     const char *const name = expected_name(context, host);
     bool matches = certificate && names(certificate, name);
-    for (size_t i = 0; certificate && !matches && !context->server_name[0] && i < url->seed_count; i++)
+    for (size_t i = 0; certificate && !matches && !context->server_name[0] && i < url->seed_count;
+         i++)
         matches = names(certificate, url->seeds[i].host);
     X509_free(certificate);
     if (matches)
         return PAT__IO_DONE;
-    pat__error(err, PAT_EAUTH, "the server's certificate is not for the host name \"%s\"; use a name that it lists, or set tls_server_name", name);
+    pat__error(err, PAT_EAUTH,
+               "the server's certificate is not for the host name \"%s\"; use a name that it "
+               "lists, or set tls_server_name",
+               name);
     return PAT__IO_FAILED;
 }
 

@@ -10,7 +10,8 @@ typedef struct pat__tls_context pat__tls_context;
 typedef struct ssl_st pat__tls;
 
 /* Whatever the outcome, pat__tls_context_free() frees *context. */
-bool pat__tls_context_new(pat__tls_context **context, const pat_client_options *options, pat_error *err);
+bool pat__tls_context_new(pat__tls_context **context, const pat_client_options *options,
+                          pat_error *err);
 void pat__tls_context_free(pat__tls_context *context);
 
 /* *fd must outlive the session. Returns NULL if memory is out. */

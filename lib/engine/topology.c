@@ -8,7 +8,9 @@
 void pat__topology_init(pat__engine *engine) {
     const pat__url *const url = &engine->config->url;
     pat__topology *const topology = &engine->topology;
-    topology->kind = url->sentinel ? PAT__SENTINEL : url->seed_count > 1 ? PAT__CLUSTER : PAT__SINGLE;
+    topology->kind = url->sentinel         ? PAT__SENTINEL
+                     : url->seed_count > 1 ? PAT__CLUSTER
+                                           : PAT__SINGLE;
     pat__list_init(&topology->nodes);
     pat__gate_init(&topology->gate, engine);
 }
@@ -22,7 +24,9 @@ void pat__topology_close(pat__engine *engine) {
 
 bool pat__topology_usable(pat__engine *engine) {
     pat__topology *const topology = &engine->topology;
-    const bool usable = topology->kind == PAT__SENTINEL ? pat__sentinel_usable(engine) : topology->kind == PAT__SINGLE || topology->primary;
+    const bool usable = topology->kind == PAT__SENTINEL
+                            ? pat__sentinel_usable(engine)
+                            : topology->kind == PAT__SINGLE || topology->primary;
     topology->scout.wanted |= !usable && !topology->scout.asking;
     return usable;
 }

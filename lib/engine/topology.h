@@ -60,8 +60,10 @@ void pat__scout_flush(pat__engine *engine);
 void pat__scout_close(pat__engine *engine);
 
 /* cluster.c and sentinel.c: each reads its answer, or says what is wrong with it. */
-bool pat__cluster_learn(pat__engine *engine, const pat__connection *source, const redisReply *reply, pat_error *err);
-bool pat__sentinel_learn(pat__engine *engine, const pat__connection *source, const redisReply *reply, pat_error *err);
+bool pat__cluster_learn(pat__engine *engine, const pat__connection *source, const redisReply *reply,
+                        pat_error *err);
+bool pat__sentinel_learn(pat__engine *engine, const pat__connection *source,
+                         const redisReply *reply, pat_error *err);
 
 bool pat__sentinel_usable(pat__engine *engine);
 void pat__sentinel_poll(pat__engine *engine);
@@ -73,6 +75,7 @@ typedef struct {
 } pat__redirect;
 
 /* Reads a MOVED or ASK from a node, and learns from a MOVED. */
-bool pat__cluster_redirect(pat__node *from, const redisReply *error, pat__redirect *target, pat_error *err);
+bool pat__cluster_redirect(pat__node *from, const redisReply *error, pat__redirect *target,
+                           pat_error *err);
 
 #endif

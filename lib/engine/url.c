@@ -41,8 +41,9 @@ static bool unescape(parser *p, const char *part, pat_str text, pat_str *plain) 
         const int high = i + 2 < text.len ? pat__hex_digit(text.ptr[i + 1]) : -1;
         const int low = high >= 0 ? pat__hex_digit(text.ptr[i + 2]) : -1;
         if (low < 0)
-            return pat__error(p->err, PAT_EINVAL,
-                              "bad URL: the %s has a broken percent-escape; write %% itself as %%25", part);
+            return pat__error(
+                p->err, PAT_EINVAL,
+                "bad URL: the %s has a broken percent-escape; write %% itself as %%25", part);
         *to++ = (char)(high * 16 + low);
         i += 2;
     }
@@ -74,7 +75,8 @@ static bool parse_credentials(parser *p, pat_str *rest, const char *at) {
         return reject(p, "the user holds / ? or #; percent-escape it, and any @ after the host");
     if (p->url->lone_credential)
         return unescape(p, "password", user, &p->url->password);
-    return unescape(p, "user", user, &p->url->username) && unescape(p, "password", password, &p->url->password);
+    return unescape(p, "user", user, &p->url->username) &&
+           unescape(p, "password", password, &p->url->password);
 }
 
 static bool is_ipv6(const char *host) {
@@ -91,7 +93,8 @@ static bool parse_seed(parser *p, pat_str text, bool needs_port, pat__address *s
     if (bracketed && (!port_text.ptr || pat__split(&port_text, ':').len > 0))
         return reject(p, "an IPv6 host is written in brackets, as in [::1]:6379");
     if (!bracketed && holds_any(port_text, ":"))
-        return reject(p, "the host has several colons before its port; put an IPv6 address in brackets, as in [::1]:6379");
+        return reject(p, "the host has several colons before its port; put an IPv6 address in "
+                         "brackets, as in [::1]:6379");
     if (host.len == 0)
         return reject(p, "the host is missing");
     if (needs_port && !port_text.ptr)
@@ -102,7 +105,8 @@ static bool parse_seed(parser *p, pat_str text, bool needs_port, pat__address *s
         return reject(p, "the port must be a number from 1 to 65535");
     if (!unescape(p, "host", host, &host))
         return false;
-    if (!pat__address_set(seed, host, port) || (bracketed ? !is_ipv6(seed->host) : holds_any(host, ":%[")))
+    if (!pat__address_set(seed, host, port) ||
+        (bracketed ? !is_ipv6(seed->host) : holds_any(host, ":%[")))
         return reject(p, "the host is neither a name nor an IP address");
     return true;
 }
@@ -140,7 +144,8 @@ static bool parse_servers(parser *p, pat_str rest, bool needs_port) {
 }
 
 static bool parse_unix(parser *p, pat_str rest) {
-    const char *const at = rest.len > 0 && rest.ptr[0] != '/' ? memrchr(rest.ptr, '@', rest.len) : NULL;
+    const char *const at =
+        rest.len > 0 && rest.ptr[0] != '/' ? memrchr(rest.ptr, '@', rest.len) : NULL;
     if (!parse_credentials(p, &rest, at))
         return false;
     pat_str path = pat__split(&rest, '?');
@@ -154,8 +159,10 @@ static bool parse_unix(parser *p, pat_str rest) {
         return reject(p, "the socket's path must be absolute, as in unix:///run/redis.sock");
     const size_t longest = sizeof((struct sockaddr_un){0}).sun_path - 1;
     if (path.len > longest)
-        return pat__error(p->err, PAT_EINVAL, "bad URL: the socket's path is too long: %zu bytes, and the system takes %zu",
-                          path.len, longest);
+        return pat__error(
+            p->err, PAT_EINVAL,
+            "bad URL: the socket's path is too long: %zu bytes, and the system takes %zu", path.len,
+            longest);
     if (!make_seeds(p, 1))
         return false;
     pat__join(p->url->seeds[0].host, &path, 1);
@@ -174,20 +181,26 @@ static bool parse_with_scheme(parser *p, pat_str scheme, pat_str rest) {
     static const struct {
         const char *name;
         bool tls, sentinel;
-    } schemes[] = {{"redis", false, false}, {"rediss", true, false}, {"redis+sentinel", false, true}, {"rediss+sentinel", true, true}};
-    if (pat__equal_nocase(scheme, PAT__LIT("unix")) || pat__equal_nocase(scheme, PAT__LIT("redis+unix")))
+    } schemes[] = {{"redis", false, false},
+                   {"rediss", true, false},
+                   {"redis+sentinel", false, true},
+                   {"rediss+sentinel", true, true}};
+    if (pat__equal_nocase(scheme, PAT__LIT("unix")) ||
+        pat__equal_nocase(scheme, PAT__LIT("redis+unix")))
         return parse_unix(p, rest);
     for (size_t i = 0; i < PAT__COUNT(schemes); i++) {
         if (!pat__equal_nocase(scheme, pat_cstr(schemes[i].name)))
             continue;
         p->url->tls = schemes[i].tls;
         p->url->sentinel = schemes[i].sentinel;
-        return parse_credentials(p, &rest, memrchr(rest.ptr, '@', rest.len)) && parse_servers(p, rest, false);
+        return parse_credentials(p, &rest, memrchr(rest.ptr, '@', rest.len)) &&
+               parse_servers(p, rest, false);
     }
     if (holds_any(scheme, ":@"))
         scheme = PAT__LIT("...");
     return pat__error(p->err, PAT_EINVAL,
-                      "bad URL: unknown scheme \"%.*s\"; use redis, rediss, redis+sentinel, rediss+sentinel or unix",
+                      "bad URL: unknown scheme \"%.*s\"; use redis, rediss, redis+sentinel, "
+                      "rediss+sentinel or unix",
                       PAT__SHOW(scheme));
 }
 

@@ -31,9 +31,10 @@ static bool is_among(pat_str word, const char *names) {
 static bool changes_connection(const pat_str *argv, size_t argc) {
     if (argc > 1 && is_among(argv[0], "CLIENT SCRIPT"))
         return is_among(argv[1], "REPLY TRACKING CACHING DEBUG");
-    return is_among(argv[0], "AUTH HELLO SELECT RESET QUIT MULTI EXEC DISCARD WATCH UNWATCH MONITOR "
-                             "SUBSCRIBE PSUBSCRIBE SSUBSCRIBE UNSUBSCRIBE PUNSUBSCRIBE SUNSUBSCRIBE "
-                             "SYNC PSYNC REPLCONF ASKING READONLY READWRITE");
+    return is_among(argv[0],
+                    "AUTH HELLO SELECT RESET QUIT MULTI EXEC DISCARD WATCH UNWATCH MONITOR "
+                    "SUBSCRIBE PSUBSCRIBE SSUBSCRIBE UNSUBSCRIBE PUNSUBSCRIBE SUNSUBSCRIBE "
+                    "SYNC PSYNC REPLCONF ASKING READONLY READWRITE");
 }
 
 static bool can_block(const pat_str *argv, size_t argc) {
@@ -47,7 +48,8 @@ static bool can_block(const pat_str *argv, size_t argc) {
 
 static bool check_words(pat__op *op, const char *what, const pat_str *words, size_t count) {
     if (count > MAX_WORDS)
-        return pat__op_fail(op, PAT_EINVAL, "%s has %zu words; the limit is %d", what, count, MAX_WORDS);
+        return pat__op_fail(op, PAT_EINVAL, "%s has %zu words; the limit is %d", what, count,
+                            MAX_WORDS);
     if (count > 0 && !pat__check_given(op, what, words))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -63,7 +65,8 @@ static bool check_command(pat__op *op, pat_effect effect, const pat_str *argv, s
     if (argc == 0)
         return pat__op_fail(op, PAT_EINVAL, "argv is empty: give at least the command's name");
     if (is_among(argv[0], "WAIT WAITAOF"))
-        return pat__op_fail(op, PAT_EINVAL, "%.*s would hold up the shared connection: use pat_durable()",
+        return pat__op_fail(op, PAT_EINVAL,
+                            "%.*s would hold up the shared connection: use pat_durable()",
                             PAT__SHOW(argv[0]));
     if (changes_connection(argv, argc))
         return pat__op_fail(op, PAT_EINVAL,
@@ -74,8 +77,10 @@ static bool check_command(pat__op *op, pat_effect effect, const pat_str *argv, s
 }
 
 pat_op pat_command(pat_effect effect, const pat_str *argv, size_t argc, redisReply **out) {
-    static const pat__op_kind kind = {
-        .name = "command", .out_size = sizeof(redisReply *), .step = take_reply, .clear = clear_reply};
+    static const pat__op_kind kind = {.name = "command",
+                                      .out_size = sizeof(redisReply *),
+                                      .step = take_reply,
+                                      .clear = clear_reply};
     pat__op *const op = pat__op_new(&kind, NULL, out);
     if (pat__op_ok(op) && check_command(op, effect, argv, argc)) {
         pat__send(op, effect, "");
@@ -91,7 +96,8 @@ pat_script *pat_script_new(pat_effect effect, pat_str source, pat_error *err) {
     if (!pat__option_range("effect", effect, PAT_WRITES, PAT_REPEATABLE, err))
         return NULL;
     if (!source.ptr || source.len == 0 || source.len > PAT_MAX_VALUE) {
-        pat__error(err, PAT_EINVAL, "the script's source must have from 1 to %d bytes", PAT_MAX_VALUE);
+        pat__error(err, PAT_EINVAL, "the script's source must have from 1 to %d bytes",
+                   PAT_MAX_VALUE);
         return NULL;
     }
     pat_script *const made = pat__handle_new(sizeof *made, source.len + 1, "script", "", err);
@@ -99,7 +105,8 @@ pat_script *pat_script_new(pat_effect effect, pat_str source, pat_error *err) {
         return NULL;
     char *text = pat__handle_extra(made, sizeof *made);
     made->handle.lane = 0; /* It may touch any key. */
-    made->script = (pat__script){.source = pat__place(&text, source), .effect = effect, .foreign = true};
+    made->script =
+        (pat__script){.source = pat__place(&text, source), .effect = effect, .foreign = true};
     pat__script_sha(made->script.sha, source);
     return made;
 }
@@ -110,10 +117,14 @@ void pat_script_free(pat_script *script) {
 
 pat_op pat_script_call(const pat_script *script, const pat_str *keys, size_t key_count,
                        const pat_str *args, size_t arg_count, redisReply **out) {
-    static const pat__op_kind kind = {.name = "script_call", .handle = "script",
-        .out_size = sizeof(redisReply *), .step = take_reply, .clear = clear_reply};
+    static const pat__op_kind kind = {.name = "script_call",
+                                      .handle = "script",
+                                      .out_size = sizeof(redisReply *),
+                                      .step = take_reply,
+                                      .clear = clear_reply};
     pat__op *const op = pat__op_new(&kind, script, out);
-    if (pat__op_ok(op) && check_words(op, "keys", keys, key_count) && check_words(op, "args", args, arg_count)) {
+    if (pat__op_ok(op) && check_words(op, "keys", keys, key_count) &&
+        check_words(op, "args", args, arg_count)) {
         pat__call(op, &script->script);
         for (size_t i = 0; i < key_count; i++)
             PAT__KEY(op, keys[i]);

@@ -1,0 +1,4 @@
+local function server_us()
+    local time = redis.call('TIME')
+    return time[1] * 1000000 + time[2]
+end
