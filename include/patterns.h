@@ -8,6 +8,7 @@
 #include "patterns/async.h"
 #include "patterns/client.h"
 #include "patterns/core.h"
+#include "patterns/health.h"
 #include "patterns/hiredis.h"
 #include "patterns/leaderboard.h"
 #include "patterns/monitor.h"

@@ -1,0 +1,209 @@
+/* Gathers the settings of every primary. */
+#include "patterns/health.h"
+
+#include "core/number.h"
+#include "core/op.h"
+#include "core/wire.h"
+#include "patterns/health/findings.h"
+
+enum { ALL_USES = PAT_USE_BILLING * 2 - 1, LONGEST_WORD = 300, WORDS_PER_SERVER = 5 };
+enum { HELLO, INFO, CONFIG, QUESTIONS };
+
+typedef struct {
+    pat__op op;
+    unsigned uses;
+    pat_str *addresses; /* Of a cluster's primaries. */
+} health_op;
+
+void pat_health_clear(pat_health *report) {
+    if (report) {
+        pat__free_const(report->servers); /* One block holds it all. */
+        *report = (pat_health){0};
+    }
+}
+
+static void clear_report(void *report) {
+    pat_health_clear(report);
+}
+
+static pat_str named_text(const redisReply *pairs, const char *name) {
+    const redisReply *const value = pat__reply_find(pairs, name);
+    pat_str text = {NULL, 0};
+    if (value)
+        pat__reply_text(value, &text);
+    return text;
+}
+
+static pat_str info_text(const redisReply *info, const char *name) {
+    pat_str lines = {NULL, 0};
+    pat__reply_text(info, &lines);
+    while (lines.ptr) {
+        pat_str line = pat__split(&lines, '\n');
+        if (pat__equal(pat__split(&line, ':'), pat_cstr(name)))
+            return pat__trim(line);
+    }
+    return lines;
+}
+
+static int64_t number_in(pat_str text) {
+    int64_t value;
+    return pat__parse_int(text, &value) && value >= 0 ? value : PAT_UNKNOWN;
+}
+
+static pat_str either(pat_str first, pat_str second) {
+    return first.len > 0 ? first : second;
+}
+
+static pat_str place_word(char **cursor, pat_str word) {
+    word.len = word.len < LONGEST_WORD ? word.len : LONGEST_WORD;
+    return pat__place(cursor, word);
+}
+
+static void read_memory(pat_server_health *server, const redisReply *info,
+                        const redisReply *config) {
+    server->used_memory = number_in(info_text(info, "used_memory"));
+    server->max_memory =
+        number_in(either(info_text(info, "maxmemory"), named_text(config, "maxmemory")));
+    const int64_t uncounted = pat__max(0, number_in(info_text(info, "mem_not_counted_for_evict")));
+    if (server->max_memory == 0)
+        server->headroom = INT64_MAX;
+    else if (server->max_memory == PAT_UNKNOWN || server->used_memory == PAT_UNKNOWN)
+        server->headroom = PAT_UNKNOWN;
+    else
+        server->headroom =
+            pat__max(0, server->max_memory - pat__max(0, server->used_memory - uncounted));
+}
+
+static void read_server(pat_server_health *server, char **text, redisReply *const *answers) {
+    const redisReply *const hello = answers[HELLO], *const info = answers[INFO],
+                            *const config = answers[CONFIG];
+    const pat_str save = named_text(config, "save"), append_only = named_text(config, "appendonly");
+    server->server = place_word(text, named_text(hello, "server"));
+    server->version = place_word(text, named_text(hello, "version"));
+    server->is_primary = !pat__equal(named_text(hello, "role"), PAT__LIT("replica"));
+    server->eviction_policy = place_word(
+        text, either(info_text(info, "maxmemory_policy"), named_text(config, "maxmemory-policy")));
+    read_memory(server, info, config);
+    server->append_only = append_only.ptr ? pat__equal(append_only, PAT__LIT("yes"))
+                                          : number_in(info_text(info, "aof_enabled"));
+    server->append_fsync = place_word(text, named_text(config, "appendfsync"));
+    server->snapshots = save.ptr ? save.len > 0 : PAT_UNKNOWN;
+    server->replicas = number_in(info_text(info, "connected_slaves"));
+}
+
+static bool saving_fails(const redisReply *info) {
+    return pat__equal(info_text(info, "rdb_last_bgsave_status"), PAT__LIT("err")) ||
+           pat__equal(info_text(info, "aof_last_write_status"), PAT__LIT("err"));
+}
+
+static void write_report(pat__op *op, const pat__replies *replies) {
+    static const pat_topology topologies[] = {[PAT__SINGLE] = PAT_TOPOLOGY_SINGLE,
+                                              [PAT__SENTINEL] = PAT_TOPOLOGY_SENTINEL,
+                                              [PAT__CLUSTER] = PAT_TOPOLOGY_CLUSTER};
+    const health_op *const self = (health_op *)op;
+    pat_health *const report = op->out;
+    const size_t count = replies->count / QUESTIONS;
+    pat_server_health *const servers = pat__op_alloc_result(
+        op, count * (sizeof *servers + PAT__MAX_FINDINGS * sizeof(pat_finding) +
+                     (size_t)WORDS_PER_SERVER * (LONGEST_WORD + 1)));
+    if (!servers)
+        return;
+    pat_finding *const findings = (pat_finding *)(servers + count);
+    char *text = (char *)(findings + count * PAT__MAX_FINDINGS);
+    *report = (pat_health){.healthy = true,
+                           .topology = topologies[op->topology],
+                           .servers = servers,
+                           .server_count = count,
+                           .findings = findings};
+
+    for (size_t i = 0; i < count; i++) {
+        redisReply *const *const answers = &replies->at[i * QUESTIONS];
+        servers[i] = (pat_server_health){
+            .address = place_word(&text, self->addresses ? self->addresses[i] : PAT__LIT(""))};
+        read_server(&servers[i], &text, answers);
+        if (servers[i].version.len == 0)
+            pat__op_unexpected(op);
+        size_t added = pat__health_judge(&servers[i], saving_fails(answers[INFO]), self->uses,
+                                         findings + report->finding_count);
+        for (; added > 0; added--) {
+            pat_finding *const finding = &findings[report->finding_count++];
+            finding->server = i;
+            report->healthy &= finding->severity != PAT_FINDING_PROBLEM;
+        }
+    }
+}
+
+static void ask_server(pat__op *op, int slot) {
+    /* HELLO without a version leaves the protocol as it is. */
+    static const char *const questions[QUESTIONS] = {
+        "HELLO", "INFO", "CONFIG GET maxmemory maxmemory-policy appendonly appendfsync save"};
+    for (size_t i = 0; i < QUESTIONS; i++) {
+        pat__send(op, PAT_READS, questions[i]);
+        pat__route_to_slot(op, slot);
+        if (i != HELLO)
+            pat__tolerate_error(op);
+    }
+    op->step = write_report;
+}
+
+static bool is_among(pat_str address, const pat_str *addresses, size_t count) {
+    while (count > 0)
+        if (pat__equal(addresses[--count], address))
+            return true;
+    return false;
+}
+
+static void ask_primaries(pat__op *op, const pat__replies *replies) {
+    health_op *const self = (health_op *)op;
+    const redisReply *const ranges = replies->at[0];
+    if (!pat__reply_is_array(ranges) || ranges->elements == 0) { /* The map is hidden. */
+        ask_server(op, PAT__NO_SLOT);
+        return;
+    }
+    self->addresses = pat__op_alloc(op, ranges->elements * sizeof *self->addresses);
+    for (size_t i = 0, count = 0; pat__op_ok(op) && i < ranges->elements; i++) {
+        const redisReply *owner;
+        int64_t first, last, port;
+        pat_str host = PAT__LIT("");
+        pat__digits digits;
+        if (!pat__reply_unpack(ranges->element[i], "nna+", &first, &last, &owner) ||
+            first >= PAT__SLOTS || owner->elements < 2 ||
+            !pat__reply_int(owner->element[1], &port)) {
+            pat__op_unexpected(op);
+            return;
+        }
+        pat__reply_text(owner->element[0], &host);
+        const pat_str address =
+            pat__op_keep(op, PAT__PARTS(host, PAT__LIT(":"), pat__format_int(&digits, port)));
+        if (!is_among(address, self->addresses, count)) {
+            self->addresses[count++] = address;
+            ask_server(op, (int)first);
+        }
+    }
+}
+
+/* By the first reply the runner has found out the topology. */
+static void choose_servers(pat__op *op, const pat__replies *replies) {
+    (void)replies;
+    if (op->topology != PAT__CLUSTER) {
+        ask_server(op, PAT__NO_SLOT);
+        return;
+    }
+    pat__send(op, PAT_READS, "CLUSTER SLOTS");
+    pat__tolerate_error(op);
+    op->step = ask_primaries;
+}
+
+pat_op pat_health_check(unsigned uses, pat_health *out) {
+    static const pat__op_kind kind = {.name = "health_check",
+                                      .size = sizeof(health_op),
+                                      .out_size = sizeof *out,
+                                      .step = choose_servers,
+                                      .clear = clear_report};
+    pat__op *const op = pat__op_new(&kind, NULL, out);
+    if (pat__op_ok(op) && pat__check_range(op, "uses", uses, 0, ALL_USES)) {
+        ((health_op *)op)->uses = uses;
+        pat__send(op, PAT_READS, "HELLO");
+    }
+    return pat__op_ready(op);
+}
