@@ -4,7 +4,7 @@
 
 #include "core/command.h"
 
-enum { PAT__MAX_FUSED = 64, PAT__MAX_PLANNED = 256 };
+enum { PAT__MAX_FUSED = 128, PAT__MAX_PLANNED = 256 };
 
 /* One command to the server: a single one, or several calls of a batch script. */
 typedef struct {

@@ -4,6 +4,10 @@
 
 #include <stdlib.h>
 
+/* What these callbacks start is sent before the next ones run. Otherwise a busy client and its
+ * server would take turns at working, each idle while the other deals with the whole window. */
+enum { CALLBACKS_PER_TURN = 128 };
+
 /* A ticket is a slot's generation and its number, from 1, so a stale one matches nothing. */
 struct pat__ticket_slot {
     pat__request *request;
@@ -136,7 +140,8 @@ void pat__requests_deliver(pat__engine *engine) {
      */
     pat__list due;
     pat__list_init(&due);
-    pat__list_move_all(&due, &engine->completed);
+    for (int i = 0; i < CALLBACKS_PER_TURN && !pat__list_empty(&engine->completed); i++)
+        pat__list_move(&due, engine->completed.next);
     PAT__EACH (at, &due)
         deliver(PAT__OWNER(at, pat__request, link));
 }

@@ -5,41 +5,40 @@
 -- KEYS: a counter for each item
 -- ARGV: limit, window in ms, the caller's time in ms or '', then a cost for each item
 -- Reply: for each item what is now spent, or -1 less that if denied; then the time in ms
---#include core/number.lua
---#include core/time.lua
-local call, pcall, type, keys = redis.call, redis.pcall, type, KEYS
-local limit, window, clock = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
-local now = clock or math.floor(server_us() / 1000)
-local start = now - now % window
--- A key outlives its window by a moment.
-local may_be_stale = not clock and now - start < 20
-
-local results, text, cost = {}, ARGV[4], tonumber(ARGV[4])
-local varied = ARGV[5]
-for i = 1, #keys do
-    local key = keys[i]
-    if varied then
-        text = ARGV[3 + i]
-        cost = tonumber(text)
-    end
-    local spent = pcall('INCRBY', key, text)
-    if type(spent) ~= 'number' then
-        results[i] = spent
-    else
-        if may_be_stale and spent > cost and call('PEXPIRETIME', key) <= start then
-            spent = cost
+--#include core/batch.lua
+local now = ARGV[3]
+local clocked = now ~= ''
+if clocked then
+    now = now + 0
+else
+    local time = redis.call('TIME')
+    now = time[1] * 1000 + (time[2] - time[2] % 1000) / 1000
+end
+return run_batch(#KEYS, now, function(results, first)
+    local call, keys, args = redis.call, KEYS, ARGV
+    local limit, window = args[1] + 0, args[2] + 0
+    local start = now - now % window
+    -- A key outlives its window by a moment.
+    local may_be_stale = now - start < 20 and not clocked
+    local text, varied = args[4], args[5]
+    local cost = text + 0
+    for i = first, #keys do
+        local key = keys[i]
+        if varied then
+            text = args[3 + i]
+            cost = text + 0
         end
-        if spent == cost then
-            if clock then
-                call('PEXPIRE', key, int(math.max(window, 3600000)))
+        local spent = cost == 1 and call('INCR', key) or call('INCRBY', key, text)
+        if spent == cost or (may_be_stale and call('PEXPIRETIME', key) <= start) then
+            spent = cost
+            if clocked then
+                call('PEXPIRE', key, window > 3600000 and args[2] or '3600000')
             else
-                call('SET', key, text, 'PXAT', int(start + window))
+                call('SET', key, text, 'PXAT', string.format('%d', start + window))
             end
         elseif spent > limit then
             spent = -1 - call('DECRBY', key, text)
         end
         results[i] = spent
     end
-end
-results[#keys + 1] = now
-return results
+end)
