@@ -57,7 +57,7 @@ static bool can_take_over(const cluster *c, const server *replica, const server 
     if (!strstr(server_text(replica, "INFO replication"), "master_link_status:up") ||
         !strstr(server_text(primary, "INFO replication"), "state=online"))
         return false;
-    const char *role = text("slave %s", id_of(primary));
+    const char *role = text(" %s ", id_of(primary)); /* Only a replica's line has it inside. */
     for (size_t i = 0; i < c->count; i++)
         if (c->nodes[i]->pid != 0 && !strstr(server_text(c->nodes[i], "CLUSTER NODES"), role))
             return false;
