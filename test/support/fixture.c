@@ -5,6 +5,7 @@
 pat_client *db;
 
 static deployment *shared;
+static const char *chosen_topology;
 
 /* What one call of db_keys() lent out. */
 typedef struct listing {
@@ -20,9 +21,17 @@ const char *fixture_topology(void) {
     return name && *name ? name : "single";
 }
 
+void fixture_choose(const char *topology_name) {
+    chosen_topology = topology_name;
+}
+
+const deployment *db_deployment(void) {
+    return shared;
+}
+
 void fixture_start(void) {
     if (!shared)
-        shared = deployment_start(fixture_topology());
+        shared = deployment_start(chosen_topology ? chosen_topology : fixture_topology());
 }
 
 void fixture_stop(void) {

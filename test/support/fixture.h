@@ -43,7 +43,11 @@ pat_str db_only_key(const char *prefix);
 /* Milliseconds until key expires: -1 if it never does, -2 if it is absent. */
 int64_t db_ttl_ms(pat_str key);
 
+/* The deployment itself, for a file that has chosen its topology with TOPOLOGY_FIXTURE. */
+const deployment *db_deployment(void);
+
 /* For the runner. */
+void fixture_choose(const char *topology_name);
 const char *fixture_topology(void);
 void fixture_start(void);
 void fixture_stop(void);

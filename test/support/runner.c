@@ -48,7 +48,8 @@ static fixture_entry fixture_of(const test_entry *entry) {
 
 /* Tests that start their own servers would only repeat themselves on another topology. */
 static bool is_wanted(const test_entry *entry) {
-    return fixture_of(entry).deployment || strcmp(fixture_topology(), "single") == 0;
+    const fixture_entry fixture = fixture_of(entry);
+    return (fixture.deployment && !fixture.topology) || strcmp(fixture_topology(), "single") == 0;
 }
 
 static TCase *make_case(const test_entry *entry) {
@@ -59,6 +60,8 @@ static TCase *make_case(const test_entry *entry) {
 
     fixture_entry fixture = fixture_of(entry);
     tcase_add_checked_fixture(tcase, enter_test, leave_test);
+    if (fixture.topology)
+        fixture_choose(fixture.topology);
     if (fixture.deployment) {
         tcase_add_unchecked_fixture(tcase, fixture_start, NULL);
         tcase_add_checked_fixture(tcase, fixture_setup, fixture_teardown);

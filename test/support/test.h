@@ -49,21 +49,25 @@ typedef struct test_entry {
 typedef struct fixture_entry {
     const char *file;
     bool deployment;
+    const char *topology;
     void (*setup)(void);
     void (*teardown)(void);
     struct fixture_entry *next;
 } fixture_entry;
 
 /* Runs setup before and teardown after each test of this file. Either may be NULL. */
-#define FIXTURE(setup, teardown) DEFINE_FIXTURE(false, setup, teardown)
+#define FIXTURE(setup, teardown) DEFINE_FIXTURE(false, NULL, setup, teardown)
 
 /* The same, inside the fixture of fixture.h: db is ready before setup and until after teardown. */
-#define DEPLOYMENT_FIXTURE(setup, teardown) DEFINE_FIXTURE(true, setup, teardown)
+#define DEPLOYMENT_FIXTURE(setup, teardown) DEFINE_FIXTURE(true, NULL, setup, teardown)
 
-#define DEFINE_FIXTURE(deployment, setup, teardown)                                 \
-    __attribute__((constructor)) static void register_fixture(void) {               \
-        static fixture_entry entry = {__FILE__, deployment, setup, teardown, NULL}; \
-        fixture_register(&entry);                                                   \
+/* The same on the named topology, for a suite that is about it. All its files must agree. */
+#define TOPOLOGY_FIXTURE(topology, setup, teardown) DEFINE_FIXTURE(true, topology, setup, teardown)
+
+#define DEFINE_FIXTURE(deployment, topology, setup, teardown)                                 \
+    __attribute__((constructor)) static void register_fixture(void) {                         \
+        static fixture_entry entry = {__FILE__, deployment, topology, setup, teardown, NULL}; \
+        fixture_register(&entry);                                                             \
     }
 
 /* Leaves the test, and says so, when this machine or server cannot run it. */
