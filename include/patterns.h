@@ -22,7 +22,11 @@
     static __typeof__(pat_##name) *const name __attribute__((unused)) = pat_##name
 
 PAT_SHORT(ratelimit_check);
+PAT_SHORT(ratelimit_check_all);
+PAT_SHORT(ratelimit_refund);
 PAT_SHORT(ratelimit_reset);
+PAT_SHORT(ratelimit_block);
+PAT_SHORT(ratelimit_unblock);
 
 PAT_SHORT(session_create);
 PAT_SHORT(session_touch);

@@ -1,10 +1,21 @@
-/* ratelimit - decides whether a subject (a user, an address, a key) may spend part of a quota. */
+/* ratelimit - decides whether a subject (a user, an address, a key) may spend part of a quota.
+ *
+ * A check is one atomic script on the server's clock, and one round trip. */
 #ifndef PATTERNS_RATELIMIT_H
 #define PATTERNS_RATELIMIT_H
 
 #include "core.h"
 
 PAT_BEGIN_DECLS
+
+/* The largest limit, burst or cost: all arithmetic is exact up to here. */
+#define PAT_MAX_QUOTA INT64_C(1000000000000000)
+
+/* The most limits that one pat_ratelimit_check_all() takes. */
+#define PAT_MAX_CHARGES 16
+
+/* A block that does not end. */
+#define PAT_FOREVER INT64_MAX
 
 /* How spending is counted. */
 typedef enum {
@@ -14,24 +25,41 @@ typedef enum {
     PAT_TOKEN_BUCKET        /* GCRA: holds burst, refills limit per window_ms. */
 } pat_ratelimit_algorithm;
 
-/* A limit. Limiters with equal name, algorithm and window share what was spent. */
+typedef struct pat_deny_cache pat_deny_cache;
+
+/* A limit. Limiters with equal name, algorithm, window and group share what was spent, whatever
+ * their limit. Those with equal name and group share blocks. */
 typedef struct {
     const char *name;
     pat_ratelimit_algorithm algorithm;
     int64_t limit; /* 0 denies everything; PAT_OFF allows everything. */
     int64_t window_ms;
-    int64_t burst; /* Default: limit. */
+    int64_t burst; /* Default: limit. Only a token bucket has one. */
     pat_clock clock;
+    const char *group;  /* Puts all subjects in one slot, so that any can be checked together. */
+    const char *policy; /* What HTTP headers call it. Default: name. */
+    bool blocks;        /* Checks honour pat_ratelimit_block(), at the cost of one more key. */
+    int64_t block_ms;   /* A denial blocks the subject this long, or PAT_FOREVER. Implies blocks. */
+    bool fail_open;     /* In an outage allow, marked degraded, instead of failing. */
+    pat_deny_cache *deny_cache;
     uint64_t reserved[16];
 } pat_ratelimit_options;
 
 /* The answer to a check. */
 typedef struct {
     bool allowed;
-    bool never; /* This cost exceeds the capacity; retry_after_ms is then window_ms. */
-    int64_t limit, remaining;
-    int64_t retry_after_ms; /* 0 when allowed. */
-    int64_t reset_after_ms; /* Until the whole limit is available again. */
+    bool never;    /* This cost exceeds the capacity, or the block is for good; retry_after_ms is
+                      then window_ms. */
+    bool blocked;  /* Denied by a block. */
+    bool degraded; /* Allowed only because the limiter fails open. The numbers mean nothing. */
+    bool cached;   /* Answered by the deny cache, without asking the server. */
+    int64_t limit, remaining; /* A token bucket's limit is its burst. Without a limit they are
+                                 PAT_OFF and INT64_MAX. */
+    int64_t retry_after_ms;   /* 0 when allowed. Enough, if nobody else spends. */
+    int64_t reset_after_ms;   /* Until the whole limit is available again. */
+    int64_t more_after_ms;    /* Until remaining grows; 0 if nothing is spent. */
+    int64_t spent;            /* What this check spent. */
+    int64_t receipt;          /* Tells pat_ratelimit_refund() where that was recorded. */
     uint64_t reserved[8];
 } pat_verdict;
 
@@ -43,12 +71,102 @@ pat_ratelimit *pat_ratelimit_new(const pat_ratelimit_options *options, pat_error
 /* Frees the limiter, not what it stored. NULL is ignored. */
 void pat_ratelimit_free(pat_ratelimit *limiter);
 
-/* Spends cost if all of it fits. A denial spends nothing; cost 0 only looks. */
+/* Spends cost if all of it fits. A denial spends nothing. Cost 0 only looks: it writes nothing, and
+ * is allowed unless the subject is blocked or the limit is 0.
+ *
+ * A failure leaves a denial in out. With fail_open, PAT_EUNAVAILABLE, PAT_EINDOUBT, PAT_EOVERLOADED
+ * and PAT_EFULL become PAT_OK and a degraded verdict. */
 PAT_MUST_USE pat_op pat_ratelimit_check(const pat_ratelimit *limiter, pat_str subject, int64_t cost,
                                         pat_verdict *out);
 
-/* Forgets all that subject has spent. */
+/* One of several limits to check together. */
+typedef struct {
+    const pat_ratelimit *limiter;
+    pat_str subject;
+    int64_t cost;
+} pat_charge;
+
+/* The answer to several. */
+typedef struct {
+    bool allowed; /* All had room, and all were spent. */
+    bool degraded;
+    size_t decisive; /* The charge that refused, or of several the one with the longest wait. If
+                        none did, the one with the least remaining. */
+    int64_t retry_after_ms;
+    size_t count;
+    pat_verdict each[PAT_MAX_CHARGES]; /* Here allowed only says that this limit had room. */
+    uint64_t reserved[8];
+} pat_verdicts;
+
+/* Spends every charge or none. They must all have one subject and no group, or all have one group:
+ * anything else is PAT_EINVAL on every topology, as is charging one limiter's subject twice. It
+ * fails open only if every limiter does. */
+PAT_MUST_USE pat_op pat_ratelimit_check_all(const pat_charge *charges, size_t count,
+                                            pat_verdicts *out);
+
+/* Returns up to cost of what that check spent, if it still counts against the subject. Refund a
+ * check once: the server keeps no list of refunds. */
+PAT_MUST_USE pat_op pat_ratelimit_refund(const pat_ratelimit *limiter, pat_str subject,
+                                         const pat_verdict *spent, int64_t cost);
+
+/* Forgets all that subject has spent. A block stays. */
 PAT_MUST_USE pat_op pat_ratelimit_reset(const pat_ratelimit *limiter, pat_str subject);
+
+/* Denies subject for duration_ms, or PAT_FOREVER, in place of any earlier block. The limiter must
+ * have blocks set. */
+PAT_MUST_USE pat_op pat_ratelimit_block(const pat_ratelimit *limiter, pat_str subject,
+                                        int64_t duration_ms);
+
+/* Lifts subject's block. What it has spent stays. */
+PAT_MUST_USE pat_op pat_ratelimit_unblock(const pat_ratelimit *limiter, pat_str subject,
+                                          bool *was_blocked);
+
+/* Makes a cache that remembers about capacity denials (0: 10,000), so that repeats are refused
+ * without asking the server. It never refuses a request that would fit, except that a reset, refund
+ * or unblock made without this cache is seen only when the denial runs out. Any limiters and
+ * threads may share it, if they use the same servers. Returns NULL with PAT_EINVAL or PAT_ENOMEM.
+ */
+pat_deny_cache *pat_deny_cache_new(size_t capacity, pat_error *err);
+
+/* Frees the cache once no limiter uses it. NULL is ignored. */
+void pat_deny_cache_free(pat_deny_cache *cache);
+
+/* Which headers to format, besides Retry-After. Combine them with |. */
+typedef enum {
+    PAT_HEADERS_DRAFT_10 = 1, /* RateLimit and RateLimit-Policy, as in the IETF's tenth draft. */
+    PAT_HEADERS_X = 2         /* X-RateLimit-Limit, -Remaining and -Reset, the last in seconds. */
+} pat_header_style;
+
+/* Response headers. Each value is terminated, and lies in the buffer that the caller gave. */
+typedef struct {
+    size_t count;
+    pat_field fields[8];
+} pat_headers;
+
+/* Formats the headers for a verdict, rounding seconds up. Retry-After comes with every denial. A
+ * degraded verdict, or a limiter without a limit, gives no numbers. Bytes of a policy's name that a
+ * header cannot hold are percent-escaped. 256 bytes hold the headers of a 30-byte name; too small a
+ * buffer is PAT_EINVAL and gives none. */
+pat_status pat_ratelimit_headers(const pat_ratelimit *limiter, const pat_verdict *verdict,
+                                 unsigned styles, char *buffer, size_t size, pat_headers *out,
+                                 pat_error *err);
+
+/* The same for several limits: the draft's headers list them all, the rest show the decisive one.
+ */
+pat_status pat_ratelimit_headers_all(const pat_charge *charges, const pat_verdicts *verdicts,
+                                     unsigned styles, char *buffer, size_t size, pat_headers *out,
+                                     pat_error *err);
+
+struct sockaddr;
+
+/* Room for the subject of an address. */
+typedef struct {
+    char text[48];
+} pat_address_text;
+
+/* Makes a subject of a peer's address, in text: "192.0.2.7", also if it is IPv4-mapped; an IPv6
+ * address's /64, since one customer has all of it; and "local" for any other family or NULL. */
+pat_str pat_address_subject(const struct sockaddr *address, pat_address_text *text);
 
 PAT_END_DECLS
 #endif

@@ -89,10 +89,6 @@ void pat__arg_parts(pat__op *op, const pat_str *parts, size_t count) {
     add_word(op, parts, count, false);
 }
 
-void pat__subject_key(pat__op *op, pat_str prefix, pat_str subject) {
-    PAT__KEY(op, prefix, PAT__LIT("{:"), subject, PAT__LIT("}"));
-}
-
 void pat__arg_text(pat__op *op, const char *text) {
     PAT__ARG(op, pat_cstr(text));
 }

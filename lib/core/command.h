@@ -63,9 +63,10 @@ void pat__arg_parts(pat__op *op, const pat_str *parts, size_t count);
 #define PAT__KEY(op, ...) pat__key_parts(op, PAT__PARTS(__VA_ARGS__))
 #define PAT__ARG(op, ...) pat__arg_parts(op, PAT__PARTS(__VA_ARGS__))
 
-/* Adds the key prefix{:subject}. The subject comes last, so any bytes give a key of their own; the
- * colon keeps the hash tag from being empty, so keys with one subject always share a slot. */
-void pat__subject_key(pat__op *op, pat_str prefix, pat_str subject);
+/* The parts {:subject} that end a key. The subject comes last, so any bytes give a key of their
+ * own; the colon keeps the hash tag from being empty, so keys with one subject always share a slot.
+ */
+#define PAT__SUBJECT_TAG(subject) PAT__LIT("{:"), (subject), PAT__LIT("}")
 
 void pat__arg_text(pat__op *op, const char *text);
 void pat__arg_int(pat__op *op, int64_t value);

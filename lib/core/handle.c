@@ -40,8 +40,12 @@ void pat__handle_retain(const void *handle) {
 }
 
 void pat__handle_release(const void *handle) {
-    if (handle && atomic_fetch_sub_explicit(references_of(handle), 1, memory_order_acq_rel) == 1)
+    while (handle &&
+           atomic_fetch_sub_explicit(references_of(handle), 1, memory_order_acq_rel) == 1) {
+        const void *const companion = ((const pat__handle *)handle)->companion;
         pat__free_const(handle);
+        handle = companion;
+    }
 }
 
 bool pat__option_name(const char *option, const char *name, pat_error *err) {

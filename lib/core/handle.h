@@ -13,6 +13,7 @@ typedef struct {
     uint64_t lane;  /* Operations in one lane may touch the same keys, so they keep their order. */
     pat_str name;   /* Not terminated: it is the start of prefix. */
     pat_str prefix; /* "name:kind" */
+    const void *companion; /* Another handle, of which this one holds a reference. */
 } pat__handle;
 
 /* Allocates a zeroed handle of size bytes, with extra more after it for strings (see

@@ -23,15 +23,20 @@ void pat_discard(pat_op op) {
 }
 
 pat_status pat__refuse_all(pat_op *ops, size_t count, pat_error *errs, const pat_error *error) {
+    pat__tally tally = {0};
     for (size_t i = 0; i < count; i++) {
-        if (ops) {
-            pat_discard(ops[i]);
-            ops[i].state = NULL;
+        pat_error outcome = *error;
+        pat__op *const op = ops ? pat__op_take(&ops[i], NULL) : NULL;
+        if (op) {
+            pat__op_fail_as(op, error);
+            pat__op_finish(op, &outcome);
+            pat__op_free(op);
         }
+        pat__tally_add(&tally, i, outcome.status);
         if (errs)
-            errs[i] = *error;
+            errs[i] = outcome;
     }
-    return error->status;
+    return pat__tally_status(&tally);
 }
 
 static bool is_confirmed_write(const pat__command *command) {

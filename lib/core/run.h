@@ -11,7 +11,7 @@ pat__op *pat__op_of(pat_op op);
  * returns NULL and sets err. */
 pat__op *pat__op_take(pat_op *slot, pat_error *err);
 
-/* Nulls and discards each of ops, which may be NULL, and gives errs the same failure for each. */
+/* Nulls each of ops, which may be NULL, and fails it unsent. Returns their combined status. */
 pat_status pat__refuse_all(pat_op *ops, size_t count, pat_error *errs, const pat_error *error);
 
 /* Takes one step, once every command has its reply or the operation has failed. Afterwards the

@@ -1,44 +1,40 @@
-#!lua
---#fold
--- Spends from counters that expire when their window ends. It writes first and undoes a denial,
--- which makes the usual case a single call.
--- KEYS: a counter for each item
--- ARGV: limit, window in ms, the caller's time in ms or '', then a cost for each item
--- Reply: for each item what is now spent, or -1 less that if denied; then the time in ms
---#include core/batch.lua
-local now = ARGV[3]
-local clocked = now ~= ''
-if clocked then
-    now = now + 0
-else
-    local time = redis.call('TIME')
-    now = time[1] * 1000 + (time[2] - time[2] % 1000) / 1000
-end
-return run_batch(#KEYS, now, function(results, first)
-    local call, keys, args = redis.call, KEYS, ARGV
-    local limit, window = args[1] + 0, args[2] + 0
-    local start = now - now % window
+-- A counter that expires when its window ends. Under a caller's clock the key names the window.
+--#include patterns/ratelimit/rule.lua
+local function fixed_read(rule, key)
+    local start, text = rule.now - rule.now % rule.window, read_string(key)
+    local used = text and tonumber(string.match(text, '^%d+$') or foreign()) or 0
     -- A key outlives its window by a moment.
-    local may_be_stale = now - start < 20 and not clocked
-    local text, varied = args[4], args[5]
-    local cost = text + 0
-    for i = first, #keys do
-        local key = keys[i]
-        if varied then
-            text = args[3 + i]
-            cost = text + 0
-        end
-        local spent = cost == 1 and call('INCR', key) or call('INCRBY', key, text)
-        if spent == cost or (may_be_stale and call('PEXPIRETIME', key) <= start) then
-            spent = cost
-            if clocked then
-                call('PEXPIRE', key, window > 3600000 and args[2] or '3600000')
-            else
-                call('SET', key, text, 'PXAT', string.format('%d', start + window))
-            end
-        elseif spent > limit then
-            spent = -1 - call('DECRBY', key, text)
-        end
-        results[i] = spent
+    if used > 0 and rule.least_ttl == 0 and rule.now - start < 20 and call('PEXPIRETIME', key) <= start then
+        used = 0
     end
-end)
+    return used, start
+end
+
+local function fixed_write(rule, key, used, start)
+    strings[key] = int(used)
+    if rule.least_ttl > 0 then
+        call('SET', key, strings[key], 'PX', int(math.max(rule.window, rule.least_ttl)))
+    else
+        call('SET', key, strings[key], 'PXAT', int(start + rule.window))
+    end
+end
+
+algorithms.fw = {
+    check = function(rule, key, cost, commit)
+        local used, start = fixed_read(rule, key)
+        local left, fits = start + rule.window - rule.now, cost == 0 or used + cost <= rule.capacity
+        if fits and commit then
+            used = used + cost
+            fixed_write(rule, key, used, start)
+        end
+        local reset = used > 0 and left or 0
+        return used, fits and 0 or left, reset, reset, start
+    end,
+
+    refund = function(rule, key, amount, receipt)
+        local used, start = fixed_read(rule, key)
+        if used > 0 and start == receipt then
+            fixed_write(rule, key, math.max(0, used - amount), start)
+        end
+    end,
+}

@@ -1,0 +1,4 @@
+--#include patterns/ratelimit/fixed_window.lua
+--#include patterns/ratelimit/sliding_counter.lua
+--#include patterns/ratelimit/sliding_window.lua
+--#include patterns/ratelimit/token_bucket.lua

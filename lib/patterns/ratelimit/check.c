@@ -1,0 +1,309 @@
+/* Checking one limit or several. One is a list of one. */
+#include "patterns/ratelimit/limiter.h"
+
+#include "core/clock.h"
+#include "core/number.h"
+#include "patterns/ratelimit/check.lua.h"
+#include "patterns/ratelimit/look.lua.h"
+#include "patterns/ratelimit/spend_fixed.lua.h"
+
+enum { FITS, DENIED, BLOCKED, BLOCKED_FOR_GOOD };
+enum { NUMBERS = 5, PACKED_SIZE = 1 + NUMBERS * sizeof(double) };
+
+typedef struct {
+    const pat_ratelimit *limiter;
+    int64_t cost, now_ms;
+    pat__subject_id id;
+} charge;
+
+typedef struct {
+    pat__op op;
+    size_t count;
+    charge *charges;
+    pat_verdict *cached; /* What the deny cache said of the charge at cached_at. */
+    size_t cached_at;
+    charge only;
+} check_op;
+
+static bool is_several(const check_op *self) {
+    return self->charges != &self->only;
+}
+
+static pat_verdict *verdicts_of(const check_op *self) {
+    return is_several(self) ? ((pat_verdicts *)self->op.out)->each : self->op.out;
+}
+
+static bool can_never_fit(const charge *one) {
+    return one->limiter->capacity != PAT_OFF && one->cost > one->limiter->capacity;
+}
+
+static bool is_hopeless(const charge *one) {
+    return can_never_fit(one) || one->limiter->capacity == 0;
+}
+
+static void sum_up(check_op *self) {
+    pat_verdict *const each = verdicts_of(self);
+    size_t decisive = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        const pat_ratelimit *const limiter = self->charges[i].limiter;
+        pat_verdict *const verdict = &each[i];
+        verdict->limit = limiter->capacity;
+        verdict->never |= can_never_fit(&self->charges[i]);
+        verdict->allowed &= !is_hopeless(&self->charges[i]);
+        if (verdict->never || limiter->capacity == 0)
+            verdict->retry_after_ms = limiter->window_ms;
+        if (limiter->capacity == PAT_OFF && verdict->allowed)
+            verdict->remaining = INT64_MAX;
+        const pat_verdict *const best = &each[decisive];
+        if (verdict->never != best->never ? verdict->never
+            : verdict->retry_after_ms != best->retry_after_ms
+                ? verdict->retry_after_ms > best->retry_after_ms
+                : verdict->remaining < best->remaining)
+            decisive = i;
+    }
+    const bool spends = each[decisive].allowed && !each[decisive].degraded;
+    for (size_t i = 0; spends && i < self->count; i++)
+        each[i].spent = self->charges[i].limiter->capacity > 0 ? self->charges[i].cost : 0;
+    if (is_several(self)) {
+        pat_verdicts *const all = self->op.out;
+        all->allowed = each[decisive].allowed;
+        all->degraded = each[decisive].degraded;
+        all->decisive = decisive;
+        all->retry_after_ms = each[decisive].retry_after_ms;
+        all->count = self->count;
+    }
+}
+
+static bool unpack_verdict(const unsigned char *packed, pat_verdict *verdict) {
+    int64_t *const numbers[NUMBERS] = {&verdict->remaining, &verdict->retry_after_ms,
+                                       &verdict->reset_after_ms, &verdict->more_after_ms,
+                                       &verdict->receipt};
+    for (size_t i = 0; i < NUMBERS; i++) {
+        uint64_t bits = 0;
+        double number;
+        for (size_t byte = sizeof bits; byte > 0; byte--)
+            bits = bits << 8 | packed[i * sizeof bits + byte];
+        memcpy(&number, &bits, sizeof number);
+        if (!(number >= 0))
+            return false;
+        *numbers[i] = number < (double)PAT__MAX_EXACT ? (int64_t)number : PAT__MAX_EXACT;
+    }
+    verdict->allowed = packed[0] == FITS;
+    verdict->blocked = packed[0] >= BLOCKED;
+    verdict->never = packed[0] == BLOCKED_FOR_GOOD;
+    return packed[0] <= BLOCKED_FOR_GOOD && (!verdict->allowed || verdict->retry_after_ms == 0);
+}
+
+static void remember_denials(const check_op *self) {
+    for (size_t i = 0; i < self->count; i++) {
+        const charge *const one = &self->charges[i];
+        const pat_verdict *const verdict = &verdicts_of(self)[i];
+        const bool clocked = one->limiter->clock.now_ms;
+        if (one->limiter->cache && !verdict->allowed && one->cost > 0 && !is_hopeless(one))
+            pat__deny_cache_add(one->limiter, one->id, one->cost,
+                                clocked ? one->now_ms : self->op.started_ms - 1,
+                                clocked ? one->now_ms : pat__monotonic_ms() + 1, verdict);
+    }
+}
+
+static void read_verdicts(pat__op *op, const pat__replies *replies) {
+    check_op *const self = (check_op *)op;
+    pat_str packed;
+    bool fits = pat__reply_text(replies->at[0], &packed) && packed.len == self->count * PACKED_SIZE;
+    for (size_t i = 0; fits && i < self->count; i++) {
+        pat_verdict *const verdict = &verdicts_of(self)[i];
+        fits = unpack_verdict((const unsigned char *)packed.ptr + i * PACKED_SIZE, verdict) &&
+               (verdict->allowed || verdict->retry_after_ms > 0 || is_hopeless(&self->charges[i]));
+    }
+    if (!fits) {
+        pat__op_unexpected(op);
+        return;
+    }
+    sum_up(self);
+    remember_denials(self);
+}
+
+static void read_fixed_count(pat__op *op, const pat__replies *replies) {
+    check_op *const self = (check_op *)op;
+    const pat_ratelimit *const limiter = self->only.limiter;
+    const redisReply *const reply = replies->at[0];
+    if (reply->type != REDIS_REPLY_INTEGER || replies->common < 0) {
+        pat__op_unexpected(op);
+        return;
+    }
+    const bool allowed = reply->integer >= 0;
+    const int64_t used = allowed ? reply->integer : -1 - reply->integer;
+    const int64_t into_ms = replies->common % limiter->window_ms,
+                  left_ms = limiter->window_ms - into_ms;
+    *verdicts_of(self) = (pat_verdict){.allowed = allowed,
+                                       .remaining = pat__max(0, limiter->limit - used),
+                                       .retry_after_ms = allowed ? 0 : left_ms,
+                                       .reset_after_ms = left_ms,
+                                       .more_after_ms = left_ms,
+                                       .receipt = replies->common - into_ms};
+    sum_up(self);
+    remember_denials(self);
+}
+
+/* For what is decided without the server: nothing is known of the limits that did not decide. */
+static void assume_room(check_op *self, bool degraded) {
+    for (size_t i = 0; i < self->count; i++)
+        verdicts_of(self)[i] =
+            (pat_verdict){.allowed = true,
+                          .degraded = degraded,
+                          .cached = self->cached != NULL,
+                          .remaining = pat__max(0, self->charges[i].limiter->capacity)};
+    if (self->cached)
+        verdicts_of(self)[self->cached_at] = *self->cached;
+    sum_up(self);
+}
+
+static void decide_locally(pat__op *op, const pat__replies *replies) {
+    (void)replies;
+    assume_room((check_op *)op, false);
+}
+
+static void end_check(pat__op *op) {
+    check_op *const self = (check_op *)op;
+    bool opens = op->status == PAT_EUNAVAILABLE || op->status == PAT_EINDOUBT ||
+                 op->status == PAT_EOVERLOADED || op->status == PAT_EFULL;
+    for (size_t i = 0; opens && i < self->count; i++)
+        opens = self->charges[i].limiter->fail_open && !is_hopeless(&self->charges[i]);
+    if (opens && self->count > 0) {
+        op->status = PAT_OK;
+        assume_room(self, !self->cached);
+    }
+    for (size_t i = 0; is_several(self) && i < self->count; i++)
+        pat__handle_release(self->charges[i].limiter);
+}
+
+static bool prepare(check_op *self, const pat_charge *given) {
+    pat__op *const op = &self->op;
+    const pat_ratelimit *const limiter = given->limiter;
+    charge *const one = &self->charges[self->count];
+    *one = (charge){.limiter = limiter, .cost = given->cost};
+    if (!pat__limiter_begin(op, limiter, given->subject, &one->now_ms) ||
+        !pat__check_range(op, "cost", one->cost, 0, PAT_MAX_QUOTA))
+        return false;
+    if (is_several(self))
+        pat__handle_retain(limiter);
+    self->count++;
+    if (!limiter->cache || one->cost == 0 || is_hopeless(one))
+        return true;
+
+    pat_verdict known;
+    one->id = pat__deny_cache_id(limiter, given->subject);
+    if (!pat__deny_cache_find(limiter, one->id, one->cost,
+                              limiter->clock.now_ms ? one->now_ms : pat__monotonic_ms(), &known) ||
+        (self->cached && self->cached->retry_after_ms >= known.retry_after_ms))
+        return true;
+    self->cached = self->cached ? self->cached : pat__op_alloc(op, sizeof known);
+    self->cached_at = self->count - 1;
+    if (self->cached)
+        *self->cached = known;
+    return self->cached;
+}
+
+/* A lone fixed window is the commonest check, and has a script that needs a single call for it. */
+static void ask_fixed(check_op *self, pat_str subject) {
+    pat__op *const op = &self->op;
+    const charge *const one = &self->only;
+    pat__call(op, &spend_fixed_lua);
+    pat__arg_int(op, one->limiter->limit);
+    pat__arg_int(op, one->limiter->window_ms);
+    pat__limiter_time(op, one->limiter, one->now_ms);
+    pat__item(op);
+    pat__limiter_state_key(op, one->limiter, subject, one->now_ms);
+    pat__arg_int(op, one->cost);
+    op->step = read_fixed_count;
+}
+
+static void ask(check_op *self, const pat_charge *given) {
+    pat__op *const op = &self->op;
+    bool stored = false, spends = false, hopeless = false;
+    for (size_t i = 0; i < self->count; i++) {
+        const charge *const one = &self->charges[i];
+        stored |= one->limiter->capacity > 0 || one->limiter->blocks;
+        spends |= one->limiter->capacity > 0 && one->cost > 0;
+        hopeless |= is_hopeless(one);
+    }
+    if (!stored || self->cached) {
+        op->step = decide_locally;
+        return;
+    }
+    if (spends && !hopeless && !is_several(self) && given->limiter->algorithm == PAT_FIXED_WINDOW &&
+        !given->limiter->blocks) {
+        ask_fixed(self, given->subject);
+        return;
+    }
+    pat__call(op, spends && !hopeless ? &check_lua : &look_lua);
+    pat__arg_int(op, (int64_t)self->count);
+    for (size_t i = 0; i < self->count; i++)
+        pat__limiter_rule(op, given[i].limiter, self->charges[i].now_ms);
+    pat__item(op);
+    for (size_t i = 0; i < self->count; i++) {
+        pat__limiter_state_key(op, given[i].limiter, given[i].subject, self->charges[i].now_ms);
+        if (given[i].limiter->blocks)
+            pat__limiter_block_key(op, given[i].limiter, given[i].subject);
+    }
+    for (size_t i = 0; i < self->count; i++)
+        pat__arg_int(op, given[i].cost);
+}
+
+pat_op pat_ratelimit_check(const pat_ratelimit *limiter, pat_str subject, int64_t cost,
+                           pat_verdict *out) {
+    static const pat__op_kind kind = {.name = "ratelimit_check",
+                                      .handle = "limiter",
+                                      .size = sizeof(check_op),
+                                      .out_size = sizeof *out,
+                                      .step = read_verdicts,
+                                      .end = end_check};
+    const pat_charge given = {limiter, subject, cost};
+    check_op *const self = pat__op_new(&kind, limiter, out);
+    if (pat__op_ok(self)) {
+        self->charges = &self->only;
+        if (prepare(self, &given))
+            ask(self, &given);
+    }
+    return pat__op_ready(self);
+}
+
+static bool check_company(pat__op *op, const pat_charge *charges, size_t index) {
+    const pat_charge *const one = &charges[index];
+    if (!pat__equal(one->limiter->group, charges->limiter->group) ||
+        (one->limiter->group.len == 0 && !pat__equal(one->subject, charges->subject)))
+        return pat__op_fail(op, PAT_EINVAL,
+                            "charges 0 and %zu could lie on different nodes of a cluster: give "
+                            "them the same subject, or give their limiters the same group",
+                            index);
+    for (size_t i = 0; i < index; i++)
+        if (pat__equal(charges[i].limiter->handle.prefix, one->limiter->handle.prefix) &&
+            pat__equal(charges[i].subject, one->subject))
+            return pat__op_fail(op, PAT_EINVAL,
+                                "charges %zu and %zu spend from the same count: add their costs, "
+                                "or use different names",
+                                i, index);
+    return true;
+}
+
+pat_op pat_ratelimit_check_all(const pat_charge *charges, size_t count, pat_verdicts *out) {
+    static const pat__op_kind kind = {.name = "ratelimit_check_all",
+                                      .size = sizeof(check_op),
+                                      .out_size = sizeof *out,
+                                      .step = read_verdicts,
+                                      .end = end_check};
+    check_op *const self = pat__op_new(&kind, NULL, out);
+    pat__op *const op = (pat__op *)self;
+    bool ready =
+        pat__op_ok(op) && pat__check_given(op, "charges", charges) &&
+        pat__check_range(op, "the number of charges",
+                         count <= INT32_MAX ? (int64_t)count : INT32_MAX, 1, PAT_MAX_CHARGES);
+    if (ready)
+        self->charges = pat__op_alloc(op, count * sizeof *self->charges);
+    for (size_t i = 0; ready && i < count; i++)
+        ready = self->charges && pat__check_given(op, "a charge's limiter", charges[i].limiter) &&
+                prepare(self, &charges[i]) && check_company(op, charges, i);
+    if (ready)
+        ask(self, charges);
+    return pat__op_ready(op);
+}

@@ -1,0 +1,121 @@
+/* The limiter's handle and its keys. */
+#include "patterns/ratelimit/limiter.h"
+
+#include "core/number.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const char *const algorithm_codes[] = {[PAT_SLIDING_WINDOW] = "sw",
+                                              [PAT_FIXED_WINDOW] = "fw",
+                                              [PAT_SLIDING_COUNTER] = "sc",
+                                              [PAT_TOKEN_BUCKET] = "tb"};
+
+static int64_t capacity_of(const pat_ratelimit_options *options) {
+    const bool bursts =
+        options->algorithm == PAT_TOKEN_BUCKET && options->limit > 0 && options->burst > 0;
+    return bursts ? options->burst : options->limit;
+}
+
+static bool check_options(const pat_ratelimit_options *options, pat_error *err) {
+    if (!PAT__OPTIONS_GIVEN(options, err) ||
+        !pat__option_range("algorithm", options->algorithm, PAT_SLIDING_WINDOW, PAT_TOKEN_BUCKET,
+                           err) ||
+        !pat__option_range("limit", options->limit, PAT_OFF, PAT_MAX_QUOTA, err) ||
+        !pat__option_range("window_ms", options->window_ms, 1, PAT_MAX_DURATION_MS, err) ||
+        !pat__option_range("burst", options->burst, 0, PAT_MAX_QUOTA, err) ||
+        (options->block_ms != PAT_FOREVER &&
+         !pat__option_range("block_ms", options->block_ms, PAT_OFF, PAT_MAX_DURATION_MS, err)) ||
+        (options->group && !pat__option_name("group", options->group, err)))
+        return false;
+    if (pat_cstr(options->policy).len > PAT_MAX_NAME)
+        return pat__error(err, PAT_EINVAL, "policy is longer than %d bytes", PAT_MAX_NAME);
+    return options->limit <= 0 ||
+           (double)capacity_of(options) / (double)options->limit * (double)options->window_ms <=
+               (double)PAT_MAX_DURATION_MS ||
+           pat__error(err, PAT_EINVAL,
+                      "this burst would take over 100 years to refill; lower it or raise limit");
+}
+
+pat_ratelimit *pat_ratelimit_new(const pat_ratelimit_options *options, pat_error *err) {
+    if (!check_options(options, err))
+        return NULL;
+    char kind[32];
+    (void)snprintf(kind, sizeof kind, "%s%" PRId64, algorithm_codes[options->algorithm],
+                   options->window_ms);
+    const pat_str group = pat_cstr(options->group), policy = pat_cstr(options->policy);
+    pat_ratelimit *const limiter =
+        pat__handle_new(sizeof *limiter, group.len + policy.len + 2, options->name, kind, err);
+    if (!limiter)
+        return NULL;
+    char *text = pat__handle_extra(limiter, sizeof *limiter);
+    limiter->algorithm = options->algorithm;
+    limiter->limit = options->limit;
+    limiter->window_ms = options->window_ms;
+    limiter->capacity = capacity_of(options);
+    limiter->block_ms = pat__max(0, options->block_ms);
+    limiter->blocks = options->blocks || limiter->block_ms > 0;
+    limiter->fail_open = options->fail_open;
+    limiter->clock = options->clock;
+    limiter->group = pat__place(&text, group);
+    limiter->policy = policy.len > 0 ? pat__place(&text, policy) : limiter->handle.name;
+    limiter->handle.companion = limiter->cache = options->deny_cache;
+    if (limiter->cache)
+        pat__handle_retain(limiter->cache);
+    return limiter;
+}
+
+void pat_ratelimit_free(pat_ratelimit *limiter) {
+    pat__handle_release(limiter);
+}
+
+bool pat__limiter_begin(pat__op *op, const pat_ratelimit *limiter, pat_str subject,
+                        int64_t *now_ms) {
+    *now_ms = 0;
+    return pat__op_ok(op) && pat__check_subject(op, "subject", subject) &&
+           (!limiter->clock.now_ms || pat__check_clock(op, &limiter->clock, now_ms));
+}
+
+static void add_key(pat__op *op, const pat_ratelimit *limiter, const pat_str start[3],
+                    pat_str subject) {
+    if (limiter->group.len > 0)
+        PAT__KEY(op, start[0], start[1], start[2], PAT__LIT("{@"), limiter->group, PAT__LIT("}"),
+                 subject);
+    else
+        PAT__KEY(op, start[0], start[1], start[2], PAT__SUBJECT_TAG(subject));
+}
+
+void pat__limiter_state_key(pat__op *op, const pat_ratelimit *limiter, pat_str subject,
+                            int64_t now_ms) {
+    pat__digits digits;
+    pat_str start[3] = {limiter->handle.prefix};
+    /* The server's expiry cannot end a window that follows another clock. */
+    if (limiter->algorithm == PAT_FIXED_WINDOW && limiter->clock.now_ms) {
+        start[1] = PAT__LIT("@");
+        start[2] = pat__format_int(&digits, now_ms / limiter->window_ms);
+    }
+    add_key(op, limiter, start, subject);
+}
+
+void pat__limiter_block_key(pat__op *op, const pat_ratelimit *limiter, pat_str subject) {
+    add_key(op, limiter, (const pat_str[3]){limiter->handle.name, PAT__LIT(":block")}, subject);
+}
+
+void pat__limiter_time(pat__op *op, const pat_ratelimit *limiter, int64_t now_ms) {
+    if (limiter->clock.now_ms)
+        pat__arg_int(op, now_ms);
+    else
+        pat__arg_text(op, "");
+}
+
+void pat__limiter_rule(pat__op *op, const pat_ratelimit *limiter, int64_t now_ms) {
+    pat__arg_text(op, algorithm_codes[limiter->algorithm]);
+    pat__arg_int(op, limiter->limit);
+    pat__arg_int(op, limiter->window_ms);
+    pat__arg_int(op, limiter->capacity);
+    pat__limiter_time(op, limiter, now_ms);
+    if (limiter->blocks)
+        pat__arg_int(op, limiter->block_ms == PAT_FOREVER ? -1 : limiter->block_ms);
+    else
+        pat__arg_text(op, "");
+}
