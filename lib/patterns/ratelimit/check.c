@@ -7,9 +7,6 @@
 #include "patterns/ratelimit/look.lua.h"
 #include "patterns/ratelimit/spend_fixed.lua.h"
 
-enum { FITS, DENIED, BLOCKED, BLOCKED_FOR_GOOD };
-enum { NUMBERS = 5, PACKED_SIZE = 1 + NUMBERS * sizeof(double) };
-
 typedef struct {
     const pat_ratelimit *limiter;
     int64_t cost, now_ms;
@@ -22,6 +19,7 @@ typedef struct {
     charge *charges;
     pat_verdict *cached; /* What the deny cache said of the charge at cached_at. */
     size_t cached_at;
+    bool counts; /* The reply is a bare count. */
     charge only;
 } check_op;
 
@@ -74,26 +72,6 @@ static void sum_up(check_op *self) {
     }
 }
 
-static bool unpack_verdict(const unsigned char *packed, pat_verdict *verdict) {
-    int64_t *const numbers[NUMBERS] = {&verdict->remaining, &verdict->retry_after_ms,
-                                       &verdict->reset_after_ms, &verdict->more_after_ms,
-                                       &verdict->receipt};
-    for (size_t i = 0; i < NUMBERS; i++) {
-        uint64_t bits = 0;
-        double number;
-        for (size_t byte = sizeof bits; byte > 0; byte--)
-            bits = bits << 8 | packed[i * sizeof bits + byte];
-        memcpy(&number, &bits, sizeof number);
-        if (!(number >= 0))
-            return false;
-        *numbers[i] = number < (double)PAT__MAX_EXACT ? (int64_t)number : PAT__MAX_EXACT;
-    }
-    verdict->allowed = packed[0] == FITS;
-    verdict->blocked = packed[0] >= BLOCKED;
-    verdict->never = packed[0] == BLOCKED_FOR_GOOD;
-    return packed[0] <= BLOCKED_FOR_GOOD && (!verdict->allowed || verdict->retry_after_ms == 0);
-}
-
 static void remember_denials(const check_op *self) {
     for (size_t i = 0; i < self->count; i++) {
         const charge *const one = &self->charges[i];
@@ -108,39 +86,23 @@ static void remember_denials(const check_op *self) {
 
 static void read_verdicts(pat__op *op, const pat__replies *replies) {
     check_op *const self = (check_op *)op;
-    pat_str packed;
-    bool fits = pat__reply_text(replies->at[0], &packed) && packed.len == self->count * PACKED_SIZE;
-    for (size_t i = 0; fits && i < self->count; i++) {
-        pat_verdict *const verdict = &verdicts_of(self)[i];
-        fits = unpack_verdict((const unsigned char *)packed.ptr + i * PACKED_SIZE, verdict) &&
-               (verdict->allowed || verdict->retry_after_ms > 0 || is_hopeless(&self->charges[i]));
-    }
-    if (!fits) {
-        pat__op_unexpected(op);
-        return;
-    }
-    sum_up(self);
-    remember_denials(self);
-}
-
-static void read_fixed_count(pat__op *op, const pat__replies *replies) {
-    check_op *const self = (check_op *)op;
-    const pat_ratelimit *const limiter = self->only.limiter;
     const redisReply *const reply = replies->at[0];
-    if (reply->type != REDIS_REPLY_INTEGER || replies->common < 0) {
+    pat_str packed = {0};
+    bool fits = self->counts ? reply->type == REDIS_REPLY_INTEGER : pat__reply_text(reply, &packed);
+    fits = fits && replies->common >= 0 && replies->common <= PAT__MAX_EXACT;
+    for (size_t i = 0; fits && i < self->count; i++) {
+        const charge *const one = &self->charges[i];
+        const int64_t now_us = one->limiter->clock.now_ms ? one->now_ms * 1000 : replies->common;
+        pat_verdict *const verdict = &verdicts_of(self)[i];
+        if (self->counts)
+            pat__verdict_from_count(one->limiter, now_us, reply->integer, verdict);
+        else
+            fits = pat__verdict_from_state(one->limiter, now_us, one->cost, &packed, verdict);
+    }
+    if (!fits || packed.len > 0) {
         pat__op_unexpected(op);
         return;
     }
-    const bool allowed = reply->integer >= 0;
-    const int64_t used = allowed ? reply->integer : -1 - reply->integer;
-    const int64_t into_ms = replies->common % limiter->window_ms,
-                  left_ms = limiter->window_ms - into_ms;
-    *verdicts_of(self) = (pat_verdict){.allowed = allowed,
-                                       .remaining = pat__max(0, limiter->limit - used),
-                                       .retry_after_ms = allowed ? 0 : left_ms,
-                                       .reset_after_ms = left_ms,
-                                       .more_after_ms = left_ms,
-                                       .receipt = replies->common - into_ms};
     sum_up(self);
     remember_denials(self);
 }
@@ -215,7 +177,7 @@ static void ask_fixed(check_op *self, pat_str subject) {
     pat__item(op);
     pat__limiter_state_key(op, one->limiter, subject, one->now_ms);
     pat__arg_int(op, one->cost);
-    op->step = read_fixed_count;
+    self->counts = true;
 }
 
 static void ask(check_op *self, const pat_charge *given) {

@@ -1,12 +1,12 @@
 -- Decides items that each charge one or more limits, all or none.
 -- KEYS: for each item and limit its state, and its block if the limit has blocks
 -- ARGV: the number of limits, a rule for each (see rule.lua), then for each item a cost per limit
--- Reply: for each item a string that holds, for each limit, a byte (0 fits, 1 denied, 2 blocked,
---        3 blocked for good) and five doubles: remaining, retry, reset, more and receipt
+-- Reply: for each item a string that holds each limit's STATE, after a REFUSAL if it was denied or
+--        blocked; then the server's time in microseconds
 --#include core/batch.lua
 --#include patterns/ratelimit/algorithms.lua
 --#include patterns/ratelimit/blocks.lua
-local VERDICT = '<Bddddd'
+local REFUSAL = '<Bdd' -- A 2, what check() gave or -1 if it fits, and the ms blocked or -1.
 
 local function block_left(rule, key)
     local text = read_string(key)
@@ -14,26 +14,24 @@ local function block_left(rule, key)
     return ends < 0 and -1 or math.max(0, ends - rule.now)
 end
 
--- Returns whether the charge fits, and its verdict. penalise lets a denial begin a block.
+-- Returns the charge's part of the reply, and whether it fits. penalise lets a denial begin a block.
 local function charge(rule, at, cost, commit, penalise)
-    local capacity, blocked = rule.capacity, rule.block and block_left(rule, KEYS[at + 1]) or 0
-    local never = capacity >= 0 and (cost > capacity or capacity == 0)
-    local used, retry, reset, more, receipt = 0, 0, 0, 0, 0
-    if capacity > 0 then
-        local spends = commit and blocked == 0 and cost > 0 and not never
-        used, retry, reset, more, receipt = rule.algorithm.check(rule, KEYS[at], never and 0 or cost, spends)
+    local blocked = rule.block and block_left(rule, KEYS[at + 1]) or 0
+    local state, denied
+    if rule.capacity > 0 then
+        cost = cost <= rule.capacity and cost or 0 -- The caller knows that it never fits.
+        state, denied = rule.algorithm.check(rule, KEYS[at], cost, commit and blocked == 0 and cost > 0)
+    else
+        state = pack(STATE, 1, 0, 0, 0)
     end
-    if retry > 0 and blocked == 0 and penalise and rule.block and rule.block ~= 0 then
+    if denied and blocked == 0 and penalise and rule.block and rule.block ~= 0 then
         blocked = rule.block
         strings[KEYS[at + 1]] = write_block(KEYS[at + 1], rule.now, blocked, rule.least_ttl)
     end
-    if blocked == 0 then
-        local fits, remaining = retry == 0 and not never, used < capacity and capacity - used or 0
-        return fits, struct.pack(VERDICT, fits and 0 or 1, remaining, retry, reset, more, receipt)
+    if denied or blocked ~= 0 then
+        return pack(REFUSAL, 2, denied or -1, blocked) .. state, false
     end
-    local wait = blocked < 0 and rule.window or blocked
-    more = math.max(wait, used >= capacity and more or 0)
-    return false, struct.pack(VERDICT, blocked < 0 and 3 or 2, 0, math.max(wait, retry), math.max(wait, reset), more, 0)
+    return state, true
 end
 
 local function charge_all(rules, key_at, cost_at, writes)
@@ -42,7 +40,7 @@ local function charge_all(rules, key_at, cost_at, writes)
         local at, commit = key_at, pass == 2 and all_fit
         for i, rule in ipairs(rules) do
             local fits
-            fits, verdicts[i] = charge(rule, at, ARGV[cost_at + i - 1] + 0, commit, pass == 2)
+            verdicts[i], fits = charge(rule, at, ARGV[cost_at + i - 1] + 0, commit, pass == 2)
             all_fit, at = all_fit and fits, at + (rule.block and 2 or 1)
         end
     end
@@ -64,15 +62,20 @@ local function decide(writes)
         end
     end
     local stride = #ARGV >= costs_at + #rules and #rules or 0
-    return run_batch(count, nil, function(results, first)
-        local only, cost = #rules == 1 and rules[1], ARGV[costs_at] + 0
+    return run_batch(count, server_us, function(results, first)
+        local rule, cost = rules[1], ARGV[costs_at] + 0
+        local spend = writes and keys_each == 1 and rule.algorithm.check
         for i = first, count do
-            local key_at, cost_at = (i - 1) * keys_each + 1, costs_at + (i - 1) * stride
-            if only then
-                local _, verdict = charge(only, key_at, stride > 0 and ARGV[cost_at] + 0 or cost, writes, writes)
-                results[i] = verdict
+            if stride > 0 then
+                cost = ARGV[costs_at + (i - 1) * stride] + 0
+            end
+            if spend then -- The usual case, without the detour.
+                local state, denied = spend(rule, keys[i], cost, true)
+                results[i] = denied and pack(REFUSAL, 2, denied, 0) .. state or state
+            elseif #rules == 1 then
+                results[i] = charge(rule, (i - 1) * keys_each + 1, cost, writes, writes)
             else
-                results[i] = charge_all(rules, key_at, cost_at, writes)
+                results[i] = charge_all(rules, (i - 1) * keys_each + 1, costs_at + (i - 1) * stride, writes)
             end
         end
     end)

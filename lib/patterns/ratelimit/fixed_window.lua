@@ -1,4 +1,5 @@
 -- A counter that expires when its window ends. Under a caller's clock the key names the window.
+-- State: the window's start and the count.
 --#include patterns/ratelimit/rule.lua
 local function fixed_read(rule, key)
     local start, text = rule.now - rule.now % rule.window, read_string(key)
@@ -22,13 +23,12 @@ end
 algorithms.fw = {
     check = function(rule, key, cost, commit)
         local used, start = fixed_read(rule, key)
-        local left, fits = start + rule.window - rule.now, cost == 0 or used + cost <= rule.capacity
+        local fits = cost == 0 or used + cost <= rule.capacity
         if fits and commit then
             used = used + cost
             fixed_write(rule, key, used, start)
         end
-        local reset = used > 0 and left or 0
-        return used, fits and 0 or left, reset, reset, start
+        return pack(STATE, 1, start, used, 0), not fits and 0
     end,
 
     refund = function(rule, key, amount, receipt)

@@ -28,6 +28,13 @@ void pat__limiter_block_key(pat__op *op, const pat_ratelimit *limiter, pat_str s
 void pat__limiter_time(pat__op *op, const pat_ratelimit *limiter, int64_t now_ms);
 void pat__limiter_rule(pat__op *op, const pat_ratelimit *limiter, int64_t now_ms);
 
+/* Work out a verdict from what spend_fixed.lua replies, or from the start of what decide.lua does,
+ * which is then consumed. */
+void pat__verdict_from_count(const pat_ratelimit *limiter, int64_t now_us, int64_t count,
+                             pat_verdict *verdict);
+bool pat__verdict_from_state(const pat_ratelimit *limiter, int64_t now_us, int64_t cost,
+                             pat_str *packed, pat_verdict *verdict);
+
 /* A subject of a limiter's name, as the deny cache knows it. */
 typedef struct {
     uint64_t words[2];

@@ -1,11 +1,12 @@
 -- What the algorithms share. Each is a table of two functions:
 --
---   check(rule, key, cost, commit) spends cost if commit is set and it fits. It returns the units in
---     use afterwards, the ms until it would fit (0 if it does), until nothing is in use, and until
---     one more unit is free, and a receipt. cost is at most rule.capacity.
+--   check(rule, key, cost, commit) spends cost if commit is set and it fits. cost is at most
+--     rule.capacity. It returns the STATE afterwards, from which verdict.c works out the rest, and,
+--     if cost does not fit, a number: when it will, or 0 if the state tells.
 --   refund(rule, key, amount, receipt)
 --#include core/number.lua
-local call = redis.call
+local call, pack, unpack_string = redis.call, struct.pack, struct.unpack
+local STATE = '<Bddd' -- A 1, then three numbers.
 local HOUR, AGES, EXACT = 3600000, 6311520000000, 2 ^ 52
 local algorithms = {}
 
@@ -23,6 +24,7 @@ local function read_rule(at)
         algorithm = algorithms[ARGV[at]],
         limit = ARGV[at + 1] + 0,
         window = ARGV[at + 2] + 0,
+        window_us = ARGV[at + 2] * 1000,
         capacity = ARGV[at + 3] + 0,
         block = tonumber(ARGV[at + 5]),
         now_us = now_us,
@@ -68,27 +70,29 @@ local function read_string(key)
     return strings[key] or call('GET', key)
 end
 
--- Three numbers in one string. Expiries are rounded up to seconds, so their text can be reused.
-local ttl_texts = {}
+-- Expiries are rounded up to seconds, so that their text can be reused.
+local expiry_texts = {}
 local function write_state(rule, key, ttl, a, b, c)
-    ttl = ttl < rule.least_ttl and rule.least_ttl or ttl > AGES and AGES or ttl
-    ttl = ttl - ttl % 1000 + 1000
-    local ttl_text, text = ttl_texts[ttl], struct.pack('<Bddd', 1, a, b, c)
-    if not ttl_text then
-        ttl_text = int(ttl)
-        ttl_texts[ttl] = ttl_text
+    local least, state = rule.least_ttl, pack(STATE, 1, a, b, c)
+    local expiry = least > 0 and (ttl > least and ttl or least) or rule.now + ttl
+    expiry = expiry < 2 * AGES and expiry - expiry % 1000 + 1000 or 2 * AGES
+    local text = expiry_texts[expiry]
+    if not text then
+        text = int(expiry)
+        expiry_texts[expiry] = text
     end
-    call('SET', key, text, 'PX', ttl_text)
-    strings[key] = text
+    call('SET', key, state, least > 0 and 'PX' or 'PXAT', text)
+    strings[key] = state
+    return state
 end
 
 local function read_state(key)
-    local text = read_string(key)
-    if not text then
+    local state = strings[key] or read_string(key)
+    if not state then
         return 0, 0, 0
     end
-    local version, a, b, c = struct.unpack('<Bddd', #text == 25 and text or foreign())
-    if version ~= 1 or not (a >= 0 and b >= 0 and c >= 0) then
+    local version, a, b, c = unpack_string(STATE, #state == 25 and state or foreign())
+    if version ~= 1 then
         foreign()
     end
     return a, b, c

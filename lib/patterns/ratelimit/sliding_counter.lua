@@ -10,32 +10,17 @@ local function counter_read(rule, key)
     return start, stored == start - rule.window and current or 0, 0
 end
 
--- The ms until no more than target is in use, given that more is now.
-local function counter_wait(window, left, previous, current, target)
-    if current <= target then
-        return left - scale(target - current, window, previous)
-    end
-    return left + window - scale(target, window, current)
-end
-
 algorithms.sc = {
     check = function(rule, key, cost, commit)
-        local window, capacity = rule.window, rule.capacity
+        local window = rule.window
         local start, previous, current = counter_read(rule, key)
         local left = start + window - rule.now
         local weight, rest = scale(previous, left < window and left or window, window)
-        local used, retry = weight + (rest > 0 and 1 or 0) + current, 0
-        if cost > 0 and used + cost > capacity then
-            retry = counter_wait(window, left, previous, current, capacity - cost)
-        elseif commit then
-            used, current = used + cost, current + cost
-            write_state(rule, key, left + window, start, previous, current)
+        local fits = cost == 0 or weight + (rest > 0 and 1 or 0) + current + cost <= rule.capacity
+        if fits and commit then
+            return write_state(rule, key, left + window, start, previous, current + cost)
         end
-        if used == 0 then
-            return 0, 0, 0, 0, start
-        end
-        local more = counter_wait(window, left, previous, current, (used < capacity and used or capacity) - 1)
-        return used, retry, current > 0 and left + window or left, more, start
+        return pack(STATE, 1, start, previous, current), not fits and 0
     end,
 
     refund = function(rule, key, amount, receipt)

@@ -1,11 +1,13 @@
 -- A sorted set with an entry for each ms in which something was spent, scored by that time. An entry
 -- holds the time again, and the running total before and after it, modulo 2^52. What is in use is
--- then the difference between two entries, however many lie between them.
+-- then the difference between two entries, however many lie between them. So that the newest entry
+-- alone usually tells, each also notes the time and total of the oldest that was live (0: unknown).
+-- State: what is in use, when one more unit is free, and the time of the newest entry.
 --#include patterns/ratelimit/rule.lua
-local ENTRY, MOST_TRIMMED, MOST_SHIFTED = '>I6I7I7', 2000, 256
+local ENTRY, MOST_TRIMMED, MOST_SHIFTED = '>I6I7I7I6I7', 2000, 256
 
 local function log_entry(member)
-    return struct.unpack(ENTRY, #member == 20 and member or foreign())
+    return unpack_string(ENTRY, #member == 33 and member or foreign())
 end
 
 local function log_at(key, rank)
@@ -13,8 +15,8 @@ local function log_at(key, rank)
     return call('ZRANGE', key, text, text)[1]
 end
 
-local function log_add(key, time, from, to)
-    call('ZADD', key, int(time), struct.pack(ENTRY, time, from % EXACT, to % EXACT))
+local function log_add(key, time, from, to, first, base)
+    call('ZADD', key, int(time), pack(ENTRY, time, from % EXACT, to % EXACT, first or 0, base or 0))
 end
 
 local function log_oldest(rule, key)
@@ -40,8 +42,8 @@ local function log_search(key, oldest, units)
     return log_at(key, high)
 end
 
-local function log_wait(rule, key, oldest, units)
-    return log_entry(log_search(key, oldest, units)) + rule.window - rule.now
+local function log_free_at(rule, key, units)
+    return log_entry(log_search(key, log_oldest(rule, key), units)) + rule.window
 end
 
 -- Trimming and the expiry are seen to once a tick, not at every check.
@@ -59,9 +61,18 @@ local function log_tidy(rule, key, time, previous)
 end
 
 -- An entry is added before the one that it replaces goes, so the key never loses its expiry.
-local function log_replace(key, member, time, from, to)
-    log_add(key, time, from, to)
+local function log_replace(key, member, ...)
+    log_add(key, ...)
     call('ZREM', key, member)
+end
+
+-- A refund outdates what the newest entry notes of the oldest.
+local function log_forget_oldest(key)
+    local newest = log_at(key, -1)
+    if newest and select(4, log_entry(newest)) > 0 then
+        local time, from, to = log_entry(newest)
+        log_replace(key, newest, time, from, to)
+    end
 end
 
 -- Takes units from the oldest end. That frees them now as well, but only until the oldest would have
@@ -75,43 +86,39 @@ local function log_forgive_oldest(key, oldest, units)
         log_add(key, time, base + units, to)
     end
     call('ZREM', key, member)
+    log_forget_oldest(key)
 end
 
 algorithms.sw = {
     check = function(rule, key, cost, commit)
         local now, window, capacity = rule.now, rule.window, rule.capacity
         local newest = call('ZRANGE', key, '-1', '-1')[1]
-        local last, from, to, used, first, oldest = nil, 0, 0, 0, now, nil
+        local last, from, to, first, base = nil, 0, 0, 0, 0
         if newest then
-            last, from, to = log_entry(newest)
+            last, from, to, first, base = log_entry(newest)
         end
-        if newest and last + window > now then
-            oldest = log_oldest(rule, key)
-            local time, base = log_entry(oldest)
-            first, used = time, (to - base) % EXACT
+        if not newest or last + window <= now then
+            first, base = now, to
+        elseif first == 0 or first + window <= now then
+            first, base = log_entry(log_oldest(rule, key))
         end
 
-        local retry, more = 0, used > 0 and first + window - now or window
-        if used > capacity then
-            more = log_wait(rule, key, oldest, used - capacity + 1)
-        end
+        local used = (to - base) % EXACT
+        local more_at = used > capacity and log_free_at(rule, key, used - capacity + 1) or first + window
         if cost > 0 and used + cost > capacity then
-            retry = log_wait(rule, key, oldest, used + cost - capacity)
-        elseif commit then
-            local previous = last
-            if last and last >= now then -- Later only if the clock went back.
-                log_replace(key, newest, last, from, to + cost)
-            else
-                last = now
-                log_add(key, now, to, to + cost)
-            end
-            log_tidy(rule, key, last, previous)
-            used = used + cost
+            local fits_at = cost == 1 and more_at or log_free_at(rule, key, used + cost - capacity)
+            return pack(STATE, 1, used, more_at, last), fits_at
+        elseif not commit then
+            return pack(STATE, 1, used, more_at, last or 0)
         end
-        if used == 0 then
-            return 0, 0, 0, 0, 0
+        local time = last and last > now and last or now -- Later only if the clock went back.
+        if time == last then
+            log_replace(key, newest, time, from, to + cost, first, base)
+        else
+            log_add(key, time, to, to + cost, first, base)
         end
-        return used, retry, last + window - now, more, last
+        log_tidy(rule, key, time, last)
+        return pack(STATE, 1, used + cost, more_at, time)
     end,
 
     refund = function(rule, key, amount, receipt)
@@ -134,5 +141,6 @@ algorithms.sw = {
             log_add(key, time, from, to - amount)
         end
         call('ZREM', key, entries[1])
+        log_forget_oldest(key)
     end,
 }

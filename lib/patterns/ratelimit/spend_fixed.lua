@@ -4,22 +4,23 @@
 -- denial, which makes the usual case a single call.
 -- KEYS: a counter for each item
 -- ARGV: limit, window in ms, the caller's time in ms or '', then a cost for each item
--- Reply: for each item what is now spent, or -1 less that if denied; then the time in ms
+-- Reply: for each item what is now spent, or -1 less that if denied; then the time in
+--        microseconds
 --#include core/batch.lua
 local now = ARGV[3]
 local clocked = now ~= ''
 if clocked then
-    now = now + 0
+    now = now * 1000
 else
     local time = redis.call('TIME')
-    now = time[1] * 1000 + (time[2] - time[2] % 1000) / 1000
+    now = time[1] * 1000000 + time[2]
 end
 return run_batch(#KEYS, now, function(results, first)
     local call, keys, args = redis.call, KEYS, ARGV
     local limit, window = args[1] + 0, args[2] + 0
-    local start = now - now % window
+    local start = (now - now % (window * 1000)) / 1000
     -- A key outlives its window by a moment.
-    local may_be_stale = now - start < 20 and not clocked
+    local may_be_stale = now / 1000 - start < 20 and not clocked
     local text, varied = args[4], args[5]
     local cost = text + 0
     for i = first, #keys do

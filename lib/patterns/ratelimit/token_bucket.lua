@@ -14,7 +14,7 @@ local function bucket_subtract(whole, part, less_whole, less_part, window_us)
 end
 
 local function bucket_read(rule, key)
-    local now, window_us = rule.now_us, rule.window * 1000
+    local now, window_us = rule.now_us, rule.window_us
     local at, whole, part = read_state(key)
     if at >= now then -- Later only if the clock went back.
         return at, whole, part
@@ -25,38 +25,19 @@ local function bucket_read(rule, key)
     return now, bucket_subtract(whole, part, refilled, rest, window_us)
 end
 
--- The microseconds from now until so many of the tokens missing at a time are back.
-local function bucket_wait(rule, at, whole, part)
-    local limit = rule.limit
-    local wait, rest = scale(whole, rule.window * 1000, limit)
-    rest = rest + part
-    local over = rest % limit
-    return at - rule.now_us + wait + (rest - over) / limit + (over > 0 and 1 or 0)
-end
-
-local function ceil_ms(us)
-    return us < AGES * 1000 and (us + -us % 1000) / 1000 or AGES
+local function bucket_write(rule, key, at, whole, part)
+    local ttl = (at - rule.now_us + (whole * rule.window_us + part) / rule.limit) / 1000
+    return write_state(rule, key, ttl + 2, at, whole, part)
 end
 
 algorithms.tb = {
     check = function(rule, key, cost, commit)
-        local capacity = rule.capacity
         local at, whole, part = bucket_read(rule, key)
-        local used, retry = part > 0 and whole + 1 or whole, 0
-        if cost > 0 and used + cost > capacity then
-            retry, commit = ceil_ms(bucket_wait(rule, at, whole - (capacity - cost), part)), false
-        elseif commit then
-            used, whole = used + cost, whole + cost
-        elseif used == 0 then
-            return 0, 0, 0, 0, 0
+        local fits = (part > 0 and whole + 1 or whole) + cost <= rule.capacity or cost == 0
+        if fits and commit then
+            return bucket_write(rule, key, at, whole + cost, part)
         end
-        local full_us = bucket_wait(rule, at, whole, part)
-        local reset = ceil_ms(full_us)
-        if commit then
-            write_state(rule, key, reset, at, whole, part)
-        end
-        local more = ceil_ms(bucket_wait(rule, at, whole + 1 - (used < capacity and used or capacity), part))
-        return used, retry, reset, more, rule.now_us + full_us
+        return pack(STATE, 1, at, whole, part), not fits and 0
     end,
 
     -- The receipt is when the refill would have made up for that check and all before it.
@@ -65,11 +46,10 @@ algorithms.tb = {
         if receipt <= at or whole + part == 0 then
             return
         end
-        local owed, rest = scale(math.min(receipt - at, EXACT), rule.limit, rule.window * 1000)
+        local owed, rest = scale(math.min(receipt - at, EXACT), rule.limit, rule.window_us)
         if owed >= amount then
             owed, rest = amount, 0
         end
-        whole, part = bucket_subtract(whole, part, owed, rest, rule.window * 1000)
-        write_state(rule, key, ceil_ms(bucket_wait(rule, at, whole, part)), at, whole, part)
+        bucket_write(rule, key, at, bucket_subtract(whole, part, owed, rest, rule.window_us))
     end,
 }

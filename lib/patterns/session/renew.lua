@@ -13,7 +13,8 @@ if not record then
     return 0
 end
 local listed = not index or redis.call('ZSCORE', index, record.created .. digest)
-if listed and grant(key, index, digest, record, math.floor(server_us() / 1000), tonumber(ARGV[2]), tonumber(ARGV[3])) then
+local now = math.floor(server_us() / 1000)
+if listed and grant(key, index, digest, record, now, tonumber(ARGV[2]), tonumber(ARGV[3])) then
     return record.granted
 end
 redis.call('DEL', key)

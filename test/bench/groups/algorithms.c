@@ -14,20 +14,20 @@ static const char gcra_script[] =
     "           math.ceil((arrival - now) / 1000000))\n"
     "return room\n";
 
-static const char log_script[] =
-    "local time = redis.call('TIME')\n"
-    "local now = time[1] * 1000 + math.floor(time[2] / 1000)\n"
-    "redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, now - ARGV[2])\n"
-    "local room = ARGV[1] - redis.call('ZCARD', KEYS[1]) - 1\n"
-    "if room < 0 then return -1 end\n"
-    "redis.call('ZADD', KEYS[1], now, time[1] .. time[2])\n"
-    "redis.call('PEXPIRE', KEYS[1], ARGV[2])\n"
-    "return room\n";
+static const char log_script[] = "local time = redis.call('TIME')\n"
+                                 "local now = time[1] * 1000 + math.floor(time[2] / 1000)\n"
+                                 "redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, now - ARGV[2])\n"
+                                 "local room = ARGV[1] - redis.call('ZCARD', KEYS[1]) - 1\n"
+                                 "if room < 0 then return -1 end\n"
+                                 "redis.call('ZADD', KEYS[1], now, time[1] .. time[2])\n"
+                                 "redis.call('PEXPIRE', KEYS[1], ARGV[2])\n"
+                                 "return room\n";
 
 static size_t append_script(const void *sha, uint64_t i, redisContext *context) {
     bench_key_buffer buffer;
     const pat_str key = bench_key(&buffer, "by-hand:", bench_subject(i, SUBJECTS));
-    const pat_str argv[] = {pat_cstr("EVALSHA"), pat_cstr(sha), pat_cstr("1"), key, pat_cstr("1000000"), pat_cstr("60000")};
+    const pat_str argv[] = {pat_cstr("EVALSHA"), pat_cstr(sha),    pat_cstr("1"), key,
+                            pat_cstr("1000000"), pat_cstr("60000")};
     bench_append(context, argv, COUNT_OF(argv));
     return 1;
 }
@@ -49,22 +49,29 @@ static bool is_allowed(const void *limiter, uint64_t i, void *verdict) {
 static const bench_commands by_hand = {{{append_script, has_room}}};
 static const bench_ops checks = {sizeof(pat_verdict), {{build_check, is_allowed}}};
 
-static void compare(pat_ratelimit_algorithm algorithm, const char *script, bench_comparison comparison) {
-    const pat_ratelimit_options options = {.name = "bench", .algorithm = algorithm, .limit = LIMIT, .window_ms = WINDOW_MS};
+static void compare(pat_ratelimit_algorithm algorithm, const char *script,
+                    bench_comparison comparison) {
+    const pat_ratelimit_options options = {
+        .name = "bench", .algorithm = algorithm, .limit = LIMIT, .window_ms = WINDOW_MS};
     pat_error err;
     pat_ratelimit *limiter = pat_ratelimit_new(&options, &err);
     if (!limiter)
         fatal("%s", err.message);
-    comparison.baseline = bench_pipelined(IN_FLIGHT, &by_hand, server_text(bench_server(), "SCRIPT LOAD %s", script));
+    comparison.baseline =
+        bench_pipelined(IN_FLIGHT, &by_hand, server_text(bench_server(), "SCRIPT LOAD %s", script));
     comparison.contender = bench_on_loop(IN_FLIGHT, &checks, limiter);
     bench_compare(comparison);
     pat_ratelimit_free(limiter);
 }
 
 BENCH_GROUP(token_bucket) {
-    compare(PAT_TOKEN_BUCKET, gcra_script, (bench_comparison){.name = "256 in flight, against a GCRA script", .floor = 2, .aim = 3});
+    compare(
+        PAT_TOKEN_BUCKET, gcra_script,
+        (bench_comparison){.name = "256 in flight, against a GCRA script", .floor = 2, .aim = 3});
 }
 
 BENCH_GROUP(sliding_window) {
-    compare(PAT_SLIDING_WINDOW, log_script, (bench_comparison){.name = "256 in flight, against ZREMRANGEBYSCORE, ZCARD, ZADD", .floor = 1.5});
+    compare(PAT_SLIDING_WINDOW, log_script,
+            (bench_comparison){.name = "256 in flight, against ZREMRANGEBYSCORE, ZCARD, ZADD",
+                               .floor = 1.5});
 }
