@@ -61,6 +61,7 @@ static void adopt(pat__engine *engine, pat__node **slots, pat__node *fallback) {
     pat__topology *const topology = &engine->topology;
     const bool changed =
         !topology->slots || memcmp(topology->slots, slots, PAT__SLOTS * sizeof(pat__node *)) != 0;
+    const pat__node *const old_fallback = topology->primary;
     report_failovers(engine, slots);
     free(topology->slots);
     topology->slots = slots;
@@ -72,7 +73,7 @@ static void adopt(pat__engine *engine, pat__node **slots, pat__node *fallback) {
         /* A node that only imports a slot is not in the map, yet has work. */
         if (node->first_slot == PAT__NO_SLOT && node != fallback && (changed || had_slots))
             pat__node_drop(node);
-        else if (changed)
+        else if (changed || (node == old_fallback && node != fallback))
             pat__node_unqueue(node);
     }
     pat__topology_release(engine);
