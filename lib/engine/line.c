@@ -49,6 +49,8 @@ static void on_closed(void *owner, const pat_error *why) {
     pat__line_close(line, why);
     if (was_shared)
         pat__node_disconnected(line->node, was_ready, why);
+    else if (!was_ready)
+        pat__topology_doubt(line->node->engine, false);
 }
 
 pat__line *pat__line_open(pat__node *node, pat__line_role role) {
@@ -226,6 +228,8 @@ void pat__lines_abandon(pat__op *op) {
         line->abandoned++;
         if (line->role == PAT__SHARED && is_stalled(line))
             pat__node_distrust(line->node, "it stopped answering");
+        else if (line->role == PAT__BORROWED) /* The shared line may be idle, and never tell. */
+            pat__topology_doubt(line->node->engine, false);
     }
 }
 
