@@ -39,6 +39,12 @@ $(SUITES:%=suite/%): suite/%: $(BUILD)/test/%/suite | server
 $(SUITES:%=threads/%): threads/%: $(BUILD)/test/%/suite | server
 	@$(call run_suite,CK_INCLUDE_TAGS=threaded)
 
+# Check's time limit, a minute a test, grows with the campaign.
+.PHONY: campaign
+campaign: $(BUILD)/test/campaign/suite | server ## Run the fault campaign for SECONDS (60) a topology; takes SEED
+	@seed=$(or $(SEED),$$(date +%s)); seconds=$(or $(SECONDS),60); echo "SEED=$$seed"; \
+		SEED=$$seed CAMPAIGN_SECONDS=$$seconds CK_TIMEOUT_MULTIPLIER=$$((seconds / 60 + 2)) $<
+
 suite/%:
 	@echo 'There is no suite "$*". Choose from: $(SUITES)' >&2; exit 1
 
