@@ -1,0 +1,25 @@
+/* replication - replicas, and sentinels that watch them. Needs server.c and base.c, not Check. */
+#ifndef SUPPORT_REPLICATION_H
+#define SUPPORT_REPLICATION_H
+
+#include "server.h"
+
+/* The name under which sentinels know their primary. */
+#define SERVICE "main"
+
+/* Starts a replica, and waits until it confirms writes. options may be NULL. */
+server *replica_start(const server *primary, const server_options *options);
+
+/* Starts a sentinel, and waits until it could promote the primary's replica, if there is one. It
+ * needs no other sentinel's vote. It takes a primary for dead only after minutes, so a loaded
+ * machine causes no failover. options may be NULL. */
+server *sentinel_start(const server *primary, const server_options *options);
+
+/* Whether sentinel gives out the address of s. */
+bool sentinel_names(const server *sentinel, const server *s);
+
+/* Orders a failover, and returns once sentinel names replica. The old primary is not told for
+ * several seconds. */
+void sentinel_fail_over(const server *sentinel, const server *replica);
+
+#endif
