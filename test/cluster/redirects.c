@@ -80,9 +80,14 @@ TEST(tryagain_is_retried_until_the_deadline_or_the_end_of_the_migration, .thread
 
 TEST(a_durable_write_follows_ask) {
     const migration m = begin_moving(slot_of("durable"));
+    /* Redis 8 hides the keys of a slot that a replica does not serve yet, so count its writes. */
+    const server *replica = cluster_replica(&nodes, m.to);
+    WAIT_UNTIL(server_info(replica, "slave_repl_offset") ==
+               server_info(m.to, "master_repl_offset"));
+    const int64_t before = server_info(replica, "rdb_changes_since_last_save");
     RUN_OK(client,
            pat_durable(spend("durable"), &(pat_durability){.replicas = 1, .wait_ms = PATIENCE_MS}));
-    EXPECT(key_on(cluster_replica(&nodes, m.to), "durable").len > 0);
+    EXPECT(server_info(replica, "rdb_changes_since_last_save") > before);
     migration_finish(&nodes, &m);
     EXPECT_INT(spent("durable"), 1);
 }

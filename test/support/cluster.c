@@ -174,15 +174,15 @@ void cluster_migrate(const cluster *c, int slot, server *to) {
     migration_finish(c, &m);
 }
 
-server *cluster_fail_over(const cluster *c, const server *primary) {
-    server *heir = cluster_replica(c, primary);
+server *cluster_fail_over(const cluster *c, const server *former) {
+    server *heir = cluster_replica(c, former);
     if (!heir)
-        fatal("%s has no replica", primary->address);
-    if (primary->pid != 0)
-        WAIT_UNTIL(can_take_over(c, heir, primary));
-    server_do(heir, primary->pid != 0 ? "CLUSTER FAILOVER" : "CLUSTER FAILOVER TAKEOVER");
+        fatal("%s has no replica", former->address);
+    if (former->pid != 0)
+        WAIT_UNTIL(can_take_over(c, heir, former));
+    server_do(heir, former->pid != 0 ? "CLUSTER FAILOVER" : "CLUSTER FAILOVER TAKEOVER");
     WAIT_UNTIL(is_primary(heir) && is_settled(c));
-    if (primary->pid != 0)
-        WAIT_UNTIL(can_take_over(c, primary, heir));
+    if (former->pid != 0)
+        WAIT_UNTIL(can_take_over(c, former, heir));
     return heir;
 }

@@ -52,8 +52,8 @@ void migration_finish(const cluster *c, const migration *m);
 /* All of that at once. */
 void cluster_migrate(const cluster *c, int slot, server *to);
 
-/* Promotes the replica of primary and returns it. If primary runs, no write is lost, and it becomes
+/* Promotes the replica of former and returns it. If former runs, no write is lost, and it becomes
  * the replica. */
-server *cluster_fail_over(const cluster *c, const server *primary);
+server *cluster_fail_over(const cluster *c, const server *former);
 
 #endif
