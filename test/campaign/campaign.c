@@ -53,3 +53,7 @@ TEST(on_a_single_server, .threaded = true) {
 TEST(on_a_cluster, .threaded = true) {
     run_campaign("cluster");
 }
+
+TEST(behind_sentinels, .threaded = true) {
+    run_campaign("sentinel");
+}

@@ -2,6 +2,7 @@
 #include "campaign.h"
 
 #include "support/cluster.h"
+#include "support/replication.h"
 
 static server *any_primary(const campaign *c, rng *random) {
     server *primaries[MAX_SERVERS];
@@ -82,13 +83,31 @@ static void fail_over_a_shard(campaign *c, rng *random) {
     cluster_fail_over(&nodes, any_primary(c, random));
 }
 
+/* There is one replica, so this happens once. What the old primary confirms meanwhile is lost. */
+static void fail_over_by_sentinel(campaign *c, rng *random) {
+    server *const *servers = c->servers->servers;
+    server *primary = servers[0], *replica = servers[1], *sentinel = servers[2];
+    if (primary->pid == 0)
+        return;
+    c->data_lost = true;
+    sentinel_fail_over(sentinel, replica);
+    let_work_run(random);
+    server_kill(primary);
+}
+
 static const struct fault {
     void (*apply)(campaign *c, rng *random);
     const char *topology; /* NULL: any. */
 } faults[] = {
-    {kill_connections, NULL},       {lose_a_turn_of_replies, NULL}, {flush_scripts, NULL},
-    {pause_past_the_timeout, NULL}, {drop_at_the_proxy, "single"},  {crash_and_reload, "single"},
-    {migrate_a_slot, "cluster"},    {fail_over_a_shard, "cluster"},
+    {kill_connections, NULL},
+    {lose_a_turn_of_replies, NULL},
+    {flush_scripts, NULL},
+    {pause_past_the_timeout, NULL},
+    {drop_at_the_proxy, "single"},
+    {crash_and_reload, "single"},
+    {migrate_a_slot, "cluster"},
+    {fail_over_a_shard, "cluster"},
+    {fail_over_by_sentinel, "sentinel"},
 };
 
 static bool runs_on(const campaign *c, const char *topology_name) {
