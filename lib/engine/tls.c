@@ -187,6 +187,8 @@ static pat__io outcome(SSL *tls, int result, pat_error *err) {
 static bool names(X509 *certificate, const char *host) {
     if (is_address(host))
         return X509_check_ip_asc(certificate, host, 0) == 1;
+    if (host[0] == '.') /* OpenSSL would take it for any name in that domain. */
+        return false;
     return X509_check_host(certificate, host, 0, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS, NULL) == 1;
 }
 
