@@ -60,8 +60,12 @@ static const char *reason_text(unsigned long code) {
 }
 
 static bool reject_file(const char *option, const char *path, pat_error *err) {
+    char text[64];
+    const unsigned long code = ERR_peek_error();
     pat__error(err, PAT_EINVAL, "%s \"%s\" is not usable: %s", option, path,
-               reason_text(ERR_peek_error()));
+               ERR_GET_LIB(code) == ERR_LIB_SYS
+                   ? pat__socket_error_text(ERR_GET_REASON(code), text, sizeof text)
+                   : reason_text(code));
     ERR_clear_error();
     return false;
 }
