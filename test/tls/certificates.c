@@ -113,7 +113,7 @@ TEST(an_unusable_file_is_named_at_once) {
         pat_client_options options;
         const char *words;
     } cases[] = {
-        {{.tls_ca_file = absent}, "No such file"},
+        {{.tls_ca_file = absent}, "no such file"},
         {{.tls_ca_file = own.key_file}, "tls_ca_file"},
         {{.tls_cert_file = absent}, "tls_cert_file"},
         {{.tls_cert_file = own.file}, "tls_key_file"},
