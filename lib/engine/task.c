@@ -105,7 +105,6 @@ static void submit(pat__task *task) {
     pat__op *const op = task->op;
     pat__engine *const engine = engine_of(task);
     int64_t extra_ms = 0;
-    task->signalled = false;
     task->unresolved = op->command_count;
     for (size_t i = 0; i < op->command_count; i++) {
         pat__command *const command = &op->commands[i];
@@ -133,8 +132,11 @@ static void step(pat__task *task) {
     proceed(task);
 }
 
+/* News from here on ends the next wait, however many steps come before it. */
 static void on_wait_over(pat__alarm *alarm) {
-    step(PAT__OWNER(alarm, pat__task, alarm));
+    pat__task *const task = PAT__OWNER(alarm, pat__task, alarm);
+    task->signalled = false;
+    step(task);
 }
 
 /* Any news counts: after a subscription begins or ends, a message may have been missed. */
@@ -190,6 +192,7 @@ void pat__task_start(pat__task *task, int64_t now) {
     /* Joining a subscription that exists costs nothing, and saves asking twice before the wait. */
     if (op->channel.ptr && pat__channel_exists(engine_of(task), PAT__SHARD_CHANNEL, op->channel))
         listen_to_channel(task);
+    task->signalled = false;
     if (op->command_count == 0)
         step(task);
     else
