@@ -14,7 +14,8 @@ enum {
     /* Commands stay in the queue, where they can still fail as not applied, while this much waits
      * for the socket. */
     MAX_UNSENT_BYTES = 256 * 1024,
-    MAX_ABANDONED = 4096
+    MAX_ABANDONED = 4096,
+    FIRST_UNBLOCK_PAUSE_MS = 20
 };
 
 const pat__address *pat__line_address(const pat__line *line) {
@@ -233,15 +234,29 @@ void pat__lines_abandon(pat__op *op) {
     }
 }
 
-void pat__line_unblock(const pat__command *command) {
-    const pat__line *const line = command->delivery.line;
+/* The request travels on another connection and may arrive before the command, so it is repeated.
+ * A user who may not make it waits until the command's own time is up. */
+static void send_unblock(pat__alarm *alarm) {
+    pat__line *const line = PAT__OWNER(alarm, pat__line, idle);
+    pat__engine *const engine = line->node->engine;
+    if (line->awaited == 0 || !line->node->wanted) /* On another server the id is a stranger's. */
+        return;
     pat__digits digits;
     const pat_str words[] = {PAT__LIT("CLIENT"), PAT__LIT("UNBLOCK"),
                              pat__format_int(&digits, line->connection->client_id),
                              PAT__LIT("ERROR")};
-    /* Best effort: a user who may not do this waits until the command's own time is up. */
-    pat_op unblock = pat_command(PAT_WRITES, words, PAT__COUNT(words), NULL);
+    const pat_op unblock = pat_with_timeout(pat_command(PAT_WRITES, words, PAT__COUNT(words), NULL),
+                                            engine->config->connect_ms);
     if (pat__op_of(unblock))
-        pat__route_to_slot(pat__op_of(unblock), command->slot);
-    pat__request_start(line->node->engine, &unblock, 1, NULL, NULL, NULL);
+        pat__route_to_slot(pat__op_of(unblock), pat__command_at(line->sent.next)->slot);
+    pat__request_errand(engine, unblock);
+    pat__engine_alarm(engine, alarm, line->unblock_pause_ms, send_unblock);
+    line->unblock_pause_ms *= 2;
+}
+
+void pat__line_unblock(pat__line *line) {
+    if (!line->connection || pat__alarm_is_set(&line->idle))
+        return;
+    line->unblock_pause_ms = FIRST_UNBLOCK_PAUSE_MS;
+    pat__engine_alarm(line->node->engine, &line->idle, 0, send_unblock);
 }

@@ -26,7 +26,8 @@ typedef struct pat__line {
     size_t awaited, abandoned; /* Commands in flight, by whether their operation still waits. */
     int64_t busy_since_us;     /* When sent last ceased to be empty. */
     bool timing;
-    pat__alarm idle;
+    pat__alarm idle; /* Ends a spare line, or asks again to unblock a borrowed one. */
+    int64_t unblock_pause_ms;
 
     uint64_t scripts[PAT__REMEMBERED_SCRIPTS];
     size_t script_count;
@@ -68,8 +69,8 @@ bool pat__line_land(pat__line *line, pat__command *command);
 /* Notes that a finished operation no longer waits for its commands in flight. */
 void pat__lines_abandon(pat__op *op);
 
-/* Asks the server to let go of a blocking command. */
-void pat__line_unblock(const pat__command *command);
+/* Asks the server to let go of the blocking command on a borrowed line. */
+void pat__line_unblock(pat__line *line);
 
 const pat__address *pat__line_address(const pat__line *line);
 

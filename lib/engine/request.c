@@ -66,8 +66,10 @@ void pat__request_task_done(pat__task *task, const pat_error *outcome) {
     const size_t index = (size_t)(task - request->tasks);
     const pat_status status = outcome ? outcome->status : PAT_OK;
     task->op = NULL;
-    pat__count(&engine->statistics.operations[status], 1);
-    pat__count(&engine->statistics.backlog, -1);
+    if (!request->errand) {
+        pat__count(&engine->statistics.operations[status], 1);
+        pat__count(&engine->statistics.backlog, -1);
+    }
     if (request->errs)
         request->errs[index] = outcome ? *outcome : (pat_error){PAT_OK};
     if (pat__tally_add(&request->tally, index, status) && outcome) {
@@ -116,6 +118,17 @@ pat_ticket pat__request_start(pat__engine *engine, pat_op *ops, size_t count, pa
     }
     pat__engine_schedule(engine);
     return request->ticket;
+}
+
+void pat__request_errand(pat__engine *engine, pat_op op) {
+    pat__request *const request = pat__op_of(op) ? new_request(engine, 1) : NULL;
+    if (!request) {
+        pat_discard(op);
+        return;
+    }
+    request->errand = true;
+    request->tasks[0] = (pat__task){.request = request, .op = pat__op_of(op)};
+    pat__task_start(&request->tasks[0], pat__monotonic_ms());
 }
 
 static void deliver(pat__request *request) {

@@ -26,7 +26,7 @@ struct pat__request {
     pat_error *errs;
     pat__tally tally;
     char *message; /* Of the failure that speaks for the request. */
-    bool cancelled;
+    bool cancelled, errand;
     size_t count, running;
     pat__task tasks[];
 };
@@ -34,6 +34,10 @@ struct pat__request {
 /* As pat_start_all(), but it also works while the engine closes. */
 pat_ticket pat__request_start(pat__engine *engine, pat_op *ops, size_t count, pat_error *errs,
                               pat_done_fn *done, void *arg);
+
+/* Runs an operation of the engine's own: the backlog neither limits nor counts it. */
+void pat__request_errand(pat__engine *engine, pat_op op);
+
 void pat__request_cancel(pat__engine *engine, pat_ticket ticket);
 void pat__requests_cancel_all(pat__engine *engine);
 

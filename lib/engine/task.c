@@ -89,8 +89,9 @@ bool pat__task_try_to_stop(pat__task *task) {
     const pat__command *const blocking = blocking_command(op);
     if (!task->request->cancelled && !(engine->interrupted && (task->waiting || blocking)))
         return false;
-    if (blocking && blocking->delivery.line)
-        pat__line_unblock(blocking);
+    for (size_t i = 0; i < op->command_count; i++)
+        if (op->commands[i].blocking && op->commands[i].delivery.line)
+            pat__line_unblock(op->commands[i].delivery.line);
     if (op->in_flight > 0 || (!task->waiting && !blocking && pat__op_may_have_written(op)))
         return false;
     pat__op_fail(op, PAT_ECANCELED, "%s",
