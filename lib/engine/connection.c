@@ -2,6 +2,7 @@
 #include "engine/connection.h"
 
 #include "core/clock.h"
+#include "core/number.h"
 #include "core/wire.h"
 #include "engine/engine.h"
 
@@ -165,6 +166,19 @@ static void fail_to_parse(pat__connection *connection) {
             connection->was_ready ? "" : "; is that a Redis server, and does it need rediss://?");
 }
 
+/* hiredis leaves the length of a string unread until all of the string has come. No other whole
+ * line is ever left unread. */
+static bool announces_too_much(const redisReader *reader) {
+    enum { LONGEST_LENGTH_LINE = 22 };
+    const size_t unread = reader->len - reader->pos;
+    pat_str rest = {reader->buf + reader->pos,
+                    unread < LONGEST_LENGTH_LINE ? unread : LONGEST_LENGTH_LINE};
+    const pat_str digits = pat__split(&rest, '\r');
+    int64_t length;
+    return pat__starts_with(rest, PAT__LIT("\n")) && pat__parse_int(digits, &length) &&
+           length > PAT_MAX_REPLY_BYTES;
+}
+
 static void parse(pat__connection *connection, const char *bytes, size_t size) {
     connection->reply_bytes += size;
     bool sound = connection->reply_bytes <= PAT_MAX_REPLY_BYTES &&
@@ -181,6 +195,10 @@ static void parse(pat__connection *connection, const char *bytes, size_t size) {
             pat__greeting_answered(connection, reply);
             freeReplyObject(reply);
         }
+    }
+    if (sound && announces_too_much(connection->reader)) {
+        connection->reply_bytes = (size_t)PAT_MAX_REPLY_BYTES + 1;
+        sound = false;
     }
     if (!sound)
         fail_to_parse(connection);

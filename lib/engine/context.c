@@ -32,9 +32,9 @@ static bool is_unanswered(const pat__command *command) {
     return !command->reply && command->op->status == PAT_OK;
 }
 
-static void fail_link(const pipeline *run, pat__command *command) {
+/* A malformed reply fails the command that it answered. The rest are lost as in any other way. */
+static void fail_link(const pipeline *run, pat__command *command, bool garbled) {
     const redisContext *const context = run->context;
-    const bool garbled = context->err == REDIS_ERR_PROTOCOL;
     command->in_doubt = command->delivery.line && command->effect != PAT_READS && !garbled;
     pat__op_fail(command->op, garbled ? PAT_EPROTOCOL : PAT_EUNAVAILABLE,
                  "the context has failed: %s", context->errstr);
@@ -45,7 +45,7 @@ static void send_command(pipeline *run, pat__command *command) {
         return;
     run->call.len = 0;
     if (run->context->err)
-        fail_link(run, command);
+        fail_link(run, command, false);
     /* After NOSCRIPT, EVAL both runs the script and loads it. */
     else if (pat__write_call(&run->call, &command, 1, command->delivery.script_misses > 0) &&
              redisAppendFormattedCommand(run->context, run->call.data, run->call.len) == REDIS_OK)
@@ -76,8 +76,10 @@ static void receive_reply(pipeline *run, pat__command *command) {
     void *reply = NULL;
     if (!command->delivery.line)
         return;
-    if (run->context->err || redisGetReply(run->context, &reply) != REDIS_OK || !reply)
-        fail_link(run, command);
+    if (run->context->err)
+        fail_link(run, command, false);
+    else if (redisGetReply(run->context, &reply) != REDIS_OK || !reply)
+        fail_link(run, command, run->context->err == REDIS_ERR_PROTOCOL);
     else
         take_reply(command, reply);
     command->delivery.line = NULL;

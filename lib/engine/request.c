@@ -66,6 +66,7 @@ void pat__request_task_done(pat__task *task, const pat_error *outcome) {
     const size_t index = (size_t)(task - request->tasks);
     const pat_status status = outcome ? outcome->status : PAT_OK;
     task->op = NULL;
+    task->status = status;
     if (!request->errand) {
         pat__count(&engine->statistics.operations[status], 1);
         pat__count(&engine->statistics.backlog, -1);

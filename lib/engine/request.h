@@ -9,7 +9,8 @@ typedef struct pat__request pat__request;
 
 typedef struct {
     pat__request *request;
-    pat__op *op; /* NULL once it has completed. */
+    pat__op *op;       /* NULL once it has completed. */
+    pat_status status; /* How it ended. */
     pat__alarm alarm;
     size_t unresolved; /* Commands of this step that have neither a reply nor a failure. */
     bool waiting, signalled;

@@ -202,13 +202,12 @@ void pat__task_start(pat__task *task, int64_t now) {
 
 bool pat__command_resolved(pat__command *command) {
     pat__task *const task = pat__task_of(command);
-    pat__request *const request = task->request;
     command->delivery.cause = NULL;
     pat__list_remove(&command->link);
     if (--task->unresolved > 0)
         return true;
     step(task);
-    return task->op || request->tally.status != PAT_EPROTOCOL;
+    return task->status != PAT_EPROTOCOL;
 }
 
 void pat__command_fail(pat__command *command, const pat_error *error) {

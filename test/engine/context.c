@@ -76,6 +76,16 @@ TEST(a_malformed_reply_is_a_protocol_error) {
     EXPECT_OUTCOME(run(pat_ping()), PAT_EPROTOCOL);
 }
 
+TEST(a_malformed_reply_leaves_the_writes_behind_it_in_doubt) {
+    proxy_inject(wire, (proxy_fault){REPLACE_REPLY, .bytes = S("?\r\n")});
+    pat_op ops[] = {pat_ping(), bump(), pat_ping()};
+    pat_error errs[COUNT_OF(ops)];
+    EXPECT_STATUS(pat_context_run_all(context, ops, COUNT_OF(ops), errs), PAT_EINDOUBT);
+    EXPECT_OUTCOME(errs[0], PAT_EPROTOCOL);
+    EXPECT_OUTCOME(errs[1], PAT_EINDOUBT);
+    EXPECT_OUTCOME(errs[2], PAT_EUNAVAILABLE);
+}
+
 TEST(a_closed_peer_raises_no_signal) {
     EXPECT(signal(SIGPIPE, SIG_DFL) != SIG_ERR);
     redisFree(context);

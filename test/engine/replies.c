@@ -13,6 +13,8 @@ static const char *const malformed[] = {
     ":99999999999999999999\r\n",
     "$-5\r\n",
     "$x\r\n",
+    "$1073741825\r\n",
+    "*2\r\n:1\r\n$9000000000\r\nthe start",
     "*-5\r\n",
     "*16777217\r\n",
     "*2147483647\r\n",
@@ -47,6 +49,17 @@ TEST(a_malformed_reply_leaves_the_writes_behind_it_in_doubt) {
     pat_error errs[COUNT_OF(ops)];
     EXPECT_STATUS(pat_run_all(client, ops, COUNT_OF(ops), errs), PAT_EINDOUBT);
     EXPECT_OUTCOME(errs[1], PAT_EINDOUBT);
+}
+
+TEST(a_senseless_reply_costs_one_connection_wherever_it_stands, .rows = 2) {
+    answer_with("PING", ":1\r\n");
+    pat_op ops[10] = {row == 0 ? command(PAT_READS, "GET key", NULL) : (pat_op){NULL}, pat_ping()};
+    for (size_t i = 2; i < COUNT_OF(ops); i++)
+        ops[i] = command(PAT_READS, "GET key", NULL);
+    pat_error errs[COUNT_OF(ops)];
+    EXPECT_STATUS(pat_run_all(client, ops, COUNT_OF(ops), errs), PAT_EPARTIAL);
+    EXPECT_OUTCOME(errs[1], PAT_EPROTOCOL);
+    EXPECT_INT(proxy_count(wire).connections, 2);
 }
 
 TEST(a_surplus_reply_reaches_nobody) {
