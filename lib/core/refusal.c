@@ -61,8 +61,10 @@ static const struct meaning *meaning_of(const redisReply *error) {
 }
 
 pat__refusal pat__refusal_of(const redisReply *error) {
-    /* The server appends the place to an error that a running script raised. */
-    return strstr(error->str, "on @user_script:") ? PAT__RAISED : meaning_of(error)->refusal;
+    /* The server appends the place to an error that a running script or function raised. */
+    const bool raised =
+        strstr(error->str, "on @user_script:") || strstr(error->str, "on @user_function:");
+    return raised ? PAT__RAISED : meaning_of(error)->refusal;
 }
 
 void pat__describe_refusal(const redisReply *error, pat_error *err) {

@@ -140,10 +140,11 @@ void pat__command_answer_item(pat__command *command, redisReply *reply, size_t i
 void pat__command_refuse(pat__command *command, const redisReply *error, size_t count) {
     /* Our scripts check before they write, but an error raised in a batch may have come after the
      * items before it. A right that the user lacks stops the first item already. */
-    if (command->script && command->effect != PAT_READS && pat__refusal_of(error) == PAT__RAISED) {
+    if (command->effect != PAT_READS && pat__refusal_of(error) == PAT__RAISED) {
         pat_error refusal;
         pat__describe_refusal(error, &refusal);
-        if (command->script->foreign || (count > 1 && refusal.status != PAT_EAUTH))
+        if (!command->script || command->script->foreign ||
+            (count > 1 && refusal.status != PAT_EAUTH))
             command->in_doubt = true;
     }
     fail_for(command->op, error);

@@ -107,6 +107,17 @@ TEST(a_raised_error_leaves_a_writing_script_in_doubt) {
     EXPECT_INT(bumps(), 2);
 }
 
+TEST(lua_that_raises_inside_a_plain_command_is_in_doubt_too) {
+    const pat_str eval[] = {S("EVAL"), S("redis.call('INCR', 'bumps') error({err='OOM x'})"),
+                            S("0")};
+    RUN_FAILS(client, pat_command(PAT_WRITES, eval, COUNT_OF(eval), NULL), PAT_EINDOUBT);
+    server_do(redis, "FUNCTION LOAD %s",
+              "#!lua name=own\nredis.register_function('fail', function() "
+              "redis.call('INCR', 'bumps') error({err='LOADING x'}) end)");
+    RUN_FAILS(client, command(PAT_WRITES, "FCALL fail 0", NULL), PAT_EINDOUBT);
+    EXPECT_INT(bumps(), 2);
+}
+
 TEST(a_script_that_raises_a_passing_refusal_is_not_run_again) {
     call_script(PAT_WRITES, "redis.call('INCR', KEYS[1]) error({err='LOADING x'})", PAT_EINDOUBT);
     EXPECT_INT(bumps(), 1);
