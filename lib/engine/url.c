@@ -143,10 +143,18 @@ static bool parse_servers(parser *p, pat_str rest, bool needs_port) {
     return db.len == 0 || parse_db(p, db);
 }
 
+/* The last '@' that the path follows. Paths hold others, as in /run/redis@main.sock. */
+static const char *end_of_unix_credentials(pat_str rest) {
+    if (pat__starts_with(rest, PAT__LIT("/")))
+        return NULL;
+    for (size_t end = rest.len; end >= 2; end--)
+        if (rest.ptr[end - 2] == '@' && rest.ptr[end - 1] == '/')
+            return &rest.ptr[end - 2];
+    return NULL;
+}
+
 static bool parse_unix(parser *p, pat_str rest) {
-    const char *const at =
-        rest.len > 0 && rest.ptr[0] != '/' ? memrchr(rest.ptr, '@', rest.len) : NULL;
-    if (!parse_credentials(p, &rest, at))
+    if (!parse_credentials(p, &rest, end_of_unix_credentials(rest)))
         return false;
     pat_str path = pat__split(&rest, '?');
     if (rest.ptr && !pat__starts_with(rest, PAT__LIT("db=")))

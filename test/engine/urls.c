@@ -68,6 +68,14 @@ TEST(a_socket_path_is_percent_decoded) {
     expect_writes_in(0);
 }
 
+TEST(a_socket_path_may_hold_an_at_sign_after_credentials) {
+    const char *const path = text("%s/redis@main.sock", redis->dir);
+    EXPECT_INT(symlink(redis->socket_path, path), 0);
+    server_do(redis, "ACL SETUSER ada on >p@ss ~* +@all");
+    use_url(text("unix://ada:p@ss@%s", path));
+    expect_writes_in(0);
+}
+
 TEST(ipv6_goes_in_brackets) {
     SKIP_UNLESS(ipv6_available());
     use_server((server_options){.ipv6 = true});
