@@ -7,6 +7,7 @@
 
 #include "patterns/async.h"
 #include "patterns/client.h"
+#include "patterns/cookie.h"
 #include "patterns/core.h"
 #include "patterns/health.h"
 #include "patterns/hiredis.h"
@@ -29,8 +30,20 @@ PAT_SHORT(ratelimit_block);
 PAT_SHORT(ratelimit_unblock);
 
 PAT_SHORT(session_create);
+PAT_SHORT(session_login);
+PAT_SHORT(session_login_for);
 PAT_SHORT(session_touch);
+PAT_SHORT(session_peek);
+PAT_SHORT(session_rotate);
 PAT_SHORT(session_destroy);
+PAT_SHORT(session_set);
+PAT_SHORT(session_remove);
+PAT_SHORT(session_add);
+PAT_SHORT(session_take);
+PAT_SHORT(session_list);
+PAT_SHORT(session_revoke);
+PAT_SHORT(session_destroy_user);
+PAT_SHORT(session_set_user);
 
 PAT_SHORT(leaderboard_submit);
 PAT_SHORT(leaderboard_rank);

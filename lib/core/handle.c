@@ -80,3 +80,7 @@ bool pat__option_reserved(const uint64_t *reserved, size_t count, pat_error *err
                 "link a libpatterns as new as the headers");
     return true;
 }
+
+bool pat__option_duration(const char *option, int64_t ms, pat_error *err) {
+    return pat__option_range(option, ms, PAT_OFF, PAT_MAX_DURATION_MS, err);
+}

@@ -35,6 +35,8 @@ bool pat__option_range(const char *option, int64_t value, int64_t least, int64_t
                        pat_error *err);
 bool pat__option_reserved(const uint64_t *reserved, size_t count, pat_error *err);
 
+bool pat__option_duration(const char *option, int64_t ms, pat_error *err); /* Or 0, or PAT_OFF. */
+
 /* That options is given, and its reserved words are zero. */
 #define PAT__OPTIONS_GIVEN(options, err)                                                 \
     ((options) ? pat__option_reserved((options)->reserved,                               \
@@ -43,6 +45,11 @@ bool pat__option_reserved(const uint64_t *reserved, size_t count, pat_error *err
 
 static inline int64_t pat__or_default(int64_t value, int64_t fallback) {
     return value != 0 ? value : fallback;
+}
+
+/* An option's value, with 0 and PAT_OFF resolved. */
+static inline int64_t pat__setting(int64_t value, int64_t by_default, int64_t if_off) {
+    return value == PAT_OFF ? if_off : pat__or_default(value, by_default);
 }
 
 #endif

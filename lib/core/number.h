@@ -28,6 +28,10 @@ static inline int64_t pat__max(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
+static inline size_t pat__min_size(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
 /* Division by a positive number that rounds down, also below zero. */
 static inline int64_t pat__floor_div(int64_t a, int64_t b) {
     return a / b - (a % b < 0);

@@ -2,31 +2,36 @@
 --#repeatable
 -- Starts a session. Its id is random, so a key that exists is this same call's.
 -- KEYS: the session; its user's index, unless it is anonymous
--- ARGV: digest, idle ms less jitter, absolute ms, the session's own idle and absolute ms or 0, the
---       most sessions a user may have or 0, size, then the hash's names and values
--- Reply: creation time in microseconds, ms to live, the index's entries that must give way
---#include core/time.lua
+-- ARGV: three for lifetime.lua; the session's own idle and absolute ms; the most sessions that a
+--       user may have or 0; 1 to refuse the newcomer then; the handle of a session that this one
+--       replaces; field 'u'; names and values
+-- Reply: nil if refused; else the hash, and the index's entries that must give way
+--#include patterns/session/fields.lua
 --#include patterns/session/lifetime.lua
-local key, index, most = KEYS[1], KEYS[2], tonumber(ARGV[6])
-local now_us = server_us()
-local now = math.floor(now_us / 1000)
-local live = index and redis.call('ZCOUNT', index, int(now), '+inf')
-
+local key, index, most, refuses, replaced = KEYS[1], KEYS[2], ARGV[6] + 0, ARGV[7] == '1', ARGV[8]
 local record = read_record(key)
-if not record then
-    record = { created = string.format('%016d', now_us), idle = ARGV[4], absolute = ARGV[5], size = ARGV[7] }
-    for first = 8, #ARGV, 2000 do
-        redis.call('HSET', key, unpack(ARGV, first, math.min(first + 1999, #ARGV)))
+
+local others, surplus = {}, {}
+if index and redis.call('ZCOUNT', index, int(now), '+inf') >= most and most > 0 then
+    for _, entry in ipairs(redis.call('ZRANGEBYSCORE', index, int(now), '+inf')) do
+        if string.sub(entry, 17) ~= ARGV[1] and string.sub(entry, 1, 16) ~= replaced then
+            others[#others + 1] = entry
+        end
     end
-    grant(key, index, ARGV[1], record, now, tonumber(ARGV[2]), tonumber(ARGV[3]))
+    table.sort(others)
+end
+if refuses and #others >= most and most > 0 and not record then
+    return false
+end
+for i = 1, refuses and 0 or most > 0 and #others + 1 - most or 0 do
+    surplus[i] = others[i]
 end
 
-local surplus = {}
-if index and most > 0 and live >= most then
-    local entries = redis.call('ZRANGE', index, 0, -1)
-    table.sort(entries)
-    for i = 1, math.min(#entries - most, 1000) do
-        surplus[i] = entries[i]
-    end
+if not record then
+    record = { created = string.format('%016d', now_us), issued = 0, idle = ARGV[4], absolute = ARGV[5], size = 0 }
+    resize(key, record, 10, #ARGV)
+    redis.call('HSET', key, 'u', ARGV[9])
+    write_fields(key, 10, #ARGV)
+    grant(key, index, record)
 end
-return { record.created, record.granted, surplus }
+return { redis.call('HGETALL', key), surplus }

@@ -1,10 +1,11 @@
 #!lua flags=allow-oom
--- Deletes a session.
+-- Deletes a session. A replaced id stays, so that the call can be repeated if its successor is missed.
 -- KEYS: the session
--- Reply: the names and values that its hash held
+-- Reply: the hash that was there
 --#include patterns/session/record.lua
-if not read_record(KEYS[1]) then
-    return {}
+local record, absent = read_record(KEYS[1])
+if not record then
+    return absent
 end
 local hash = redis.call('HGETALL', KEYS[1])
 redis.call('DEL', KEYS[1])

@@ -3,6 +3,14 @@
 -- Deletes sessions of one user, and their entries.
 -- KEYS: the user's index, then the sessions
 -- ARGV: their entries in the index
--- Reply: how many were alive
+-- Reply: how many were alive, and how many were no longer listed: those may have a new id by now
+local ended, missed = 0, 0
+for i, entry in ipairs(ARGV) do
+    if redis.call('ZSCORE', KEYS[1], entry) then
+        ended = ended + redis.call('DEL', KEYS[i + 1])
+    else
+        missed = missed + 1
+    end
+end
 redis.call('ZREM', KEYS[1], unpack(ARGV))
-return redis.call('DEL', unpack(KEYS, 2))
+return { ended, missed }

@@ -1,20 +1,27 @@
--- Gives a session its next expiry, and tells its user's index, which lists each session as its
--- creation time and digest, scored by that expiry. Returns false if its absolute time is up.
---#include patterns/session/record.lua
-local function grant(key, index, digest, record, now, idle, absolute)
-    local expiry = math.min(now + idle, math.floor(record.created / 1000) + absolute)
+-- A user's index lists each session as its creation time and its digest, scored by its expiry.
+--#include core/number.lua
+--#include core/time.lua
+--#include patterns/session/write.lua
+local now_us = server_us()
+local now = math.floor(now_us / 1000)
+
+-- Gives a session its next expiry, from the first three of ARGV: digest, idle ms less jitter,
+-- absolute ms. Returns false if its absolute time is up.
+local function grant(key, index, record)
+    local created = math.floor(record.created / 1000)
+    local expiry = math.min(now + ARGV[2], created + ARGV[3])
     if expiry <= now then
         return false
     end
-    record.granted = int(expiry - now)
+    record.renewed, record.granted = math.max(0, now - created), expiry - now
     if index then
-        redis.call('ZADD', index, int(expiry), record.created .. digest)
+        redis.call('ZADD', index, int(expiry), record.created .. ARGV[1])
         redis.call('ZREMRANGEBYSCORE', index, '-inf', '(' .. int(now))
         if redis.call('PEXPIRETIME', index) < expiry then
             redis.call('PEXPIREAT', index, int(expiry))
         end
     end
-    redis.call('HSET', key, 't', format_record(record))
+    write_record(key, record)
     redis.call('PEXPIREAT', key, int(expiry))
     return true
 end

@@ -1,69 +1,96 @@
-/* From a session's hash to a result. record.lua describes the hash. */
+/* From a session's hash to a result. */
 #include "patterns/session/store.h"
-
-#include "core/number.h"
 
 #include <openssl/crypto.h>
 
-static bool is_user_field(pat_str name) {
+static bool is_application_field(pat_str name) {
     return name.len > 0 && name.ptr[0] == '.';
 }
 
-static bool read_times(pat_str text, pat__session_record *record) {
-    int64_t *const durations[] = {&record->granted_ms, &record->idle_ms, &record->absolute_ms};
-    record->created = pat__split(&text, ' ');
-    for (size_t i = 0; i < PAT__COUNT(durations); i++)
-        if (!pat__parse_int(pat__split(&text, ' '), durations[i]) || *durations[i] < 0 ||
-            *durations[i] > PAT_MAX_DURATION_MS)
+static bool read_numbers(pat_str text, pat__session_record *record) {
+    int64_t *const numbers[] = {&record->created_us, &record->renewed_ms, &record->issued_ms,
+                                &record->granted_ms, &record->idle_ms,    &record->absolute_ms,
+                                &record->size};
+    size_t count = 0, digits = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        if (text.ptr[i] == ' ' && digits > 0 && ++count < PAT__COUNT(numbers))
+            digits = 0;
+        else if (text.ptr[i] >= '0' && text.ptr[i] <= '9' && ++digits <= PAT__HANDLE_LENGTH)
+            *numbers[count] = *numbers[count] * 10 + (text.ptr[i] - '0');
+        else
             return false;
-    return record->created.len == PAT__CREATED_LENGTH &&
-           pat__parse_int(record->created, &record->created_us);
+    }
+    record->handle = (pat_str){text.ptr, PAT__HANDLE_LENGTH};
+    return count == PAT__COUNT(numbers) - 1 && text.len > PAT__HANDLE_LENGTH &&
+           text.ptr[PAT__HANDLE_LENGTH] == ' ' && record->idle_ms <= PAT_MAX_DURATION_MS;
+}
+
+bool pat__session_is_replaced(const redisReply *hash, pat_str *salt) {
+    pat_str name;
+    return pat__reply_has(hash, 2) && pat__reply_unpack(hash, "ss", &name, salt) &&
+           pat__equal(name, PAT__LIT("n")) && salt->len == PAT__TOKEN_LENGTH;
 }
 
 bool pat__session_read(pat__op *op, const redisReply *hash, pat__session_record *record) {
-    bool has_times = false, foreign = false;
+    bool has_numbers = false, foreign = false;
+    pat_str salt;
     *record = (pat__session_record){.hash = hash};
-    if (!pat__reply_strings(hash, &record->field_bytes) || hash->elements % 2 != 0)
+    if (!pat__reply_strings(hash, &record->text_bytes) || hash->elements % 2 != 0)
         return pat__op_unexpected(op);
-    if (hash->elements == 0)
+    if (hash->elements == 0 || pat__session_is_replaced(hash, &salt))
         return false;
     for (size_t i = 0; i < hash->elements; i += 2) {
         const pat_str name = pat__string_at(hash, i), value = pat__string_at(hash, i + 1);
-        if (is_user_field(name)) {
+        if (is_application_field(name)) {
             record->field_count++;
-        } else if (pat__equal(name, PAT__LIT("t"))) {
-            has_times = read_times(value, record);
-        } else if (pat__equal(name, PAT__LIT("u")) && value.len >= PAT__CSRF_LENGTH) {
-            record->csrf = (pat_str){value.ptr, PAT__CSRF_LENGTH};
-            record->user = pat__skip(value, PAT__CSRF_LENGTH);
+        } else if (pat__equal(name, PAT__LIT("t")) && !record->handle.ptr && !foreign) {
+            has_numbers = read_numbers(value, record);
+            foreign = !has_numbers;
+        } else if (pat__equal(name, PAT__LIT("u")) && value.len >= PAT__TOKEN_LENGTH) {
+            record->csrf = (pat_str){value.ptr, PAT__TOKEN_LENGTH};
+            record->user = pat__skip(value, PAT__TOKEN_LENGTH);
         } else {
             foreign = true;
         }
     }
-    return (has_times && record->csrf.ptr && !foreign) ||
+    return (has_numbers && record->csrf.ptr && !foreign) ||
            pat__op_fail(
                op, PAT_EDATA,
                "the session's key holds a hash that this store did not write; use another name");
 }
 
-bool pat__session_fill(pat__op *op, pat_session *session, pat_str id,
-                       const pat__session_record *record, const pat_field *given) {
-    const size_t count = record->field_count;
-    pat_field *const fields = pat__op_alloc_result(
-        op, count * (sizeof *fields + 2) + record->field_bytes + id.len + record->user.len + 2);
+bool pat__session_next_field(const pat__session_record *record, size_t *at, pat_field *field) {
+    const redisReply *const hash = record->hash;
+    while (*at < hash->elements && !is_application_field(pat__string_at(hash, *at)))
+        *at += 2;
+    if (*at >= hash->elements)
+        return false;
+    *field = (pat_field){pat__skip(pat__string_at(hash, *at), 1), pat__string_at(hash, *at + 1)};
+    *at += 2;
+    return true;
+}
+
+bool pat__session_fill(pat__op *op, pat_session *session, const pat__session_id *id,
+                       const pat__session_record *record) {
+    pat_field *const fields = pat__op_alloc_result(op, record->field_count * sizeof *fields +
+                                                           record->text_bytes + PAT__ID_LENGTH + 1);
     if (!fields)
         return false;
-    char *text = (char *)(fields + count);
-    *session = (pat_session){.found = true, .fields = fields, .field_count = count};
-    session->id = pat__place(&text, id);
+    char *text = (char *)(fields + record->field_count);
+    pat_session_clear(session);
+    session->found = true;
+    session->fields = fields;
+    session->id = pat__place(&text, id ? (pat_str){id->text, sizeof id->text} : PAT__LIT(""));
+    session->csrf_token = pat__place(&text, id ? record->csrf : PAT__LIT(""));
     session->user = pat__place(&text, record->user);
-    for (size_t i = 0, at = 0; i < count; i++, at += 2) {
-        while (record->hash && !is_user_field(pat__string_at(record->hash, at)))
-            at += 2;
-        fields[i].name = pat__place(
-            &text, record->hash ? pat__skip(pat__string_at(record->hash, at), 1) : given[i].name);
-        fields[i].value =
-            pat__place(&text, record->hash ? pat__string_at(record->hash, at + 1) : given[i].value);
+    session->handle = pat__place(&text, record->handle);
+    session->ttl_ms = record->granted_ms;
+    session->created_ms = record->created_us / 1000;
+    session->renewed_ms = session->created_ms + record->renewed_ms;
+    pat_field field;
+    for (size_t at = 0; pat__session_next_field(record, &at, &field); session->field_count++) {
+        fields[session->field_count].name = pat__place(&text, field.name);
+        fields[session->field_count].value = pat__place(&text, field.value);
     }
     return true;
 }
@@ -75,6 +102,12 @@ pat_str pat_session_field(const pat_session *session, const char *name) {
     return (pat_str){NULL, 0};
 }
 
+bool pat_session_csrf_matches(const pat_session *session, pat_str token) {
+    return session && session->csrf_token.len == PAT__TOKEN_LENGTH && token.ptr &&
+           token.len == PAT__TOKEN_LENGTH &&
+           CRYPTO_memcmp(session->csrf_token.ptr, token.ptr, PAT__TOKEN_LENGTH) == 0;
+}
+
 void pat_session_clear(pat_session *session) {
     if (session) {
         pat__free_const(session->fields); /* One block holds it all. */
@@ -84,23 +117,4 @@ void pat_session_clear(pat_session *session) {
 
 void pat__session_clear(void *session) {
     pat_session_clear(session);
-}
-
-bool pat__session_check_fields(pat__op *op, const pat_field *fields, size_t count, size_t *bytes) {
-    const pat_sessions *const store = op->handle;
-    *bytes = 0;
-    if (!pat__check_array(op, "fields", fields, count))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        if (!pat__check_bytes(op, "a field's name", fields[i].name, store->max_bytes) ||
-            !pat__check_bytes(op, "a field's value", fields[i].value, store->max_bytes))
-            return false;
-        *bytes += fields[i].name.len + fields[i].value.len;
-        if (*bytes > store->max_bytes)
-            return pat__op_fail(
-                op, PAT_EINVAL,
-                "the fields have more than the limit of %zu bytes; store less or raise max_bytes",
-                store->max_bytes);
-    }
-    return true;
 }

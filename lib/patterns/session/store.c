@@ -1,7 +1,8 @@
-/* The store's handle, its ids and its keys. */
+/* The store's handle, and the words of its commands. */
 #include "patterns/session/store.h"
 
 #include "core/number.h"
+#include "patterns/session/evict.lua.h"
 
 enum {
     DEFAULT_IDLE_MS = 30 * 60 * 1000,
@@ -9,80 +10,55 @@ enum {
     DEFAULT_REFRESH_PERCENT = 25,
     DEFAULT_JITTER_PERCENT = 5,
     DEFAULT_MAX_PER_USER = 100,
-    DEFAULT_MAX_BYTES = 64 * 1024
+    DEFAULT_MAX_BYTES = 64 * 1024,
+    DEFAULT_GRACE_MS = 10000
 };
 
-static int setting(int value, int fallback) {
-    return value == PAT_OFF ? 0 : (int)pat__or_default(value, fallback);
-}
-
-static int64_t timeout(int64_t value, int64_t fallback) {
-    return value == PAT_OFF ? PAT_MAX_DURATION_MS : pat__or_default(value, fallback);
+static bool check_options(const pat_sessions_options *options, pat_error *err) {
+    if (!PAT__OPTIONS_GIVEN(options, err) ||
+        !pat__option_duration("idle_ms", options->idle_ms, err) ||
+        !pat__option_duration("absolute_ms", options->absolute_ms, err) ||
+        !pat__option_duration("rotate_ms", options->rotate_ms, err) ||
+        !pat__option_duration("grace_ms", options->grace_ms, err) ||
+        !pat__option_range("refresh_percent", options->refresh_percent, PAT_OFF, 99, err) ||
+        !pat__option_range("jitter_percent", options->jitter_percent, PAT_OFF, 99, err) ||
+        !pat__option_range("max_per_user", options->max_per_user, PAT_OFF, PAT_MAX_BATCH, err) ||
+        !pat__option_range("max_bytes", options->max_bytes, PAT_OFF, PAT_MAX_VALUE - 1, err))
+        return false;
+    if (pat__setting(options->refresh_percent, DEFAULT_REFRESH_PERCENT, 0) +
+            pat__setting(options->jitter_percent, DEFAULT_JITTER_PERCENT, 0) >=
+        100)
+        return pat__error(err, PAT_EINVAL,
+                          "refresh_percent and jitter_percent add up to 100 or more, so a session "
+                          "could expire before it is renewed");
+    return options->idle_ms != PAT_OFF || options->absolute_ms != PAT_OFF ||
+           pat__error(err, PAT_EINVAL,
+                      "idle_ms and absolute_ms are both off, so sessions would never end");
 }
 
 pat_sessions *pat_sessions_new(const pat_sessions_options *options, pat_error *err) {
-    if (!PAT__OPTIONS_GIVEN(options, err) ||
-        !pat__option_range("idle_ms", options->idle_ms, PAT_OFF, PAT_MAX_DURATION_MS, err) ||
-        !pat__option_range("absolute_ms", options->absolute_ms, PAT_OFF, PAT_MAX_DURATION_MS,
-                           err) ||
-        !pat__option_range("refresh_percent", options->refresh_percent, PAT_OFF, 99, err) ||
-        !pat__option_range("jitter_percent", options->jitter_percent, PAT_OFF, 99, err) ||
-        !pat__option_range("max_per_user", options->max_per_user, PAT_OFF, PAT_MAX_BATCH, err))
+    pat_sessions *const store =
+        check_options(options, err)
+            ? pat__handle_new(sizeof *store, 0, options->name, "session", err)
+            : NULL;
+    if (!store)
         return NULL;
-    const pat_sessions chosen = {
-        .idle_ms = timeout(options->idle_ms, DEFAULT_IDLE_MS),
-        .absolute_ms = timeout(options->absolute_ms, DEFAULT_ABSOLUTE_MS),
-        .refresh_percent = setting(options->refresh_percent, DEFAULT_REFRESH_PERCENT),
-        .jitter_percent = setting(options->jitter_percent, DEFAULT_JITTER_PERCENT),
-        .max_per_user = setting(options->max_per_user, DEFAULT_MAX_PER_USER),
-        .max_bytes = DEFAULT_MAX_BYTES};
-    if (chosen.refresh_percent + chosen.jitter_percent >= 100) {
-        pat__error(err, PAT_EINVAL,
-                   "refresh_percent and jitter_percent add up to 100 or more, so a session could "
-                   "expire before it is renewed");
-        return NULL;
-    }
-    if (options->idle_ms == PAT_OFF && options->absolute_ms == PAT_OFF) {
-        pat__error(err, PAT_EINVAL,
-                   "idle_ms and absolute_ms are both off, so sessions would never end");
-        return NULL;
-    }
-    pat_sessions *const store = pat__handle_new(sizeof *store, 0, options->name, "session", err);
-    if (store)
-        memcpy(&store->idle_ms, &chosen.idle_ms, sizeof chosen - offsetof(pat_sessions, idle_ms));
+    store->idle_ms = pat__setting(options->idle_ms, DEFAULT_IDLE_MS, PAT_MAX_DURATION_MS);
+    store->absolute_ms =
+        pat__setting(options->absolute_ms, DEFAULT_ABSOLUTE_MS, PAT_MAX_DURATION_MS);
+    store->refresh_percent = pat__setting(options->refresh_percent, DEFAULT_REFRESH_PERCENT, 0);
+    store->jitter_percent = pat__setting(options->jitter_percent, DEFAULT_JITTER_PERCENT, 0);
+    store->max_per_user = pat__setting(options->max_per_user, DEFAULT_MAX_PER_USER, 0);
+    store->keep_oldest = options->keep_oldest;
+    store->max_bytes =
+        (size_t)pat__setting(options->max_bytes, DEFAULT_MAX_BYTES, PAT_MAX_VALUE - 1);
+    store->rotate_ms = pat__max(0, options->rotate_ms);
+    store->grace_ms = pat__setting(options->grace_ms, DEFAULT_GRACE_MS, 0);
     return store;
 }
 
 void pat_sessions_free(pat_sessions *store) {
     pat__handle_release(store);
-}
-
-static void set_digest(pat__session_id *id) {
-    unsigned char digest[PAT__DIGEST_SIZE];
-    pat__digest(digest, PAT__PARTS({id->text, sizeof id->text}));
-    pat__base64(id->digest, digest, sizeof digest);
-}
-
-bool pat__session_id_parse(pat__session_id *id, pat_str text) {
-    if (!text.ptr || text.len != PAT__ID_LENGTH || !pat__is_base64(text))
-        return false;
-    for (size_t i = 0; i < PAT__TAG_LENGTH; i++)
-        if (pat__hex_digit(text.ptr[i]) < 0)
-            return false;
-    memcpy(id->text, text.ptr, text.len);
-    set_digest(id);
-    return true;
-}
-
-bool pat__session_id_make(pat__op *op, pat__session_id *id, pat_str user) {
-    unsigned char secret[PAT__DIGEST_SIZE + 2], digest[PAT__DIGEST_SIZE];
-    if (!pat__random(op, secret, sizeof secret))
-        return false;
-    pat__digest(digest, &user, 1);
-    pat__hex(id->text, user.len > 0 ? digest : secret + PAT__DIGEST_SIZE, 2);
-    pat__base64(id->text + PAT__TAG_LENGTH, secret, PAT__DIGEST_SIZE);
-    set_digest(id);
-    return true;
 }
 
 void pat__session_key(pat__op *op, const char *tag, pat_str digest) {
@@ -91,10 +67,14 @@ void pat__session_key(pat__op *op, const char *tag, pat_str digest) {
              digest);
 }
 
+void pat__session_id_key(pat__op *op, const pat__session_id *id) {
+    pat__session_key(op, id->text, pat__session_digest(id));
+}
+
 void pat__session_index_key(pat__op *op, const char *tag, pat_str user) {
     const pat_sessions *const store = op->handle;
-    PAT__KEY(op, store->handle.prefix, PAT__LIT("s-of{"), {tag, PAT__TAG_LENGTH}, PAT__LIT("}"),
-             user);
+    PAT__KEY(op, store->handle.name, PAT__LIT(":sessions-of{"), {tag, PAT__TAG_LENGTH},
+             PAT__LIT("}"), user);
 }
 
 void pat__session_lifetime_words(pat__op *op, const pat__session_id *id, pat_str user,
@@ -104,10 +84,79 @@ void pat__session_lifetime_words(pat__op *op, const pat__session_id *id, pat_str
     if (store->jitter_percent > 0)
         pat__random(op, &chance, sizeof chance);
     idle_ms = pat__or_default(idle_ms, store->idle_ms);
-    pat__session_key(op, id->text, pat__session_digest(id));
+    pat__session_id_key(op, id);
     if (user.len > 0)
         pat__session_index_key(op, id->text, user);
     PAT__ARG(op, pat__session_digest(id));
     pat__arg_int(op, idle_ms - idle_ms * store->jitter_percent / 100 * chance / (UINT16_MAX + 1));
     pat__arg_int(op, pat__or_default(absolute_ms, store->absolute_ms));
+}
+
+pat_str *pat__session_entries(pat__op *op, const redisReply *reply) {
+    size_t bytes = 0;
+    if (!pat__reply_strings(reply, &bytes)) {
+        pat__op_unexpected(op);
+        return NULL;
+    }
+    pat_str *const entries = pat__op_alloc(op, reply->elements * sizeof *entries + bytes);
+    char *text = entries ? (char *)(entries + reply->elements) : NULL;
+    for (size_t i = 0; entries && i < reply->elements; i++) {
+        entries[i] = pat__place(&text, pat__string_at(reply, i));
+        if (entries[i].len != PAT__HANDLE_LENGTH + PAT__SECRET_LENGTH) {
+            pat__op_fail(
+                op, PAT_EDATA,
+                "the user's index holds something that this store did not write; use another name");
+            return NULL;
+        }
+    }
+    return entries;
+}
+
+void pat__session_entry_words(pat__op *op, pat_str user, const pat_str *entries, size_t count) {
+    char tag[PAT__TAG_LENGTH + 1];
+    pat__session_user_tag(tag, user);
+    pat__session_index_key(op, tag, user);
+    for (size_t i = 0; i < count; i++)
+        pat__session_key(op, tag, pat__skip(entries[i], PAT__HANDLE_LENGTH));
+    for (size_t i = 0; i < count; i++)
+        PAT__ARG(op, entries[i]);
+}
+
+void pat__session_evict(pat__op *op, pat_str user, const pat_str *entries, size_t count) {
+    for (size_t done = 0; done < count; done += PAT__SESSIONS_PER_CALL) {
+        pat__call(op, &evict_lua);
+        pat__session_entry_words(op, user, entries + done,
+                                 pat__min_size(count - done, PAT__SESSIONS_PER_CALL));
+    }
+}
+
+const pat_field *pat__session_keep_fields(pat__op *op, const pat_field *fields, size_t count) {
+    const pat_sessions *const store = op->handle;
+    size_t bytes = 0;
+    bool valid = pat__check_array(op, "fields", fields, count);
+    for (size_t i = 0; valid && i < count; i++) {
+        bytes += fields[i].name.len + fields[i].value.len;
+        valid =
+            pat__check_bytes(op, "a field's name", fields[i].name, store->max_bytes) &&
+            pat__check_bytes(op, "a field's value", fields[i].value, store->max_bytes) &&
+            (bytes <= store->max_bytes ||
+             pat__op_fail(
+                 op, PAT_EINVAL,
+                 "the fields have more than the limit of %zu bytes; store less or raise max_bytes",
+                 store->max_bytes));
+    }
+    pat_field *const copy = valid ? pat__op_alloc(op, count * (sizeof *copy + 2) + bytes) : NULL;
+    char *text = copy ? (char *)(copy + count) : NULL;
+    for (size_t i = 0; copy && i < count; i++) {
+        copy[i].name = pat__place(&text, fields[i].name);
+        copy[i].value = pat__place(&text, fields[i].value);
+    }
+    return copy;
+}
+
+void pat__session_field_words(pat__op *op, const pat_field *fields, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        PAT__ARG(op, PAT__LIT("."), fields[i].name);
+        PAT__ARG(op, fields[i].value);
+    }
 }

@@ -1,0 +1,26 @@
+--#include patterns/session/write.lua
+local function field_size(key, name)
+    local length = redis.call('HSTRLEN', key, name)
+    return (length > 0 or redis.call('HEXISTS', key, name) == 1) and #name - 1 + length or 0
+end
+
+-- Sets record.size to what it would be with the names and values in ARGV from first to last.
+local function resize(key, record, first, last)
+    local size, seen = record.size + 0, {}
+    for i = last - 1, first, -2 do
+        local name = ARGV[i]
+        if not seen[name] then
+            seen[name] = true
+            size = size + #name - 1 + #ARGV[i + 1] - field_size(key, name)
+        end
+    end
+    local growth = size - record.size
+    record.size = size
+    return growth
+end
+
+local function write_fields(key, first, last)
+    for from = first, last, 2000 do
+        redis.call('HSET', key, unpack(ARGV, from, math.min(from + 1999, last)))
+    end
+end

@@ -1,0 +1,76 @@
+/* Ids: making them, recognising them, and following one that was replaced. */
+#include "patterns/session/store.h"
+
+enum { LONGEST_CHAIN = 64 };
+
+static void set_digest(pat__session_id *id) {
+    unsigned char digest[PAT__DIGEST_SIZE];
+    pat__digest(digest, PAT__PARTS({id->text, sizeof id->text}));
+    pat__base64(id->digest, digest, sizeof digest);
+}
+
+bool pat__is_session_id(pat_str text) {
+    bool valid = text.ptr && text.len == PAT__ID_LENGTH && pat__is_base64(text);
+    for (size_t i = 0; valid && i < PAT__TAG_LENGTH; i++)
+        valid = pat__hex_digit(text.ptr[i]) >= 0;
+    return valid;
+}
+
+bool pat__session_id_parse(pat__session_id *id, pat_str text) {
+    if (!pat__is_session_id(text))
+        return false;
+    memcpy(id->text, text.ptr, text.len);
+    set_digest(id);
+    return true;
+}
+
+void pat__session_user_tag(char tag[PAT__TAG_LENGTH + 1], pat_str user) {
+    unsigned char digest[PAT__DIGEST_SIZE];
+    pat__digest(digest, &user, 1);
+    pat__hex(tag, digest, 2);
+}
+
+bool pat__session_id_make(pat__op *op, pat__session_id *id, pat_str user) {
+    unsigned char secret[PAT__DIGEST_SIZE + 2];
+    if (!pat__random(op, secret, sizeof secret))
+        return false;
+    if (user.len > 0)
+        pat__session_user_tag(id->text, user);
+    else
+        pat__hex(id->text, secret + PAT__DIGEST_SIZE, 2);
+    pat__base64(id->text + PAT__TAG_LENGTH, secret, PAT__DIGEST_SIZE);
+    set_digest(id);
+    return true;
+}
+
+pat__session_id pat__session_successor(const pat__session_id *id, pat_str salt) {
+    unsigned char secret[PAT__DIGEST_SIZE];
+    pat__session_id successor = *id;
+    pat__digest(secret, PAT__PARTS(salt, {id->text, sizeof id->text}));
+    pat__base64(successor.text + PAT__TAG_LENGTH, secret, sizeof secret);
+    set_digest(&successor);
+    return successor;
+}
+
+pat_str pat__session_token(pat__op *op, char text[PAT__TOKEN_LENGTH]) {
+    unsigned char bytes[PAT__TOKEN_SIZE] = {0};
+    pat__random(op, bytes, sizeof bytes);
+    return pat__base64(text, bytes, sizeof bytes);
+}
+
+bool pat__session_follow(pat__session_op *self, const redisReply *reply) {
+    pat_str salt;
+    if (!pat__session_is_replaced(reply, &salt))
+        return false;
+    pat__op_unchanged(&self->op);
+    if (++self->followed > LONGEST_CHAIN)
+        return false;
+    self->id = pat__session_successor(&self->id, salt);
+    self->ask(self);
+    return true;
+}
+
+void pat__session_ask_hash(pat__session_op *self) {
+    pat__send(&self->op, PAT_READS, "HGETALL");
+    pat__session_id_key(&self->op, &self->id);
+}

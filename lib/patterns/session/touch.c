@@ -1,0 +1,129 @@
+/* Reading a session, and then renewing it or replacing its id if that is due. */
+#include "patterns/session/store.h"
+
+#include "patterns/session/renew.lua.h"
+#include "patterns/session/rotate.lua.h"
+
+typedef enum { PEEK, TOUCH, ROTATE } purpose;
+
+typedef struct {
+    pat__session_op base;
+    purpose purpose;
+    pat__session_id successor;
+} read_op;
+
+static pat__step_fn read_session;
+
+static void ask(pat__session_op *self) {
+    pat__session_ask_hash(self);
+    pat__send(&self->op, PAT_READS, "PTTL");
+    pat__session_id_key(&self->op, &self->id);
+    self->op.step = read_session;
+}
+
+/* Makes the result of a hash. Returns false if there is nothing more to do with it in this step. */
+static bool take_in(read_op *self, const redisReply *hash, const pat__session_id *id,
+                    pat__session_record *record) {
+    pat__op *const op = &self->base.op;
+    pat_session *const session = op->out;
+    if (pat__session_follow(&self->base, hash) || !pat__session_read(op, hash, record) ||
+        !pat__session_fill(op, session, id, record)) {
+        pat_session_clear(session);
+        return false;
+    }
+    session->id_changed = self->base.followed > 0 || id == &self->successor;
+    return true;
+}
+
+static void read_rotated(pat__op *op, const pat__replies *replies) {
+    read_op *const self = (read_op *)op;
+    pat__session_record record;
+    take_in(self, replies->at[0], &self->successor, &record);
+}
+
+static void rotate(read_op *self, const pat__session_record *record) {
+    pat__op *const op = &self->base.op;
+    const pat_sessions *const store = op->handle;
+    char text[PAT__TOKEN_LENGTH];
+    const pat_str salt = pat__session_token(op, text);
+    self->successor = pat__session_successor(&self->base.id, salt);
+    pat__call(op, &rotate_lua);
+    pat__session_id_key(op, &self->base.id);
+    pat__session_lifetime_words(op, &self->successor, record->user, record->idle_ms,
+                                record->absolute_ms);
+    PAT__ARG(op, pat__session_digest(&self->base.id));
+    PAT__ARG(op, salt);
+    pat__arg_int(op, store->grace_ms);
+    op->step = read_rotated;
+}
+
+static void read_renewed(pat__op *op, const pat__replies *replies) {
+    read_op *const self = (read_op *)op;
+    const pat_sessions *const store = op->handle;
+    pat__session_record record;
+    if (take_in(self, replies->at[0], &self->base.id, &record) && store->rotate_ms > 0 &&
+        self->base.followed == 0 && record.renewed_ms - record.issued_ms >= store->rotate_ms)
+        rotate(self, &record);
+}
+
+static bool renewal_is_due(const pat_sessions *store, const pat__session_record *record,
+                           int64_t ttl_ms) {
+    const int64_t since_ms = record->granted_ms - ttl_ms;
+    return ttl_ms < 0 || store->refresh_percent == 0 ||
+           since_ms >=
+               pat__or_default(record->idle_ms, store->idle_ms) * store->refresh_percent / 100 ||
+           (store->rotate_ms > 0 &&
+            record->renewed_ms + since_ms - record->issued_ms >= store->rotate_ms);
+}
+
+static void read_session(pat__op *op, const pat__replies *replies) {
+    read_op *const self = (read_op *)op;
+    pat_session *const session = op->out;
+    pat__session_record record;
+    if (replies->count == 0 || !take_in(self, replies->at[0], &self->base.id, &record))
+        return;
+    if (!pat__reply_int(replies->at[1], &session->ttl_ms) || session->ttl_ms < -2) {
+        pat__op_unexpected(op);
+    } else if (session->ttl_ms == -2) { /* It ended or moved between the two commands. */
+        ask(&self->base);
+    } else if (self->purpose == ROTATE && self->base.followed == 0) {
+        rotate(self, &record);
+    } else if (self->purpose != PEEK && renewal_is_due(op->handle, &record, session->ttl_ms)) {
+        pat__call(op, &renew_lua);
+        pat__session_lifetime_words(op, &self->base.id, record.user, record.idle_ms,
+                                    record.absolute_ms);
+        op->step = read_renewed;
+    }
+}
+
+static pat_op begin(const pat__op_kind *kind, purpose why, const pat_sessions *store, pat_str id,
+                    pat_session *out) {
+    read_op *const self = pat__op_new(kind, store, out);
+    if (pat__op_ok(self) && pat__session_id_parse(&self->base.id, id)) {
+        self->purpose = why;
+        self->base.ask = ask;
+        ask(&self->base);
+    }
+    return pat__op_ready(self);
+}
+
+#define READING(its_name)                                                                  \
+    {                                                                                      \
+        .name = (its_name), .handle = "store", .size = sizeof(read_op),                    \
+        .out_size = sizeof(pat_session), .step = read_session, .clear = pat__session_clear \
+    }
+
+pat_op pat_session_touch(const pat_sessions *store, pat_str id, pat_session *out) {
+    static const pat__op_kind kind = READING("session_touch");
+    return begin(&kind, TOUCH, store, id, out);
+}
+
+pat_op pat_session_peek(const pat_sessions *store, pat_str id, pat_session *out) {
+    static const pat__op_kind kind = READING("session_peek");
+    return begin(&kind, PEEK, store, id, out);
+}
+
+pat_op pat_session_rotate(const pat_sessions *store, pat_str id, pat_session *out) {
+    static const pat__op_kind kind = READING("session_rotate");
+    return begin(&kind, ROTATE, store, id, out);
+}
