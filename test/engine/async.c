@@ -9,7 +9,8 @@ static void count_call(void *calls) {
 
 /* Starts a write, and returns once the server has applied it and its reply is held back. */
 static pat_ticket start_held_write(receipt *done) {
-    proxy_inject(wire, (proxy_fault){HOLD_REPLY, .command = "INCR"});
+    warm_async();
+    proxy_hold(wire);
     pat_ticket ticket = start(bump(), done);
     TURN_UNTIL(bumps() == 1);
     return ticket;

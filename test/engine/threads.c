@@ -45,7 +45,8 @@ static void bump_patiently(size_t index, void *arg) {
 }
 
 TEST(a_waiting_thread_keeps_its_own_deadline, .threaded = true) {
-    proxy_inject(wire, (proxy_fault){HOLD_REPLY, .command = "INCR"});
+    expect_echo(client, "connected");
+    proxy_hold(wire);
     thread_group *driver = threads_start(1, bump_patiently, NULL);
     WAIT_UNTIL(bumps() == 1);
     int64_t began_ms = now_ms();
