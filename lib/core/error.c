@@ -54,13 +54,9 @@ bool pat__error(pat_error *err, pat_status status, const char *format, ...) {
     return false;
 }
 
-bool pat__out_of_memory(pat_error *err) {
-    return pat__error(err, PAT_ENOMEM, "out of memory");
-}
-
 void pat__error_clear(pat_error *err) {
     if (err)
-        *err = (pat_error){PAT_OK};
+        *err = (pat_error){.status = PAT_OK};
 }
 
 bool pat__tally_add(pat__tally *tally, size_t index, pat_status status) {

@@ -17,7 +17,12 @@ bool pat__error(pat_error *err, pat_status status, const char *format, ...) PAT_
 void pat__verror(pat_error *err, pat_status status, const char *format, va_list values)
     PAT__PRINTF(3, 0);
 
-bool pat__out_of_memory(pat_error *err);
+/* Inline, so that an analyzer sees that it returns false. */
+static inline bool pat__out_of_memory(pat_error *err) {
+    pat__error(err, PAT_ENOMEM, "out of memory");
+    return false;
+}
+
 void pat__error_clear(pat_error *err);
 
 /* Folds the statuses of a pipeline's operations into one. */

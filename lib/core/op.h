@@ -79,7 +79,7 @@ static inline bool pat__op_ok(const void *op) {
 }
 
 /* Zeroes the result, now that the inputs are copied, and hands the operation out. */
-pat_op pat__op_ready(void *op);
+pat_op pat__op_ready(void *state);
 
 /* These fail the operation, unless it has failed already, and return false. */
 bool pat__op_fail(pat__op *op, pat_status status, const char *format, ...) PAT__PRINTF(3, 4);

@@ -70,7 +70,7 @@ static void refuse_call(pat__line *line, pat__command *const *commands, size_t c
     pat__engine *const engine = line->node->engine;
     pat__refusal refusal = pat__refusal_of(error);
     pat__redirect target = {0};
-    pat_error fault = {PAT_OK};
+    pat_error fault = {.status = PAT_OK};
     if (refusal == PAT__NO_SCRIPT)
         forget_scripts(line, commands[0]);
     if ((refusal == PAT__MOVED || refusal == PAT__ASK) &&

@@ -72,7 +72,7 @@ void pat__request_task_done(pat__task *task, const pat_error *outcome) {
         pat__count(&engine->statistics.backlog, -1);
     }
     if (request->errs)
-        request->errs[index] = outcome ? *outcome : (pat_error){PAT_OK};
+        request->errs[index] = outcome ? *outcome : (pat_error){.status = PAT_OK};
     if (pat__tally_add(&request->tally, index, status) && outcome) {
         free(request->message);
         request->message = strdup(outcome->message);

@@ -170,3 +170,47 @@ TEST(a_context_waits_by_polling) {
     EXPECT(seen.found);
     redisFree(context);
 }
+
+static pat_op any_operation(rng *random, bool *is_bump) {
+    switch (rng_between(random, 0, 5)) {
+    case 0:
+        return await_flag(HOUR_MS, NULL);
+    case 1:
+        return new_waiter(stand_at_door, HOUR_MS, NULL);
+    case 2:
+        return spend("ann", NULL);
+    case 3:
+        return pat_with_timeout(new_waiter(stand_at_door, 5, NULL), 2);
+    default:
+        *is_bump = true;
+        return bump();
+    }
+}
+
+TEST(every_call_ends_once_amid_cancels_cuts_and_closing) {
+    enum { CALLS = 600 };
+    static receipt done[CALLS];
+    static bool is_bump[CALLS];
+    static pat_ticket tickets[CALLS];
+    rng random = rng_new(1);
+    for (size_t i = 0; i < CALLS; i++) {
+        tickets[i] = start(any_operation(&random, &is_bump[i]), &done[i]);
+        pat_cancel(async, tickets[rng_between(&random, 0, (int64_t)i)]);
+        if (rng_chance(&random, 2))
+            proxy_cut(wire);
+        if (rng_chance(&random, 25))
+            server_do(redis, rng_chance(&random, 50) ? "SPUBLISH news x" : "LPUSH door open");
+        uv_run(&loop, UV_RUN_NOWAIT);
+        if (rng_chance(&random, 1))
+            use_async((pat_client_options){0});
+    }
+    close_async();
+    int64_t applied = 0, in_doubt = 0;
+    for (size_t i = 0; i < CALLS; i++) {
+        EXPECT_INT(done[i].calls, 1);
+        applied += is_bump[i] && done[i].outcome.status == PAT_OK;
+        in_doubt += is_bump[i] && done[i].outcome.status == PAT_EINDOUBT;
+    }
+    EXPECT(applied > 0);
+    EXPECT_BETWEEN(bumps(), applied, applied + in_doubt);
+}
