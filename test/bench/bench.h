@@ -72,12 +72,20 @@ pat_str bench_key(bench_key_buffer *buffer, const char *prefix, pat_str subject)
 
 typedef struct bench_round bench_round;
 
+/* Servers of a group's own. */
+typedef struct {
+    pat_client_options options;
+    server *const *servers;
+    size_t count;
+} bench_deployment;
+
 typedef struct bench_side {
     const char *label;
     void (*drive)(const struct bench_side *side, bench_round *round); /* See round.h. */
     size_t width;                                                     /* Operations at a time. */
     const void *work;
     const void *arg;
+    const bench_deployment *deployment; /* For bench_on_loop(). NULL: the common server. */
 } bench_side;
 
 /* Keeps in_flight operations running on one pat_async. */

@@ -1,7 +1,7 @@
 # The benchmarks. BENCH names the groups to run (all by default); QUICK=1 only shows that they work.
 
 BENCH_SOURCES := $(sort $(wildcard test/bench/*.c test/bench/groups/*.c)) \
-	$(addprefix test/support/,base.c server.c thread_group.c)
+	$(addprefix test/support/,base.c certificate.c cluster.c server.c thread_group.c)
 BENCH_OBJECTS := $(BENCH_SOURCES:test/%.c=$(BUILD)/bench/objects/%.o)
 BENCH_QUICK := $(filter-out 0,$(QUICK))
 BENCH_RESULTS := $(BUILD)/bench/$(if $(BENCH_QUICK),quick,results).tsv

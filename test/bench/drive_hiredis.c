@@ -87,7 +87,7 @@ static void drive_pipeline(const bench_side *side, bench_round *round) {
 }
 
 bench_side bench_pipelined(size_t depth, const bench_commands *work, const void *arg) {
-    return (bench_side){"hiredis", drive_pipeline, depth, work, arg};
+    return (bench_side){"hiredis", drive_pipeline, depth, work, arg, NULL};
 }
 
 static void call_in_turn(size_t nth, void *lines) {
@@ -105,5 +105,5 @@ static void drive_connections(const bench_side *side, bench_round *round) {
 }
 
 bench_side bench_connection_each(size_t threads, const bench_commands *work, const void *arg) {
-    return (bench_side){"hiredis", drive_connections, threads, work, arg};
+    return (bench_side){"hiredis", drive_connections, threads, work, arg, NULL};
 }

@@ -78,7 +78,8 @@ static void on_step_done(const pat_error *outcome, void *arg) {
 }
 
 static void drive_loop(const bench_side *side, bench_round *round) {
-    const pat_client_options options = bench_client_options();
+    const pat_client_options options =
+        side->deployment ? side->deployment->options : bench_client_options();
     pat_error err;
     uv_loop_t loop;
     if (uv_loop_init(&loop) != 0)
@@ -104,7 +105,7 @@ static void drive_loop(const bench_side *side, bench_round *round) {
 }
 
 bench_side bench_on_loop(size_t in_flight, const bench_ops *work, const void *arg) {
-    return (bench_side){"libpatterns", drive_loop, in_flight, work, arg};
+    return (bench_side){"libpatterns", drive_loop, in_flight, work, arg, NULL};
 }
 
 void bench_run(pat_client *client, pat_op op) {
@@ -141,5 +142,5 @@ static void drive_client(const bench_side *side, bench_round *round) {
 }
 
 bench_side bench_on_client(size_t threads, const bench_ops *work, const void *arg) {
-    return (bench_side){"libpatterns", drive_client, threads, work, arg};
+    return (bench_side){"libpatterns", drive_client, threads, work, arg, NULL};
 }

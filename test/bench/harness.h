@@ -13,7 +13,7 @@ void bench_server_start(void);
 void bench_server_stop(void);
 
 /* Returns a field of INFO, which lasts as text() does. */
-const char *bench_info(const char *section, const char *field);
+const char *bench_info(const server *source, const char *section, const char *field);
 
 /* The medians of a comparison's rounds, and the extremes of the ratio in a pair of rounds. */
 typedef struct {

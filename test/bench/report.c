@@ -23,7 +23,7 @@ static void print_machine(void) {
     uv_free_cpu_info(cpus, count);
     printf("libpatterns %s, hiredis %d.%d.%d, libuv %s, redis_version %s on loopback TCP\n",
            pat_version(), HIREDIS_MAJOR, HIREDIS_MINOR, HIREDIS_PATCH, uv_version_string(),
-           bench_info("server", "redis_version"));
+           bench_info(bench_server(), "server", "redis_version"));
 }
 
 void bench_report_open(const char *tsv_path) {

@@ -12,6 +12,7 @@ enum {
 };
 
 struct bench_round {
+    const bench_deployment *deployment;
     uint64_t first, duration_ns;
     _Atomic uint64_t next, end; /* Operations from next up to end may still begin. */
     _Atomic uint64_t refused;   /* How often next advanced without a grant. */
@@ -22,9 +23,16 @@ struct bench_round {
     double samples_us[MAX_SAMPLES];
 };
 
-static double server_cpu_s(void) {
-    return strtod(bench_info("cpu", "used_cpu_sys"), NULL) +
-           strtod(bench_info("cpu", "used_cpu_user"), NULL);
+static double cpu_s_of(const server *source) {
+    return strtod(bench_info(source, "cpu", "used_cpu_sys"), NULL) +
+           strtod(bench_info(source, "cpu", "used_cpu_user"), NULL);
+}
+
+static double server_cpu_s(const bench_round *round) {
+    double total = round->deployment ? 0 : cpu_s_of(bench_server());
+    for (size_t i = 0; round->deployment && i < round->deployment->count; i++)
+        total += cpu_s_of(round->deployment->servers[i]);
+    return total;
 }
 
 static double resident_bytes(void) {
@@ -55,7 +63,7 @@ void bench_round_start(bench_round *round) {
     /* Touch the samples now, or their pages would count as growth. */
     for (size_t i = 0; i < MAX_SAMPLES; i++)
         round->samples_us[i] = -1;
-    round->started_cpu_s = server_cpu_s();
+    round->started_cpu_s = server_cpu_s(round);
     round->started_resident = resident_bytes();
     round->started_ns = uv_hrtime();
 }
@@ -68,7 +76,7 @@ void bench_round_stop(bench_round *round) {
 
     result->per_second = operations / seconds;
     result->resident_growth = resident_bytes() - round->started_resident;
-    result->server_cpu_us = (server_cpu_s() - round->started_cpu_s) * 1e6 / operations;
+    result->server_cpu_us = (server_cpu_s(round) - round->started_cpu_s) * 1e6 / operations;
     result->p50_us = bench_quantile(round->samples_us, samples, 0.5);
     result->p99_us = bench_quantile(round->samples_us, samples, 0.99);
 }
@@ -99,6 +107,7 @@ static bench_result run(const bench_side *side, uint64_t *next, uint64_t end,
     bench_round *round = allocate(sizeof *round);
     round->next = round->first = *next;
     round->end = end;
+    round->deployment = side->deployment;
     round->duration_ns = duration_ns;
     side->drive(side, round);
 

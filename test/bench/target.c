@@ -45,9 +45,9 @@ redisContext *bench_connect(void) {
     return context;
 }
 
-const char *bench_info(const char *section, const char *field) {
+const char *bench_info(const server *source, const char *section, const char *field) {
     const char *label = text("\n%s:", field);
-    const char *line = strstr(server_text(target, "INFO %s", section), label);
+    const char *line = strstr(server_text(source, "INFO %s", section), label);
     if (!line)
         fatal("INFO %s has no %s", section, field);
     const char *value = line + strlen(label);

@@ -1,5 +1,7 @@
 /* A fixed-window limit, against the classic INCR and EXPIRE script. Nothing is denied. */
 #include "bench/bench.h"
+#include "support/certificate.h"
+#include "support/cluster.h"
 
 enum { SUBJECTS = 10000, LIMIT = 1000000000, IN_FLIGHT = 256, THREADS = 32 };
 
@@ -34,14 +36,19 @@ static bool verdict_is_allowed(const void *limiter, uint64_t i, void *result) {
 static const bench_commands classic = {{{append_classic, count_is_allowed}}};
 static const bench_ops checks = {sizeof(pat_verdict), {{build_check, verdict_is_allowed}}};
 
-BENCH_GROUP(fixed_window) {
-    const char *sha = server_text(bench_server(), "SCRIPT LOAD %s", classic_script);
+static pat_ratelimit *limiter_new(void) {
     const pat_ratelimit_options options = {
         .name = "bench", .algorithm = PAT_FIXED_WINDOW, .limit = LIMIT, .window_ms = 60000};
     pat_error err;
     pat_ratelimit *limiter = pat_ratelimit_new(&options, &err);
     if (!limiter)
         fatal("%s", err.message);
+    return limiter;
+}
+
+BENCH_GROUP(fixed_window) {
+    const char *sha = server_text(bench_server(), "SCRIPT LOAD %s", classic_script);
+    pat_ratelimit *limiter = limiter_new();
     const bench_side on_loop = bench_on_loop(IN_FLIGHT, &checks, limiter);
 
     bench_figure("server memory per subject", bench_bytes_per_item(on_loop, SUBJECTS), "bytes", 0);
@@ -72,4 +79,39 @@ BENCH_GROUP(fixed_window) {
     bench_figure("client memory growth over a million checks", long_run.resident_growth / 1024,
                  "KiB", 1024);
     pat_ratelimit_free(limiter);
+}
+
+/* The same checks on other servers. Debian's hiredis speaks neither TLS nor Cluster, so the
+ * baseline stays on the plain server. */
+static void compare_on(const char *name, const bench_deployment *deployment) {
+    pat_ratelimit *limiter = limiter_new();
+    bench_side elsewhere = bench_on_loop(IN_FLIGHT, &checks, limiter);
+    elsewhere.deployment = deployment;
+    bench_compare((bench_comparison){
+        .name = name,
+        .baseline = bench_pipelined(IN_FLIGHT, &classic,
+                                    server_text(bench_server(), "SCRIPT LOAD %s", classic_script)),
+        .contender = elsewhere,
+    });
+    pat_ratelimit_free(limiter);
+}
+
+BENCH_GROUP(tls) {
+    const certificate authority = authority_new();
+    const certificate own = certificate_issue(&authority, LOOPBACK_NAMES);
+    server *secured =
+        server_start(&(server_options){.tls = true, .config = tls_config(&authority, &own)});
+    const pat_client_options options = {.url = secured->url, .tls_ca_file = authority.file};
+    compare_on("fixed window over TLS, against hiredis without",
+               &(bench_deployment){options, &secured, 1});
+    server_free(secured);
+    remove_tree(authority.dir);
+}
+
+BENCH_GROUP(cluster) {
+    cluster nodes = cluster_start(CLUSTER_PRIMARIES, NULL);
+    const pat_client_options options = {.url = nodes.nodes[0]->url};
+    compare_on("fixed window on three nodes, against hiredis on one",
+               &(bench_deployment){options, nodes.nodes, nodes.count});
+    cluster_free(&nodes);
 }

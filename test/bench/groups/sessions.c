@@ -17,6 +17,7 @@ typedef struct {
     char (*ids)[64];
 } population;
 
+/* Both sides visit sessions in another order than they were stored in, as users would. */
 static pat_str id_of(const population *all, uint64_t i) {
     return pat_cstr(all->ids[i * STRIDE % SESSIONS]);
 }
@@ -45,8 +46,8 @@ static pat_op build_touch(const void *all, uint64_t i, void *session) {
 
 static size_t append_store(const void *all, uint64_t i, redisContext *context) {
     bench_key_buffer buffer;
-    pat_str argv[2 + 2 * FIELDS] = {pat_cstr("HSET"),
-                                    bench_key(&buffer, "session:", id_of(all, i))};
+    const pat_str id = pat_cstr(((const population *)all)->ids[i]);
+    pat_str argv[2 + 2 * FIELDS] = {pat_cstr("HSET"), bench_key(&buffer, "session:", id)};
     memcpy(argv + 2, fields, sizeof fields);
     bench_append(context, argv, COUNT_OF(argv));
     return 1;
