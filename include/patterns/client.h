@@ -1,8 +1,8 @@
 /* client - runs operations and blocks until they complete.
  *
  * Any number of threads may share one client, and should: their work then shares round trips. A
- * client made before fork() works in both processes. It starts no thread of its own, apart from
- * libuv's pool when a host name has to be resolved. */
+ * client made before fork() works in both processes. It starts a thread only to resolve a host
+ * name, for as long as that takes. */
 #ifndef PATTERNS_CLIENT_H
 #define PATTERNS_CLIENT_H
 

@@ -50,7 +50,7 @@ typedef struct pat__connection {
     pat__alarm alarm;
     int64_t deadline_ms;
     pat_error failure;
-    struct pat__resolver *resolver;
+    struct pat__lookup *lookup;
     struct addrinfo *candidates, *next_candidate;
     int fd, watched;
     struct pat__watcher *watcher;

@@ -4,6 +4,7 @@
 #include "core/clock.h"
 #include "core/number.h"
 #include "engine/engine.h"
+#include "engine/lookup.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -11,13 +12,7 @@
 
 enum { SHORTEST_TRY_MS = 50 };
 
-/* libuv finishes with these two later than we do, so they live apart from the connection. */
-struct pat__resolver {
-    uv_getaddrinfo_t request;
-    pat__engine *engine;
-    pat__connection *connection; /* NULL once it has lost interest. */
-};
-
+/* libuv finishes with it later than we do, so it lives apart from the connection. */
 struct pat__watcher {
     uv_poll_t handle;
     pat__engine *engine;
@@ -59,11 +54,8 @@ static void close_socket(pat__connection *connection) {
 }
 
 void pat__dial_stop(pat__connection *connection) {
-    if (connection->resolver) {
-        connection->resolver->connection = NULL;
-        uv_cancel((uv_req_t *)&connection->resolver->request);
-        connection->resolver = NULL;
-    }
+    pat__lookup_stop(connection->lookup);
+    connection->lookup = NULL;
     uv_freeaddrinfo(connection->candidates);
     connection->candidates = connection->next_candidate = NULL;
     close_socket(connection);
@@ -131,56 +123,29 @@ static void try_next(pat__connection *connection, int error) {
                                pat__socket_error_text(error, text, sizeof text));
 }
 
-static void use_candidates(pat__connection *connection, int status, struct addrinfo *candidates) {
-    char text[64];
+static void on_resolved(pat__connection *connection, int status, struct addrinfo *found) {
     pat_error why;
-    connection->candidates = connection->next_candidate = candidates;
+    connection->lookup = NULL;
+    connection->candidates = connection->next_candidate = found;
+    pat__engine_schedule(connection->engine);
     if (status == 0) {
         try_next(connection, EHOSTUNREACH);
         return;
     }
-    pat__error(&why, PAT_EUNAVAILABLE, "the host name does not resolve (%s)",
-               uv_strerror_r(status, text, sizeof text));
+    pat__error(&why, PAT_EUNAVAILABLE, "the host name does not resolve (%s)", gai_strerror(status));
     pat__connection_fail_later(connection, why.status, why.message);
 }
 
-static void on_resolved(uv_getaddrinfo_t *request, int status, struct addrinfo *candidates) {
-    struct pat__resolver *const resolver = (struct pat__resolver *)request;
-    pat__engine *const engine = resolver->engine;
-    if (resolver->connection) {
-        resolver->connection->resolver = NULL;
-        use_candidates(resolver->connection, status, candidates);
-        pat__engine_schedule(engine);
-    } else {
-        uv_freeaddrinfo(candidates);
-    }
-    free(resolver);
-    pat__engine_release(engine);
-}
-
 static void resolve(pat__connection *connection) {
-    pat__digits digits;
-    const char *const host = connection->address.host;
-    const char *const port = pat__format_int(&digits, connection->address.port).ptr;
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICHOST}, *numeric;
-    if (getaddrinfo(host, port, &hints, &numeric) == 0) {
-        use_candidates(connection, 0, numeric);
+    struct addrinfo *numeric;
+    if (pat__resolve(&connection->address, AI_NUMERICHOST, &numeric) == 0) {
+        on_resolved(connection, 0, numeric);
         return;
     }
-    hints.ai_flags = 0;
-    struct pat__resolver *const resolver = malloc(sizeof *resolver);
-    const int status = resolver ? uv_getaddrinfo(connection->engine->loop, &resolver->request,
-                                                 on_resolved, host, port, &hints)
-                                : UV_ENOMEM;
-    if (status != 0) {
-        free(resolver);
-        use_candidates(connection, status, NULL);
-        return;
-    }
-    resolver->engine = connection->engine;
-    resolver->connection = connection;
-    connection->resolver = resolver;
-    pat__engine_retain(connection->engine);
+    connection->lookup = pat__lookup_start(connection, on_resolved);
+    if (!connection->lookup)
+        pat__connection_fail_later(connection, PAT_EUNAVAILABLE,
+                                   "no thread could be started to resolve the host name");
 }
 
 void pat__dial(pat__connection *connection) {

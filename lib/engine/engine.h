@@ -70,7 +70,7 @@ struct pat_async {
 
     /* Closing. */
     bool closing, closed;
-    size_t references; /* Handles and lookups that libuv has yet to give back. */
+    size_t references; /* Handles that libuv has yet to give back. */
     void (*on_closed)(void *arg);
     void *closed_arg;
 };

@@ -63,6 +63,16 @@ static void only_free(void) {
     pat_client_free(client);
 }
 
+static void exit_in_full(void) {
+    exit(EXIT_SUCCESS);
+}
+
+TEST(a_child_may_exit_after_the_parent_resolved_a_name) {
+    use_url(text("localhost:%d", proxy_port(wire)));
+    converse();
+    await_child(start_child(exit_in_full));
+}
+
 TEST(a_child_that_frees_the_client_leaves_the_parent_connected) {
     RUN_OK(client, pat_ping());
     await_child(start_child(only_free));
