@@ -3,28 +3,29 @@
 -- Starts a session. Its id is random, so a key that exists is this same call's.
 -- KEYS: the session; its user's index, unless it is anonymous
 -- ARGV: three for lifetime.lua; the session's own idle and absolute ms; the most sessions that a
---       user may have or 0; 1 to refuse the newcomer then; the handle of a session that this one
+--       user may have or 0; 1 to start it even then; the handle of a session that this one
 --       replaces; field 'u'; names and values
--- Reply: nil if refused; else the hash, and the index's entries that must give way
+-- Reply: its hash, and the index's entries that must give way; or nil, and all that are in the way
 --#include patterns/session/fields.lua
 --#include patterns/session/lifetime.lua
-local key, index, most, refuses, replaced = KEYS[1], KEYS[2], ARGV[6] + 0, ARGV[7] == '1', ARGV[8]
+local key, index, most, insists, replaced = KEYS[1], KEYS[2], ARGV[6] + 0, ARGV[7] == '1', ARGV[8]
 local record = read_record(key)
 
-local others, surplus = {}, {}
-if index and redis.call('ZCOUNT', index, int(now), '+inf') >= most and most > 0 then
+local older, surplus = {}, {}
+if index and most > 0 and redis.call('ZCOUNT', index, int(now), '+inf') >= most then
     for _, entry in ipairs(redis.call('ZRANGEBYSCORE', index, int(now), '+inf')) do
-        if string.sub(entry, 17) ~= ARGV[1] and string.sub(entry, 1, 16) ~= replaced then
-            others[#others + 1] = entry
+        local handle = string.sub(entry, 1, 16)
+        if handle ~= replaced and (not record or handle < record.created) then
+            older[#older + 1] = entry
         end
     end
-    table.sort(others)
-end
-if refuses and #others >= most and most > 0 and not record then
-    return false
-end
-for i = 1, refuses and 0 or most > 0 and #others + 1 - most or 0 do
-    surplus[i] = others[i]
+    if #older >= most and not insists and not record then
+        return { false, older }
+    end
+    table.sort(older, function(a, b) return string.sub(a, 1, 16) < string.sub(b, 1, 16) end)
+    for i = 1, insists and #older + 1 - most or 0 do
+        surplus[i] = older[i]
+    end
 end
 
 if not record then

@@ -2,6 +2,7 @@
 #include "patterns/session/store.h"
 
 #include "patterns/session/destroy.lua.h"
+#include "patterns/session/unlist.lua.h"
 
 void pat__session_ask_destroy(pat__session_op *self) {
     pat__call(&self->op, &destroy_lua);
@@ -11,7 +12,7 @@ void pat__session_ask_destroy(pat__session_op *self) {
 void pat__session_unlist(pat__session_op *self, const pat__session_record *record) {
     if (record->user.len == 0)
         return;
-    pat__send(&self->op, PAT_REPEATABLE, "ZREM");
+    pat__call(&self->op, &unlist_lua);
     pat__session_index_key(&self->op, self->id.text, record->user);
     PAT__ARG(&self->op, record->handle, pat__session_digest(&self->id));
 }

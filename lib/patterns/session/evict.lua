@@ -4,6 +4,7 @@
 -- KEYS: the user's index, then the sessions
 -- ARGV: their entries in the index
 -- Reply: how many were alive, and how many were no longer listed: those may have a new id by now
+--#include patterns/session/index.lua
 local ended, missed = 0, 0
 for i, entry in ipairs(ARGV) do
     if redis.call('ZSCORE', KEYS[1], entry) then
@@ -12,5 +13,5 @@ for i, entry in ipairs(ARGV) do
         missed = missed + 1
     end
 end
-redis.call('ZREM', KEYS[1], unpack(ARGV))
+unlist(KEYS[1], ARGV)
 return { ended, missed }

@@ -1,3 +1,4 @@
+--#include patterns/session/index.lua
 --#include patterns/session/lifetime.lua
 -- Renews the session under the digest in ARGV[1], or else ends it. One that its index no longer
 -- lists is ended too: the index may have been evicted, and logging out everywhere could not find it.
@@ -8,7 +9,7 @@ local function extend(key, index, record, listed_as)
         redis.call('DEL', key)
     end
     if index and (not alive or listed_as ~= ARGV[1]) then
-        redis.call('ZREM', index, entry)
+        unlist(index, { entry })
     end
     return alive
 end

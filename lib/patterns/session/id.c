@@ -12,7 +12,7 @@ static void set_digest(pat__session_id *id) {
 bool pat__is_session_id(pat_str text) {
     bool valid = text.ptr && text.len == PAT__ID_LENGTH && pat__is_base64(text);
     for (size_t i = 0; valid && i < PAT__TAG_LENGTH; i++)
-        valid = pat__hex_digit(text.ptr[i]) >= 0;
+        valid = pat__hex_digit(text.ptr[i]) >= 0 && (text.ptr[i] < 'A' || text.ptr[i] > 'F');
     return valid;
 }
 
@@ -63,10 +63,13 @@ bool pat__session_follow(pat__session_op *self, const redisReply *reply) {
     if (!pat__session_is_replaced(reply, &salt))
         return false;
     pat__op_unchanged(&self->op);
-    if (++self->followed > LONGEST_CHAIN)
-        return false;
     self->id = pat__session_successor(&self->id, salt);
-    self->ask(self);
+    if (++self->followed <= LONGEST_CHAIN)
+        self->ask(self);
+    else /* Not "not found": a logout would seem to have worked. */
+        pat__op_fail(&self->op, PAT_ERANGE,
+                     "the id was replaced over %d times within grace_ms; rotate less often",
+                     LONGEST_CHAIN);
     return true;
 }
 

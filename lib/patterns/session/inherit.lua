@@ -1,15 +1,17 @@
 #!lua flags=allow-oom
 --#repeatable
--- Gives a new session the fields of the one that it replaces, which has been deleted already.
+-- Gives a new session the fields of the one that it replaces, which has been deleted already. What
+-- it has by now is newer, and stays: a change of role may have reached it first.
 -- KEYS: the session
--- ARGV: names and values that it does not have
+-- ARGV: names and values
 -- Reply: its hash
---#include patterns/session/fields.lua
+--#include patterns/session/write.lua
 local key = KEYS[1]
 local record = read_record(key)
 if record then
-    resize(key, record, 1, #ARGV)
-    write_fields(key, 1, #ARGV)
+    for i = 1, #ARGV, 2 do
+        record.size = record.size + redis.call('HSETNX', key, ARGV[i], ARGV[i + 1]) * (#ARGV[i] - 1 + #ARGV[i + 1])
+    end
     write_record(key, record)
 end
 return redis.call('HGETALL', key)

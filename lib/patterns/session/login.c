@@ -1,8 +1,8 @@
 /* Starting a session, in place of an old one if there is one.
  *
- * The two lie in different slots, so it goes in steps: look at the old, create the new, delete the
- * old, and carry over what it held at that moment. The old one goes only once the new one exists,
- * so a login that is refused loses nothing. */
+ * The two lie in different slots, so it goes in steps: look at the old, create the new, evict what
+ * is over max_per_user, delete the old, and carry over what it held at that moment. The old one
+ * goes only once the new one exists, so a login that is refused loses nothing. */
 #include "patterns/session/store.h"
 
 #include "patterns/session/create.lua.h"
@@ -10,7 +10,9 @@
 
 typedef struct {
     pat__session_op old;
-    bool has_old;
+    bool has_old, pruned;
+    pat_str replaced;         /* The old session's handle, if it is the same user's. */
+    const char *last_surplus; /* The handle of the newest session that must give way. */
     pat__session_id id;
     pat_str user;
     const pat_field *fields;
@@ -53,7 +55,7 @@ static void read_taken(pat__op *op, const pat__replies *replies) {
     pat__session_record old;
     pat_field field;
     size_t at = 0;
-    if (!self->has_old || pat__session_follow(&self->old, replies->at[0]) ||
+    if (pat__session_follow(&self->old, replies->at[0]) ||
         !pat__session_read(op, replies->at[0], &old))
         return;
     pat__call(op, &inherit_lua);
@@ -64,28 +66,86 @@ static void read_taken(pat__op *op, const pat__replies *replies) {
     op->step = read_inherited;
 }
 
-static void read_created(pat__op *op, const pat__replies *replies) {
-    login_op *const self = (login_op *)op;
-    const redisReply *hash, *surplus;
-    if (pat__reply_is_nil(replies->at[0])) {
-        ((pat_session *)op->out)->refused = true;
-        return;
-    }
-    if (!pat__reply_unpack(replies->at[0], "aa", &hash, &surplus)) {
-        pat__op_unexpected(op);
-        return;
-    }
-    fill_result(self, hash);
+static void take_old(login_op *self) {
     self->old.ask = pat__session_ask_destroy;
+    self->old.op.step = read_taken;
     if (self->has_old)
         pat__session_ask_destroy(&self->old);
-    const pat_str *const entries = pat__session_entries(op, surplus);
-    if (entries)
-        pat__session_evict(op, self->user, entries, surplus->elements);
-    op->step = read_taken;
 }
 
-static void create(login_op *self, pat_str replaced) {
+static pat__step_fn read_evicted;
+static void create(login_op *self);
+
+/* Evicts the listed sessions that are no newer than the last that must give way. */
+static void evict_surplus(login_op *self, const redisReply *listed) {
+    pat__op *const op = &self->old.op;
+    pat_str *const entries = pat__session_entries(op, listed);
+    size_t count = 0;
+    if (entries && listed->elements > 0 && !self->last_surplus)
+        self->last_surplus = entries[listed->elements - 1].ptr;
+    for (size_t i = 0; entries && i < listed->elements; i++)
+        if (memcmp(entries[i].ptr, self->last_surplus, PAT__HANDLE_LENGTH) <= 0 &&
+            !pat__equal(pat__session_handle_in(entries[i]), self->replaced))
+            entries[count++] = entries[i];
+    pat__session_evict(op, self->user, entries, count);
+    op->step = read_evicted;
+    if (count == 0)
+        take_old(self);
+}
+
+static void read_index(pat__op *op, const pat__replies *replies) {
+    evict_surplus((login_op *)op, replies->at[0]);
+}
+
+static void read_evicted(pat__op *op, const pat__replies *replies) {
+    login_op *const self = (login_op *)op;
+    int64_t ended;
+    bool missed;
+    if (!pat__session_counts(op, replies, &ended, &missed))
+        return;
+    if (missed) { /* It may live on under a new id. */
+        pat__session_ask_index(op, self->user, -1);
+        op->step = read_index;
+    } else {
+        take_old(self);
+    }
+}
+
+static void read_pruned(pat__op *op, const pat__replies *replies) {
+    login_op *const self = (login_op *)op;
+    int64_t gone;
+    bool missed;
+    pat__op_unchanged(op);
+    self->pruned = true;
+    if (pat__session_counts(op, replies, &gone, &missed))
+        create(self);
+}
+
+/* Sessions that are gone must neither keep a newcomer out nor cost a living one its place. */
+static void meet_limit(login_op *self, const redisReply *listed) {
+    pat__op *const op = &self->old.op;
+    const pat_str *const entries = self->pruned ? NULL : pat__session_entries(op, listed);
+    pat__op_unchanged(op);
+    ((pat_session *)op->out)->refused = self->pruned;
+    if (entries)
+        pat__session_prune(op, self->user, entries, listed->elements);
+    op->step = read_pruned;
+}
+
+static void read_created(pat__op *op, const pat__replies *replies) {
+    login_op *const self = (login_op *)op;
+    const redisReply *const reply = replies->at[0];
+    if (!pat__reply_has(reply, 2)) {
+        pat__op_unexpected(op);
+    } else if (pat__reply_is_nil(reply->element[0])) {
+        meet_limit(self, reply->element[1]);
+    } else {
+        fill_result(self, reply->element[0]);
+        evict_surplus(self, reply->element[1]);
+    }
+}
+
+static void create(login_op *self) {
     pat__op *const op = &self->old.op;
     const pat_sessions *const store = op->handle;
     char csrf[PAT__TOKEN_LENGTH];
@@ -95,8 +155,8 @@ static void create(login_op *self, pat_str replaced) {
     pat__arg_int(op, self->lifetime.idle_ms);
     pat__arg_int(op, self->lifetime.absolute_ms);
     pat__arg_int(op, store->max_per_user);
-    pat__arg_int(op, store->keep_oldest);
-    PAT__ARG(op, replaced);
+    pat__arg_int(op, self->pruned && !store->keep_oldest);
+    PAT__ARG(op, self->replaced);
     PAT__ARG(op, pat__session_token(op, csrf), self->user);
     pat__session_field_words(op, self->fields, self->count);
     op->step = read_created;
@@ -122,8 +182,10 @@ static void read_old(pat__op *op, const pat__replies *replies) {
     if (pat__session_follow(&self->old, replies->at[0]))
         return;
     self->has_old = pat__session_read(op, replies->at[0], &old);
+    if (self->has_old && pat__equal(old.user, self->user))
+        self->replaced = pat__op_keep(op, &old.handle, 1);
     if (!self->has_old || check_room(self, &old))
-        create(self, self->has_old && pat__equal(old.user, self->user) ? old.handle : PAT__LIT(""));
+        create(self);
 }
 
 static bool check_lifetime(pat__op *op, const pat_session_lifetime *lifetime) {
@@ -147,13 +209,14 @@ static pat_op begin(const pat__op_kind *kind, const pat_sessions *store, pat_str
     self->user = pat__op_keep(op, &user, 1);
     self->fields = pat__session_keep_fields(op, fields, count);
     self->count = count;
+    self->replaced = PAT__LIT("");
     self->old.ask = pat__session_ask_hash;
     if (!self->fields || !pat__session_id_make(op, &self->id, user))
         return pat__op_ready(op);
     if (pat__session_id_parse(&self->old.id, id))
         pat__session_ask_hash(&self->old);
     else
-        create(self, PAT__LIT(""));
+        create(self);
     return pat__op_ready(op);
 }
 

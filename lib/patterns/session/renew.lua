@@ -6,7 +6,7 @@
 -- Reply: its hash
 --#include patterns/session/extend.lua
 local record = read_record(KEYS[1])
-if record then
-    extend(KEYS[1], KEYS[2], record, ARGV[1])
+if record and not extend(KEYS[1], KEYS[2], record, ARGV[1]) then
+    return {}
 end
 return redis.call('HGETALL', KEYS[1])

@@ -8,7 +8,7 @@
 local old, new = KEYS[1], KEYS[2]
 local record, absent = read_record(old)
 if not record then
-    return redis.call('EXISTS', new) == 1 and redis.call('HGETALL', new) or absent
+    return redis.call('HEXISTS', new, 't') == 1 and redis.call('HGETALL', new) or absent
 end
 record.issued = math.max(0, now - math.floor(record.created / 1000))
 redis.call('RENAME', old, new)

@@ -2,7 +2,6 @@
 #include "patterns/session/store.h"
 
 #include "core/number.h"
-#include "patterns/session/evict.lua.h"
 
 enum {
     DEFAULT_IDLE_MS = 30 * 60 * 1000,
@@ -90,44 +89,6 @@ void pat__session_lifetime_words(pat__op *op, const pat__session_id *id, pat_str
     PAT__ARG(op, pat__session_digest(id));
     pat__arg_int(op, idle_ms - idle_ms * store->jitter_percent / 100 * chance / (UINT16_MAX + 1));
     pat__arg_int(op, pat__or_default(absolute_ms, store->absolute_ms));
-}
-
-pat_str *pat__session_entries(pat__op *op, const redisReply *reply) {
-    size_t bytes = 0;
-    if (!pat__reply_strings(reply, &bytes)) {
-        pat__op_unexpected(op);
-        return NULL;
-    }
-    pat_str *const entries = pat__op_alloc(op, reply->elements * sizeof *entries + bytes);
-    char *text = entries ? (char *)(entries + reply->elements) : NULL;
-    for (size_t i = 0; entries && i < reply->elements; i++) {
-        entries[i] = pat__place(&text, pat__string_at(reply, i));
-        if (entries[i].len != PAT__HANDLE_LENGTH + PAT__SECRET_LENGTH) {
-            pat__op_fail(
-                op, PAT_EDATA,
-                "the user's index holds something that this store did not write; use another name");
-            return NULL;
-        }
-    }
-    return entries;
-}
-
-void pat__session_entry_words(pat__op *op, pat_str user, const pat_str *entries, size_t count) {
-    char tag[PAT__TAG_LENGTH + 1];
-    pat__session_user_tag(tag, user);
-    pat__session_index_key(op, tag, user);
-    for (size_t i = 0; i < count; i++)
-        pat__session_key(op, tag, pat__skip(entries[i], PAT__HANDLE_LENGTH));
-    for (size_t i = 0; i < count; i++)
-        PAT__ARG(op, entries[i]);
-}
-
-void pat__session_evict(pat__op *op, pat_str user, const pat_str *entries, size_t count) {
-    for (size_t done = 0; done < count; done += PAT__SESSIONS_PER_CALL) {
-        pat__call(op, &evict_lua);
-        pat__session_entry_words(op, user, entries + done,
-                                 pat__min_size(count - done, PAT__SESSIONS_PER_CALL));
-    }
 }
 
 const pat_field *pat__session_keep_fields(pat__op *op, const pat_field *fields, size_t count) {

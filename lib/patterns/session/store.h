@@ -64,6 +64,19 @@ void pat__session_entry_words(pat__op *op, pat_str user, const pat_str *entries,
 /* Begins the calls that delete those sessions. */
 void pat__session_evict(pat__op *op, pat_str user, const pat_str *entries, size_t count);
 
+/* Begins the calls that unlist those of them that are gone. */
+void pat__session_prune(pat__op *op, pat_str user, const pat_str *entries, size_t count);
+
+/* Sums the replies of evict.lua, prune.lua or set_user.lua. */
+bool pat__session_counts(pat__op *op, const pat__replies *replies, int64_t *done, bool *missed);
+
+/* Asks for the entries of user's index up to this rank; -1: all. */
+void pat__session_ask_index(pat__op *op, pat_str user, int64_t last_rank);
+
+static inline pat_str pat__session_handle_in(pat_str entry) {
+    return (pat_str){entry.ptr, PAT__HANDLE_LENGTH};
+}
+
 /* Reads an array of an index's entries into memory of the operation. */
 pat_str *pat__session_entries(pat__op *op, const redisReply *reply);
 

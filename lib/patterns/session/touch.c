@@ -66,12 +66,18 @@ static void read_renewed(pat__op *op, const pat__replies *replies) {
         rotate(self, &record);
 }
 
+/* Without an idle timeout a renewal extends nothing, but it still notices an evicted index. */
+static int64_t renewal_span_ms(const pat_sessions *store, const pat__session_record *record) {
+    const int64_t idle_ms = pat__or_default(record->idle_ms, store->idle_ms);
+    return idle_ms < PAT_MAX_DURATION_MS ? idle_ms
+                                         : pat__or_default(record->absolute_ms, store->absolute_ms);
+}
+
 static bool renewal_is_due(const pat_sessions *store, const pat__session_record *record,
                            int64_t ttl_ms) {
     const int64_t since_ms = record->granted_ms - ttl_ms;
     return ttl_ms < 0 || store->refresh_percent == 0 ||
-           since_ms >=
-               pat__or_default(record->idle_ms, store->idle_ms) * store->refresh_percent / 100 ||
+           since_ms >= renewal_span_ms(store, record) * store->refresh_percent / 100 ||
            (store->rotate_ms > 0 &&
             record->renewed_ms + since_ms - record->issued_ms >= store->rotate_ms);
 }

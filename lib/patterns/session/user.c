@@ -19,10 +19,7 @@ typedef struct {
 
 static void ask_index(user_op *self) {
     pat__op *const op = &self->kept.op;
-    pat__send(op, PAT_READS, "ZRANGE");
-    pat__session_index_key(op, self->tag, self->user);
-    pat__arg_int(op, 0);
-    pat__arg_int(op, self->last_rank);
+    pat__session_ask_index(op, self->user, self->last_rank);
     op->step = self->on_index;
 }
 
@@ -39,21 +36,6 @@ static bool begin(user_op *self, pat_str user, int64_t last_rank) {
     return pat__op_ok(op);
 }
 
-/* Sums the replies of evict.lua or set_user.lua. */
-static bool read_counts(pat__op *op, const pat__replies *replies, int64_t *done, bool *missed) {
-    *done = 0;
-    *missed = false;
-    for (size_t i = 0; i < replies->count; i++) {
-        int64_t some, others;
-        if (!pat__reply_unpack(replies->at[i], "nn", &some, &others) ||
-            some > PAT__SESSIONS_PER_CALL)
-            return pat__op_unexpected(op);
-        *done += some;
-        *missed |= others > 0;
-    }
-    return true;
-}
-
 /* Evicts the entries that have the operation's handle, or those that do not. */
 static void evict_where(user_op *self, const redisReply *index, bool has_handle,
                         pat__step_fn *next) {
@@ -61,7 +43,7 @@ static void evict_where(user_op *self, const redisReply *index, bool has_handle,
     pat_str *const entries = pat__session_entries(op, index);
     size_t count = 0;
     for (size_t i = 0; entries && i < index->elements; i++)
-        if (pat__equal((pat_str){entries[i].ptr, PAT__HANDLE_LENGTH}, self->handle) == has_handle)
+        if (pat__equal(pat__session_handle_in(entries[i]), self->handle) == has_handle)
             entries[count++] = entries[i];
     pat__session_evict(op, self->user, entries, count);
     op->step = next;
@@ -72,7 +54,7 @@ static void evict_where(user_op *self, const redisReply *index, bool has_handle,
 static void read_revoked(pat__op *op, const pat__replies *replies) {
     int64_t ended;
     bool missed;
-    if (!read_counts(op, replies, &ended, &missed))
+    if (!pat__session_counts(op, replies, &ended, &missed))
         return;
     *(bool *)op->out |= ended > 0;
     if (missed)
@@ -97,9 +79,11 @@ pat_op pat_session_revoke(const pat_sessions *store, pat_str user, pat_str handl
 static void read_destroyed(pat__op *op, const pat__replies *replies) {
     int64_t ended;
     bool missed;
-    if (!read_counts(op, replies, &ended, &missed))
+    if (!pat__session_counts(op, replies, &ended, &missed))
         return;
     *(int64_t *)op->out += ended;
+    if (ended >= PAT__SESSIONS_PER_CALL - 1) /* A whole page, but for the one that is kept. */
+        pat__op_progress(op);
     ask_index((user_op *)op);
 }
 
@@ -136,7 +120,7 @@ pat_op pat_session_destroy_user(const pat_sessions *store, pat_str user, pat_str
 
 static void read_updated(pat__op *op, const pat__replies *replies) {
     bool missed;
-    if (!read_counts(op, replies, op->out, &missed) || !missed)
+    if (!pat__session_counts(op, replies, op->out, &missed) || !missed)
         return;
     if (*(int64_t *)op->out == 0)
         pat__op_unchanged(op);

@@ -1,0 +1,8 @@
+#!lua flags=allow-oom
+--#repeatable
+-- KEYS: a user's index
+-- ARGV: the entry of a session that has ended
+-- Reply: 1
+--#include patterns/session/index.lua
+unlist(KEYS[1], ARGV)
+return 1
