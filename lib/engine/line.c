@@ -213,6 +213,14 @@ void pat__line_close(pat__line *line, const pat_error *why) {
     pat__line_retire(line);
 }
 
+void pat__line_free(pat__line *line) {
+    static const pat_error unneeded = {PAT_EUNAVAILABLE, "the connection was closed", {0}};
+    if (line->connection)
+        pat__line_close(line, &unneeded);
+    pat__list_remove(&line->link);
+    free(line);
+}
+
 /* Whether a shared line on which an operation has just timed out should get no more work. */
 static bool is_stalled(const pat__line *line) {
     const int64_t silent_since = pat__max(line->connection->heard_ms, line->busy_since_us / 1000);

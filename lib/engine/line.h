@@ -63,6 +63,9 @@ void pat__line_retire(pat__line *line);
 /* Closes the line and settles its commands: each is sent again elsewhere, or fails with why. */
 void pat__line_close(pat__line *line, const pat_error *why);
 
+/* Closes it, if it is open, and takes it off its node. */
+void pat__line_free(pat__line *line);
+
 /* Takes a command out of flight. Returns false if its operation is gone, and the command too. */
 bool pat__line_land(pat__line *line, pat__command *command);
 

@@ -8,7 +8,6 @@
 enum { SPARE_LIFE_MS = 10000, MAX_DURABLE_LINES = 32 };
 
 static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
-static const pat_error unneeded = {PAT_EUNAVAILABLE, "the connection was closed", {0}};
 
 static pat__line *line_at(pat__link *link) {
     return PAT__OWNER(link, pat__line, link);
@@ -35,16 +34,9 @@ pat__node *pat__node_at(pat__engine *engine, const pat__address *address) {
     return node;
 }
 
-static void free_line(pat__line *line) {
-    if (line->connection)
-        pat__line_close(line, &unneeded);
-    pat__list_remove(&line->link);
-    free(line);
-}
-
 void pat__node_free(pat__node *node) {
     PAT__EACH (at, &node->lines)
-        free_line(line_at(at));
+        pat__line_free(line_at(at));
     pat__gate_close(&node->gate);
     pat__list_remove(&node->link);
     free(node);
@@ -192,7 +184,7 @@ static void on_spare_unused(pat__alarm *alarm) {
 static void tend(pat__line *line) {
     const bool wanted = line->awaited > 0 || !pat__list_empty(&line->queue);
     if (!line->connection || (!wanted && (line->role == PAT__RETIRED || line->abandoned > 0))) {
-        free_line(line);
+        pat__line_free(line);
     } else if (!pat__line_ready(line) || line->checks_due > 0) {
         return;
     } else if (!pat__list_empty(&line->queue)) {
