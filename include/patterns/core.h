@@ -123,5 +123,11 @@ typedef struct {
 /* Periods are UTC unless an option says otherwise; weeks are ISO weeks. */
 typedef enum { PAT_ALL_TIME = 0, PAT_HOURLY, PAT_DAILY, PAT_WEEKLY, PAT_MONTHLY } pat_period;
 
+/* Where periods begin and end. Zeroed, it is UTC. Handles in different zones share no data. */
+typedef struct {
+    int offset_minutes; /* East of UTC. */
+    bool local; /* The process's zone, with its summer time. All processes must agree on it. */
+} pat_zone;
+
 PAT_END_DECLS
 #endif

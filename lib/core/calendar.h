@@ -1,0 +1,45 @@
+/* Hours, days, ISO weeks and months, numbered consecutively. Choosing the period is the one thing
+ * for which the caller's clock is used rather than the server's. */
+#ifndef PAT__CALENDAR_H
+#define PAT__CALENDAR_H
+
+#include "core/op.h"
+
+/* Part of a handle. */
+typedef struct {
+    pat_period period;
+    pat_zone zone;
+    pat_clock clock;
+    int64_t pinned_ms; /* 0 follows the clock. */
+} pat__calendar;
+
+/* Checks those four options. */
+bool pat__calendar_check(const pat__calendar *calendar, pat_error *err);
+
+typedef struct {
+    int64_t now_ms;
+    int64_t current; /* The period of now_ms. 0 for PAT_ALL_TIME, like the next. */
+    int64_t chosen;  /* The pinned period, else the current one. */
+} pat__moment;
+
+/* Reads the clock. Returns false after failing the operation. */
+bool pat__calendar_read(pat__op *op, const pat__calendar *calendar, pat__moment *moment);
+
+int64_t pat__period_at(const pat__calendar *calendar, int64_t unix_ms);
+int64_t pat__period_start_ms(const pat__calendar *calendar, int64_t period);
+
+typedef struct {
+    char text[40];
+} pat__period_text;
+
+/* What a key says of its period, without a colon or a brace: nothing for PAT_ALL_TIME, else such as
+ * "@2026-12-25T09", "@2026-12-25", "@2026-W53" or "@2026-12", then "+0530" or "-local" unless UTC.
+ */
+pat_str pat__period_label(const pat__calendar *calendar, int64_t period, pat__period_text *text);
+
+/* Adds the argument that core/expiry.lua takes, for a key that ends at at_ms, or never if that is
+ * 0. */
+void pat__arg_expiry(pat__op *op, const pat__calendar *calendar, const pat__moment *moment,
+                     int64_t at_ms);
+
+#endif
