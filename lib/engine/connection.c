@@ -12,6 +12,7 @@
 enum {
     READ_SIZE = 16 * 1024, /* hiredis parses fastest when it is fed about this much. */
     READS_PER_POLL = 64,
+    MAX_NESTING = 64,
     KEPT_OUTPUT = 256 * 1024
 };
 
@@ -21,12 +22,24 @@ typedef size_t array_length;
 typedef int array_length;
 #endif
 
+/* hiredis 1.x takes RESP3, which we never ask for, and nests without limit, though it frees a reply
+ * by recursion. */
+static const char *fault_in_array(const redisReadTask *task) {
+    if (task->type != REDIS_REPLY_ARRAY)
+        return "RESP3 was not asked for";
+    for (int depth = 0; task; task = task->parent)
+        if (++depth > MAX_NESTING)
+            return "it is nested too deeply";
+    return NULL;
+}
+
 /* hiredis allocates an array as soon as its length is announced. */
 static void *create_bounded_array(const redisReadTask *task, array_length length) {
     pat__connection *const connection = task->privdata;
     connection->reply_items +=
         (size_t)length <= PAT_MAX_REPLY_ITEMS ? (size_t)length : PAT_MAX_REPLY_ITEMS + 1;
-    if (connection->reply_items > PAT_MAX_REPLY_ITEMS)
+    connection->reply_fault = fault_in_array(task);
+    if (connection->reply_items > PAT_MAX_REPLY_ITEMS || connection->reply_fault)
         return NULL;
     return connection->reader_functions->createArray(task, length);
 }
@@ -158,11 +171,12 @@ static void fail_to_parse(pat__connection *connection) {
         pat__connection_fail(connection, PAT_EPROTOCOL,
                              "a reply is larger than the limit of %d bytes or %d items",
                              PAT_MAX_REPLY_BYTES, PAT_MAX_REPLY_ITEMS);
-    else if (connection->reader->err == REDIS_ERR_OOM)
+    else if (connection->reader->err == REDIS_ERR_OOM && !connection->reply_fault)
         pat__connection_fail(connection, PAT_ENOMEM, "out of memory");
     else
         pat__connection_fail(
-            connection, PAT_EPROTOCOL, "malformed reply (%s)%s", connection->reader->errstr,
+            connection, PAT_EPROTOCOL, "malformed reply (%s)%s",
+            connection->reply_fault ? connection->reply_fault : connection->reader->errstr,
             connection->was_ready ? "" : "; is that a Redis server, and does it need rediss://?");
 }
 

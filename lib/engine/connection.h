@@ -63,6 +63,7 @@ typedef struct pat__connection {
     redisReplyObjectFunctions guarded_functions;
     const redisReplyObjectFunctions *reader_functions;
     size_t reply_bytes, reply_items;
+    const char *reply_fault; /* Why we stopped the reader. */
 } pat__connection;
 
 /* Begins to connect, for at most budget_ms. Returns NULL only if memory is out. */

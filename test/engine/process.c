@@ -45,7 +45,7 @@ static void converse_and_free(void) {
 }
 
 TEST(parent_and_children_use_one_client, .rows = 3) {
-    /* Resolving a name starts libuv's thread pool, which a child does not inherit. */
+    /* Resolving a name starts a thread, which a child does not inherit. */
     if (row == 2)
         use_url(text("localhost:%d", proxy_port(wire)));
     if (row > 0)
