@@ -3,10 +3,12 @@
 #include "core/clock.h"
 #include "core/number.h"
 
+#include <inttypes.h>
 #include <time.h>
 
 enum { HOUR_S = 3600, DAY_S = 24 * HOUR_S, MAX_OFFSET_MINUTES = 18 * 60 };
 enum { DAYS_FROM_MONDAY = 3 }; /* 1970 began on a Thursday. */
+enum { DEFAULT_KEPT = 40, MAX_KEPT = 100000, CLOCK_SKEW_MS = 10 * 60 * 1000 };
 
 bool pat__calendar_check(const pat__calendar *calendar, pat_error *err) {
     const pat_zone *const zone = &calendar->zone;
@@ -131,4 +133,40 @@ void pat__arg_expiry(pat__op *op, const pat__calendar *calendar, const pat__mome
                      int64_t at_ms) {
     const bool relative = calendar->clock.now_ms && at_ms != 0;
     pat__arg_int(op, relative ? -pat__max(at_ms - moment->now_ms, PAT__CLOCKED_TTL_MS) : at_ms);
+}
+
+bool pat__calendar_keep(pat__calendar *calendar, int64_t keep_periods, pat_error *err) {
+    if (!pat__option_range("keep_periods", keep_periods, PAT_OFF, MAX_KEPT, err))
+        return false;
+    if (calendar->period == PAT_ALL_TIME)
+        return keep_periods <= 0 || pat__error(err, PAT_EINVAL, "keep_periods needs a period");
+    calendar->kept = pat__setting(keep_periods, DEFAULT_KEPT, 0);
+    return true;
+}
+
+bool pat__calendar_read_kept(pat__op *op, const pat__calendar *calendar, int64_t periods,
+                             pat__moment *moment) {
+    if (!pat__calendar_read(op, calendar, moment) ||
+        !pat__check_range(op, "periods", periods, 1, PAT_MAX_BATCH))
+        return false;
+    if (calendar->period == PAT_ALL_TIME)
+        return periods == 1 ||
+               pat__op_fail(op, PAT_EINVAL,
+                            "periods is %" PRId64 ", but the handle has no period: pass 1",
+                            periods);
+    const int64_t oldest = moment->chosen - periods + 1;
+    if (calendar->kept == 0 || moment->current - oldest < calendar->kept)
+        return true;
+    pat__period_text text;
+    const pat_str label = pat__skip(pat__period_label(calendar, oldest, &text), 1);
+    return pat__op_fail(op, PAT_EINVAL,
+                        "period %.*s is no longer kept: keep_periods is %" PRId64
+                        ", the current one included",
+                        (int)label.len, label.ptr, calendar->kept);
+}
+
+int64_t pat__period_expiry_ms(const pat__calendar *calendar, int64_t period) {
+    if (calendar->kept == 0)
+        return 0;
+    return pat__period_start_ms(calendar, period + calendar->kept) + CLOCK_SKEW_MS;
 }

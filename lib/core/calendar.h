@@ -11,6 +11,7 @@ typedef struct {
     pat_zone zone;
     pat_clock clock;
     int64_t pinned_ms; /* 0 follows the clock. */
+    int64_t kept;      /* See pat__calendar_keep(). 0 keeps for ever. */
 } pat__calendar;
 
 /* Checks those four options. */
@@ -41,5 +42,19 @@ pat_str pat__period_label(const pat__calendar *calendar, int64_t period, pat__pe
  * 0. */
 void pat__arg_expiry(pat__op *op, const pat__calendar *calendar, const pat__moment *moment,
                      int64_t at_ms);
+
+/* The rest is for patterns that keep a number of periods, the current one included. */
+
+/* Checks the option keep_periods (default 40, PAT_OFF for ever) and sets calendar->kept. */
+bool pat__calendar_keep(pat__calendar *calendar, int64_t keep_periods, pat_error *err);
+
+/* Reads the clock for an operation on the last `periods` periods up to moment->chosen: 1 for most.
+ * Fails it with PAT_EINVAL, and returns false, unless all of them are still kept. */
+bool pat__calendar_read_kept(pat__op *op, const pat__calendar *calendar, int64_t periods,
+                             pat__moment *moment);
+
+/* When a period's keys end, for pat__arg_expiry(), or 0 for never. It is a little after the period
+ * stops being kept, so that a caller whose clock is behind gets no low number. */
+int64_t pat__period_expiry_ms(const pat__calendar *calendar, int64_t period);
 
 #endif
