@@ -72,15 +72,28 @@ static void sum_up(check_op *self) {
     }
 }
 
-static void remember_denials(const check_op *self) {
+static bool uses_cache(const charge *one) {
+    return one->limiter->cache && one->cost > 0 && !is_hopeless(one);
+}
+
+static void update_caches(const check_op *self) {
+    const pat_verdict *const each = verdicts_of(self);
+    /* A shorter denial is not kept: it would answer the next such list with too short a wait. */
+    int64_t uncached_wait_ms = 0;
+    for (size_t i = 0; i < self->count; i++)
+        if (!uses_cache(&self->charges[i]))
+            uncached_wait_ms = pat__max(uncached_wait_ms, each[i].retry_after_ms);
     for (size_t i = 0; i < self->count; i++) {
         const charge *const one = &self->charges[i];
-        const pat_verdict *const verdict = &verdicts_of(self)[i];
         const bool clocked = one->limiter->clock.now_ms;
-        if (one->limiter->cache && !verdict->allowed && one->cost > 0 && !is_hopeless(one))
+        if (!uses_cache(one))
+            continue;
+        if (each[i].spent > 0)
+            pat__deny_cache_spent(one->limiter, one->id);
+        else if (!each[i].allowed && each[i].retry_after_ms >= uncached_wait_ms)
             pat__deny_cache_add(one->limiter, one->id, one->cost,
                                 clocked ? one->now_ms : self->op.started_ms - 1,
-                                clocked ? one->now_ms : pat__monotonic_ms() + 1, verdict);
+                                clocked ? one->now_ms : pat__monotonic_ms() + 1, &each[i]);
     }
 }
 
@@ -104,7 +117,7 @@ static void read_verdicts(pat__op *op, const pat__replies *replies) {
         return;
     }
     sum_up(self);
-    remember_denials(self);
+    update_caches(self);
 }
 
 /* For what is decided without the server: nothing is known of the limits that did not decide. */
@@ -150,7 +163,7 @@ static bool prepare(check_op *self, const pat_charge *given) {
     if (is_several(self))
         pat__handle_retain(limiter);
     self->count++;
-    if (!limiter->cache || one->cost == 0 || is_hopeless(one))
+    if (!uses_cache(one))
         return true;
 
     pat_verdict known;

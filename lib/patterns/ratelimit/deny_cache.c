@@ -11,7 +11,7 @@ enum { WAYS = 4, DEFAULT_CAPACITY = 10000, MAX_CAPACITY = 100000000, PATIENT_TRI
 
 typedef struct {
     pat__subject_id id;
-    uint64_t rule;
+    uint64_t rule, tally;
     int64_t cost, remaining;
     /* The earliest that each can be true. slack_ms later it is true for certain. */
     int64_t retry_ms, more_ms, reset_ms, slack_ms;
@@ -62,6 +62,11 @@ static uint64_t rule_of(const pat_ratelimit *limiter) {
         limiter->algorithm, limiter->limit,    limiter->window_ms,           limiter->capacity,
         limiter->blocks,    limiter->block_ms, limiter->clock.now_ms != NULL};
     return pat__hash((pat_str){(const char *)settings, sizeof settings});
+}
+
+/* Equal for those limiters of one name that share what was spent. Never 0. */
+static uint64_t tally_of(const pat_ratelimit *limiter) {
+    return (uint64_t)limiter->window_ms << 8 | (uint64_t)limiter->algorithm;
 }
 
 /* It gives up rather than wait for ever: after a fork the holder may be gone, and then the bucket
@@ -117,6 +122,7 @@ void pat__deny_cache_add(const pat_ratelimit *limiter, pat__subject_id id, int64
                          int64_t asked_ms, int64_t answered_ms, const pat_verdict *verdict) {
     const denial entry = {.id = id,
                           .rule = rule_of(limiter),
+                          .tally = tally_of(limiter),
                           .cost = cost,
                           .remaining = verdict->remaining,
                           .retry_ms = asked_ms + verdict->retry_after_ms,
@@ -140,12 +146,21 @@ void pat__deny_cache_add(const pat_ratelimit *limiter, pat__subject_id id, int64
     unlock_bucket(place);
 }
 
-void pat__deny_cache_forget(const pat_ratelimit *limiter, pat__subject_id id) {
-    bucket *const place = lock_bucket(limiter, id, PATIENT_TRIES);
+/* A tally of 0 stands for all. */
+static void drop(const pat_ratelimit *limiter, pat__subject_id id, uint64_t tally, int tries) {
+    bucket *const place = lock_bucket(limiter, id, tries);
     if (!place)
         return;
-    for (size_t i = 0; i < WAYS; i++)
-        if (concerns(&place->ways[i], id))
-            place->ways[i] = (denial){0};
+    for (denial *way = place->ways; way < place->ways + WAYS; way++)
+        if (concerns(way, id) && (tally == 0 || way->tally == tally))
+            *way = (denial){0};
     unlock_bucket(place);
+}
+
+void pat__deny_cache_spent(const pat_ratelimit *limiter, pat__subject_id id) {
+    drop(limiter, id, tally_of(limiter), WAYS);
+}
+
+void pat__deny_cache_forget(const pat_ratelimit *limiter, pat__subject_id id) {
+    drop(limiter, id, 0, PATIENT_TRIES);
 }
