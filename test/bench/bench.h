@@ -127,6 +127,10 @@ bench_result bench_repeat(bench_side side, size_t count);
  * first is not counted, since it also loads scripts. */
 double bench_bytes_per_item(bench_side side, size_t count);
 
+/* Performs op, which must succeed, and reports two figures: how long it took, and the longest that
+ * one command held the server meanwhile, by SLOWLOG. The ceiling is for the second. */
+void bench_slowest_command(const char *name, pat_client *client, pat_op op, double ceiling_ms);
+
 /* Reports a single figure. A ceiling of 0 means none. */
 void bench_figure(const char *name, double value, const char *unit, double ceiling);
 
