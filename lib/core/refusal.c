@@ -27,6 +27,8 @@ static const struct meaning {
     {"LOADING", NULL, PAT__NOT_NOW, PAT_EUNAVAILABLE, NULL},
     {"BUSY", NULL, PAT__NOT_NOW, PAT_EUNAVAILABLE, NULL},
     {"NOREPLICAS", NULL, PAT__NOT_NOW, PAT_EUNAVAILABLE, NULL},
+    {"MISCONF", NULL, PAT__FINAL, PAT_EUNAVAILABLE,
+     "the server cannot save to its disk and refuses writes; see its log"},
     {"NOPERM", NULL, PAT__FORBIDDEN, PAT_EAUTH, ACL_ADVICE},
     {"NOAUTH", NULL, PAT__FINAL, PAT_EAUTH,
      "the server needs a password; put it in the URL or the options"},

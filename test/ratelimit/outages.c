@@ -82,6 +82,24 @@ TEST(a_silent_server_is_given_up_on_and_the_policy_decides) {
     server_free(own);
 }
 
+TEST(a_server_whose_disk_fails_is_an_outage) {
+    server *const own = server_start(NULL);
+    proxy *const link = proxy_start(own);
+    const pat_client_options options = {.url = proxy_url(link), .timeout_ms = PATIENCE_MS};
+    pat_client *const client = MUST_MAKE(pat_client_new, &options);
+    proxy_inject(link, (proxy_fault){.action = ANSWER_INSTEAD,
+                                     .command = "EVALSHA",
+                                     .times = 2,
+                                     .bytes = S("-MISCONF Errors writing to the AOF file\r\n")});
+    use(per_minute(PAT_FIXED_WINDOW, 10));
+    expect_closed(client, PAT_EUNAVAILABLE);
+    use_open(per_minute(PAT_FIXED_WINDOW, 10));
+    expect_degraded(client);
+    pat_client_free(client);
+    proxy_free(link);
+    server_free(own);
+}
+
 TEST(failing_open_changes_nothing_on_a_healthy_server, EACH_ALGORITHM) {
     use_open(per_minute(row, 1));
     EXPECT(!check(1).degraded);
