@@ -39,7 +39,7 @@ typedef struct {
     const char *group;  /* Puts all subjects in one slot, so that any can be checked together. */
     const char *policy; /* What HTTP headers call it. Default: name. */
     bool blocks;        /* Checks honour pat_ratelimit_block(), at the cost of one more key. */
-    int64_t block_ms;   /* A denial blocks the subject this long, or PAT_FOREVER. Implies blocks. */
+    int64_t block_ms;   /* Exceeding the limit blocks this long, or PAT_FOREVER. Implies blocks. */
     bool fail_open;     /* In an outage allow, marked degraded, instead of failing. */
     pat_deny_cache *deny_cache;
     uint64_t reserved[16];
