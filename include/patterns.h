@@ -48,6 +48,15 @@ PAT_SHORT(session_set_user);
 PAT_SHORT(leaderboard_submit);
 PAT_SHORT(leaderboard_rank);
 PAT_SHORT(leaderboard_top);
+PAT_SHORT(leaderboard_around);
+PAT_SHORT(leaderboard_between);
+PAT_SHORT(leaderboard_friends);
+PAT_SHORT(leaderboard_merged_top);
+PAT_SHORT(leaderboard_merged_rank);
+PAT_SHORT(leaderboard_remove);
+PAT_SHORT(leaderboard_clear);
+PAT_SHORT(leaderboard_set_data);
+PAT_SHORT(leaderboard_union);
 #endif
 
 #endif

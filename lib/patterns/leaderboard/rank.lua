@@ -1,6 +1,17 @@
 #!lua flags=no-writes
--- KEYS: the board
--- ARGV: 'ZRANK' or 'ZREVRANK', member
--- Reply: position from 0 or -1, score, total
-local key, member = KEYS[1], ARGV[2]
-return { redis.call(ARGV[1], key, member) or -1, redis.call('ZSCORE', key, member) or 0, redis.call('ZCARD', key) }
+--#batch
+-- KEYS: see board.lua
+-- ARGV: see board.lua; then a member for each item
+-- Reply: a standing for each item (see standing.lua)
+--#include patterns/leaderboard/standing.lua
+local elements = { unpack(ARGV, 4) }
+if stamps then
+    for i, stamp in ipairs(call('HMGET', stamps, unpack(elements))) do
+        elements[i] = stamp and stamp .. elements[i] or ''
+    end
+end
+local total, results = call('ZCARD', board), call('ZMSCORE', board, unpack(elements))
+for i = 1, #elements do
+    results[i] = standing(total, elements[i], results[i])
+end
+return results

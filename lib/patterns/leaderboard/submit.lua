@@ -1,16 +1,29 @@
 #!lua
--- KEYS: the board
--- ARGV: 'ZRANK' or 'ZREVRANK', 'SET' or 'ADD' or 'GT' or 'LT', score, member
--- Reply: position from 0, score, total
-local key, mode, score, member = KEYS[1], ARGV[2], ARGV[3], ARGV[4]
-if mode == 'ADD' then
-    if math.abs((tonumber(redis.call('ZSCORE', key, member)) or 0) + score) == math.huge then
-        return { err = 'RANGE the score would overflow' }
+--#batch
+-- KEYS: see board.lua
+-- ARGV: see board.lua; the most members or 0, the expiry (see expiry.lua); then for each item its
+--       mode (see put.lua; in capitals if no standing is wanted), score and member
+-- Reply: a standing for each item (see standing.lua)
+--#include core/batch.lua
+--#include core/expiry.lua
+--#include patterns/leaderboard/put.lua
+--#include patterns/leaderboard/standing.lua
+--#include patterns/leaderboard/trim.lua
+local count, most = (#ARGV - 5) / 3, tonumber(ARGV[4])
+local reply = run_batch(count, nil, function(results, first)
+    for i = first, count do
+        local mode = ARGV[3 * i + 3]:lower()
+        local wanted = mode == ARGV[3 * i + 3]
+        local element, score = put(ARGV[3 * i + 5], mode, ARGV[3 * i + 4])
+        local total = (wanted or most > 0) and trim(most) or 0
+        local kept = wanted and (most == 0 or call('ZSCORE', board, element))
+        results[i] = standing(total, element, kept and score)
     end
-    redis.call('ZINCRBY', key, score, member)
-elseif mode == 'SET' then
-    redis.call('ZADD', key, score, member)
-else
-    redis.call('ZADD', key, mode, score, member)
+end)
+-- A key of another type is not ours to expire.
+if ARGV[5] ~= '0' and call('TYPE', board).ok == 'zset' then
+    for _, key in ipairs(KEYS) do
+        expire(key, ARGV[5])
+    end
 end
-return { redis.call(ARGV[1], key, member), redis.call('ZSCORE', key, member), redis.call('ZCARD', key) }
+return reply

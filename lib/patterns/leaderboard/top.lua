@@ -1,5 +1,7 @@
 #!lua flags=no-writes
--- KEYS: the board
--- ARGV: 'ZRANGE' or 'ZREVRANGE', first position, last position
--- Reply: total, members and scores
-return { redis.call('ZCARD', KEYS[1]), redis.call(ARGV[1], KEYS[1], ARGV[2], ARGV[3], 'WITHSCORES') }
+-- KEYS: see board.lua and page.lua
+-- ARGV: see board.lua; offset, count
+-- Reply: a page
+--#include patterns/leaderboard/range.lua
+add_rows(tonumber(ARGV[4]), tonumber(ARGV[5]))
+return page(call('ZCARD', board), 0)

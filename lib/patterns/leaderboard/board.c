@@ -1,0 +1,197 @@
+/* The handle, and the keys and arguments that describe a board to its scripts. */
+#include "patterns/leaderboard/board.h"
+
+#include "core/number.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+enum { SHORTEST_HALF_LIFE_MS = 1000 };
+
+static const pat_str data_suffix = {":board-data", sizeof ":board-data" - 1};
+
+static bool check_adoption(const pat_leaderboard_options *options, pat_error *err) {
+    if (options->key[0] == '\0' || strlen(options->key) > PAT_MAX_SUBJECT)
+        return pat__error(err, PAT_EINVAL, "key must have from 1 to %d bytes", PAT_MAX_SUBJECT);
+    return (options->period == PAT_ALL_TIME && options->ties == PAT_TIES_BY_MEMBER &&
+            options->ranking != PAT_RANK_DENSE && options->half_life_ms <= 0) ||
+           pat__error(err, PAT_EINVAL,
+                      "key names a bare sorted set, which cannot have a period, ties by time, "
+                      "dense ranks or a half-life");
+}
+
+static bool check_options(const pat_leaderboard_options *options, pat_error *err) {
+    return pat__option_range("ties", options->ties, PAT_TIES_BY_MEMBER, PAT_TIES_LATEST, err) &&
+           pat__option_range("ranking", options->ranking, PAT_RANK_ORDINAL, PAT_RANK_DENSE, err) &&
+           pat__option_range("max_members", options->max_members, PAT_OFF, PAT__MAX_EXACT, err) &&
+           pat__option_duration("keep_ms", options->keep_ms, err) &&
+           (options->keep_ms <= 0 || options->period != PAT_ALL_TIME ||
+            pat__error(err, PAT_EINVAL, "keep_ms needs a period")) &&
+           (options->half_life_ms == 0 || options->half_life_ms == PAT_OFF ||
+            pat__option_range("half_life_ms", options->half_life_ms, SHORTEST_HALF_LIFE_MS,
+                              PAT_MAX_DURATION_MS, err)) &&
+           (!options->data_name || pat__option_name("data_name", options->data_name, err)) &&
+           (!options->key || check_adoption(options, err));
+}
+
+pat_leaderboard *pat_leaderboard_new(const pat_leaderboard_options *options, pat_error *err) {
+    static const char *const ties[] = {"", "-first", "-last"};
+    if (!PAT__OPTIONS_GIVEN(options, err))
+        return NULL;
+    const pat__calendar calendar = {.period = options->period,
+                                    .zone = options->zone,
+                                    .clock = options->clock,
+                                    .pinned_ms = options->pinned_ms};
+    if (!pat__calendar_check(&calendar, err) || !check_options(options, err))
+        return NULL;
+
+    char kind[64];
+    const int length =
+        snprintf(kind, sizeof kind, "board%s%s%s", options->lowest_wins ? "-low" : "",
+                 ties[options->ties], options->ranking == PAT_RANK_DENSE ? "-dense" : "");
+    if (options->half_life_ms > 0)
+        (void)snprintf(kind + length, sizeof kind - (size_t)length, "-half%" PRId64,
+                       options->half_life_ms);
+    const pat_str key = pat_cstr(options->key), data_name = pat_cstr(options->data_name);
+    pat_leaderboard *const board =
+        pat__handle_new(sizeof *board, key.len + 1 + data_name.len + data_suffix.len,
+                        options->key && !options->name ? "adopted" : options->name, kind, err);
+    if (!board)
+        return NULL;
+
+    board->calendar = calendar;
+    board->lowest_wins = options->lowest_wins;
+    board->ties = options->ties;
+    board->ranking = options->ranking;
+    board->max_members = pat__max(options->max_members, 0);
+    board->keep_ms = options->keep_ms;
+    board->half_life_ms = pat__max(options->half_life_ms, 0);
+    char *text = pat__handle_extra(board, sizeof *board);
+    if (key.ptr) {
+        board->handle.prefix = pat__place(&text, key);
+        board->handle.lane = pat__hash(key);
+    }
+    if (data_name.ptr) {
+        pat__join(text, PAT__PARTS(data_name, data_suffix));
+        board->data_key = (pat_str){text, data_name.len + data_suffix.len};
+    }
+    return board;
+}
+
+void pat_leaderboard_free(pat_leaderboard *board) {
+    pat__handle_release(board);
+}
+
+bool pat__board_open(pat__op *op, const pat_leaderboard *board, pat__board_view *view) {
+    const pat__calendar *const calendar = &board->calendar;
+    *view = (pat__board_view){.board = board};
+    if (calendar->period == PAT_ALL_TIME && !calendar->clock.now_ms)
+        return true;
+    if (!pat__calendar_read(op, calendar, &view->moment))
+        return false;
+    const int64_t period = view->moment.chosen;
+    view->label_length = pat__period_label(calendar, period, &view->label).len;
+    if (calendar->period == PAT_ALL_TIME || board->keep_ms == PAT_OFF)
+        return true;
+    view->expires_ms =
+        pat__period_start_ms(calendar, period + (board->keep_ms ? 1 : 2)) + board->keep_ms;
+    return view->moment.now_ms < view->expires_ms ||
+           pat__op_fail(op, PAT_EINVAL, "period %.*s is no longer kept: see keep_ms",
+                        (int)view->label_length - 1, view->label.text + 1);
+}
+
+bool pat__boards_reserve(pat__op *op, pat__board_views *boards, const void *given, size_t count) {
+    if (!pat__check_range(op, "the number of boards", (int64_t)pat__min_size(count, INT64_MAX), 1,
+                          PAT_MAX_BOARDS) ||
+        !pat__check_given(op, "the array of boards", given))
+        return false;
+    boards->views = pat__op_alloc(op, count * sizeof *boards->views);
+    return boards->views != NULL;
+}
+
+bool pat__boards_add(pat__op *op, pat__board_views *boards, const pat_leaderboard *board) {
+    if (!pat__check_given(op, "one of the boards", board) ||
+        !pat__board_open(op, board, &boards->views[boards->count]))
+        return false;
+    pat__handle_retain(board);
+    boards->count++;
+    return true;
+}
+
+void pat__boards_release(const pat__board_views *boards) {
+    for (size_t i = 0; i < boards->count; i++)
+        pat__handle_release(boards->views[i].board);
+}
+
+static pat_str label_of(const pat__board_view *view) {
+    return (pat_str){view->label.text, view->label_length};
+}
+
+static bool is_same_board(const pat__board_view *a, const pat__board_view *b) {
+    return pat__equal(a->board->handle.prefix, b->board->handle.prefix) &&
+           pat__equal(label_of(a), label_of(b));
+}
+
+bool pat__boards_open_alike(pat__op *op, pat__board_views *boards,
+                            const pat_leaderboard *const *given, size_t count) {
+    if (!pat__boards_reserve(op, boards, given, count))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (!pat__boards_add(op, boards, given[i]))
+            return false;
+        if (given[i]->lowest_wins != given[0]->lowest_wins || given[i]->ties != given[0]->ties ||
+            given[i]->ranking != given[0]->ranking)
+            return pat__op_fail(op, PAT_EINVAL,
+                                "boards 0 and %zu differ in lowest_wins, ties or ranking", i);
+        for (size_t j = 0; j < i; j++)
+            if (is_same_board(&boards->views[i], &boards->views[j]))
+                return pat__op_fail(op, PAT_EINVAL, "boards %zu and %zu are the same", j, i);
+    }
+    return true;
+}
+
+/* The board's key has no tag of its own, so as a tag it chooses its own slot. */
+void pat__board_side_key(pat__op *op, const pat__board_view *view, pat_str draft, pat_str role) {
+    const pat_str prefix = view->board->handle.prefix, label = label_of(view);
+    PAT__KEY(op, prefix, label, draft, role, PAT__LIT("{"), prefix, label, PAT__LIT("}"));
+}
+
+void pat__board_keys(pat__op *op, const pat__board_view *view, pat_str draft) {
+    if (draft.len > 0)
+        pat__board_side_key(op, view, draft, PAT__LIT(""));
+    else
+        PAT__KEY(op, view->board->handle.prefix, label_of(view));
+    if (view->board->ties != PAT_TIES_BY_MEMBER)
+        pat__board_side_key(op, view, draft, PAT__LIT(":stamps"));
+    if (view->board->ranking == PAT_RANK_DENSE)
+        pat__board_side_key(op, view, draft, PAT__LIT(":levels"));
+}
+
+void pat__board_args(pat__op *op, const pat__board_view *view) {
+    const pat_leaderboard *const board = view->board;
+    /* Highest or lowest; by member, earliest or latest; ordinal, competition or dense. */
+    const char style[] = {"hl"[board->lowest_wins], "mel"[board->ties], "ocd"[board->ranking]};
+    PAT__ARG(op, (pat_str){style, sizeof style});
+    pat__arg_int(op, board->half_life_ms);
+    if (board->calendar.clock.now_ms)
+        pat__arg_int(op, view->moment.now_ms);
+    else
+        pat__arg_text(op, "");
+}
+
+void pat__board_call(pat__op *op, const pat__script *script, const pat__board_view *view) {
+    pat__call(op, script);
+    pat__board_keys(op, view, PAT__LIT(""));
+    pat__board_args(op, view);
+}
+
+bool pat__board_precedes(const pat_leaderboard *board, pat_str a, pat_str b) {
+    const int bytes = memcmp(a.ptr, b.ptr, pat__min_size(a.len, b.len));
+    const int order = bytes != 0 ? bytes : (a.len > b.len) - (a.len < b.len);
+    return board->lowest_wins ? order < 0 : order > 0;
+}
+
+bool pat__check_score(pat__op *op, const char *what, double score) {
+    return isfinite(score) || pat__op_fail(op, PAT_EINVAL, "%s is not a finite number", what);
+}

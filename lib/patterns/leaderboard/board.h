@@ -1,0 +1,65 @@
+/* What the files of this pattern share. */
+#ifndef PAT__BOARD_H
+#define PAT__BOARD_H
+
+#include "core/calendar.h"
+#include "patterns/leaderboard.h"
+
+struct pat_leaderboard {
+    pat__handle handle; /* Its prefix is the key, but for the period. */
+    pat__calendar calendar;
+    bool lowest_wins;
+    pat_ties ties;
+    pat_ranking ranking;
+    int64_t max_members, keep_ms, half_life_ms; /* 0: none, one more period, no decay. */
+    pat_str data_key;                           /* ptr is NULL without one. */
+};
+
+/* One period of a board: what an operation works on. */
+typedef struct {
+    const pat_leaderboard *board;
+    pat__moment moment;
+    int64_t expires_ms; /* 0: never. */
+    pat__period_text label;
+    size_t label_length;
+} pat__board_view;
+
+/* Reads the clock. Returns false after failing the operation. */
+bool pat__board_open(pat__op *op, const pat_leaderboard *board, pat__board_view *view);
+
+/* The boards of an operation that has several, and holds a reference to each. */
+typedef struct {
+    pat__board_view *views;
+    size_t count;
+} pat__board_views;
+
+/* Makes room for count boards, which the caller then adds. Both fail the operation on false. */
+bool pat__boards_reserve(pat__op *op, pat__board_views *boards, const void *given, size_t count);
+bool pat__boards_add(pat__op *op, pat__board_views *boards, const pat_leaderboard *board);
+void pat__boards_release(const pat__board_views *boards);
+
+/* Opens boards that are to be read as one. */
+bool pat__boards_open_alike(pat__op *op, pat__board_views *boards,
+                            const pat_leaderboard *const *given, size_t count);
+
+/* Adds the keys of board.lua. With a draft, they are those of a union that is being built. */
+void pat__board_keys(pat__op *op, const pat__board_view *view, pat_str draft);
+
+/* Adds a key in the board's slot, named after it. */
+void pat__board_side_key(pat__op *op, const pat__board_view *view, pat_str draft, pat_str role);
+
+/* Adds the arguments of board.lua. */
+void pat__board_args(pat__op *op, const pat__board_view *view);
+
+/* Begins a call of script with those keys and arguments. */
+void pat__board_call(pat__op *op, const pat__script *script, const pat__board_view *view);
+
+/* Whether element a comes before b among equal scores. */
+bool pat__board_precedes(const pat_leaderboard *board, pat_str a, pat_str b);
+
+bool pat__check_score(pat__op *op, const char *what, double score);
+
+/* Reads a standing as standing.lua makes it, into a pat_standing. */
+pat__step_fn pat__step_standing;
+
+#endif

@@ -1,0 +1,170 @@
+/* A weighted union. Scores pass through the client, so the boards may be in any slots. They are
+ * gathered in a draft beside the board, which expires if the operation is abandoned. */
+#include "patterns/leaderboard/board.h"
+
+#include "core/token.h"
+#include "core/wire.h"
+#include "patterns/leaderboard/gather.lua.h"
+#include "patterns/leaderboard/publish.lua.h"
+#include "patterns/leaderboard/scan.lua.h"
+
+#include <math.h>
+
+enum { DRAFT_TTL_MS = 10 * 60 * 1000, TOKEN_SIZE = 9 };
+enum { MEMBER, SCORE, TIME, ROW_SIZE };
+
+typedef struct {
+    pat__op op;
+    pat__board_view into;
+    pat__board_views sources;
+    double *weights;
+    int64_t ttl_ms;
+    pat_str draft;
+    size_t source; /* The one being scanned. */
+    bool gathering;
+    int64_t size; /* Of the draft, as last heard. */
+} union_op;
+
+static void call_on_draft(union_op *self, const pat__script *script) {
+    pat__op *const op = &self->op;
+    pat__call(op, script);
+    pat__board_keys(op, &self->into, self->draft);
+    pat__board_side_key(op, &self->into, self->draft, PAT__LIT(":seen"));
+    if (script == &publish_lua)
+        pat__board_keys(op, &self->into, PAT__LIT(""));
+    pat__board_args(op, &self->into);
+    pat__arg_int(op, self->size);
+    pat__arg_int(op, DRAFT_TTL_MS);
+}
+
+static void publish(union_op *self) {
+    const pat__board_view *const into = &self->into;
+    call_on_draft(self, &publish_lua);
+    pat__arg_int(&self->op, into->board->max_members);
+    if (self->ttl_ms > 0 && !into->board->calendar.clock.now_ms)
+        pat__arg_int(&self->op, -self->ttl_ms);
+    else
+        pat__arg_expiry(&self->op, &into->board->calendar, &into->moment,
+                        self->ttl_ms > 0 ? into->moment.now_ms + self->ttl_ms : into->expires_ms);
+}
+
+static bool read_size(union_op *self, const redisReply *reply) {
+    return (pat__reply_int(reply, &self->size) && self->size >= 0) || pat__op_unexpected(&self->op);
+}
+
+static void check_published(pat__op *op, const pat__replies *replies) {
+    union_op *const self = (union_op *)op;
+    const int64_t most = self->into.board->max_members, before = self->size;
+    if (!read_size(self, replies->at[0]))
+        return;
+    if (most == 0 || self->size <= most) {
+        *(int64_t *)op->out = self->size;
+    } else if (self->size < before || pat__op_unexpected(op)) {
+        pat__op_unchanged(op);
+        pat__op_progress(op);
+        publish(self);
+    }
+}
+
+static void scan(union_op *self, pat_str cursor) {
+    pat__board_call(&self->op, &scan_lua, &self->sources.views[self->source]);
+    PAT__ARG(&self->op, cursor);
+}
+
+static void gather(union_op *self, const redisReply *rows, bool last) {
+    pat__op *const op = &self->op;
+    self->gathering = true;
+    call_on_draft(self, &gather_lua);
+    pat__arg_int(op, last);
+    for (size_t at = 0; at < rows->elements && pat__op_ok(op); at += ROW_SIZE) {
+        double score;
+        if (!pat__reply_double(rows->element[at + SCORE], &score))
+            pat__op_unexpected(op);
+        else if (!isfinite(score *= self->weights[self->source]))
+            pat__op_fail(op, PAT_ERANGE, "a weighted score would overflow; nothing was changed");
+        PAT__ARG(op, pat__string_at(rows, at + MEMBER));
+        pat__arg_double(op, pat__op_ok(op) ? score : 0);
+        PAT__ARG(op, pat__string_at(rows, at + TIME));
+    }
+}
+
+/* Each round trip writes one batch and reads the next. */
+static void carry_batch(pat__op *op, const pat__replies *replies) {
+    union_op *const self = (union_op *)op;
+    pat__op_unchanged(op); /* Nobody sees the draft. */
+    pat__op_progress(op);
+    if (self->gathering && !read_size(self, replies->at[0]))
+        return;
+    if (self->source == self->sources.count) {
+        op->step = check_published;
+        publish(self);
+        return;
+    }
+    pat_str cursor;
+    const redisReply *rows;
+    size_t bytes = 0;
+    if (!pat__reply_unpack(replies->at[self->gathering], "sa", &cursor, &rows) ||
+        !pat__reply_strings(rows, &bytes) || rows->elements % ROW_SIZE != 0) {
+        pat__op_unexpected(op);
+        return;
+    }
+    const bool last = pat__equal(cursor, PAT__LIT("0"));
+    gather(self, rows, last);
+    self->source += last;
+    if (self->source < self->sources.count)
+        scan(self, cursor);
+}
+
+static bool name_draft(union_op *self) {
+    unsigned char token[TOKEN_SIZE];
+    char text[PAT__BASE64_LENGTH(TOKEN_SIZE)];
+    pat__op *const op = &self->op;
+    if (!pat__random(op, token, sizeof token))
+        return false;
+    self->draft =
+        pat__op_keep(op, PAT__PARTS(PAT__LIT(":union-"), pat__base64(text, token, sizeof token)));
+    /* Only an adopted key can have a brace that is no hash tag. */
+    const pat_str key = self->into.board->handle.prefix;
+    const pat_str beside =
+        pat__op_keep(op, PAT__PARTS(key, self->draft, PAT__LIT("{"), key, PAT__LIT("}")));
+    return pat__op_ok(op) &&
+           (pat__key_slot(beside) == pat__key_slot(key) ||
+            pat__op_fail(op, PAT_EINVAL, "a stray brace in the key keeps others out of its slot"));
+}
+
+static bool open_sources(union_op *self, const pat_weighted_board *sources, size_t count) {
+    pat__op *const op = &self->op;
+    if (!pat__boards_reserve(op, &self->sources, sources, count))
+        return false;
+    self->weights = pat__op_alloc(op, count * sizeof *self->weights);
+    for (size_t i = 0; self->weights && i < count; i++) {
+        if (!pat__check_score(op, "a weight", sources[i].weight) ||
+            !pat__boards_add(op, &self->sources, sources[i].board))
+            return false;
+        self->weights[i] = sources[i].weight;
+    }
+    return self->weights != NULL;
+}
+
+static void release_sources(pat__op *op) {
+    pat__boards_release(&((union_op *)op)->sources);
+}
+
+pat_op pat_leaderboard_union(const pat_leaderboard *into, const pat_weighted_board *sources,
+                             size_t count, int64_t ttl_ms, int64_t *total) {
+    static const pat__op_kind kind = {.name = "leaderboard_union",
+                                      .handle = "into",
+                                      .size = sizeof(union_op),
+                                      .out_size = sizeof *total,
+                                      .step = carry_batch,
+                                      .end = release_sources};
+    union_op *const self = pat__op_new(&kind, into, total);
+    if (pat__op_ok(self) && pat__check_range(&self->op, "ttl_ms", ttl_ms, 0, PAT_MAX_DURATION_MS) &&
+        pat__board_open(&self->op, into, &self->into) && open_sources(self, sources, count) &&
+        name_draft(self)) {
+        self->op.lane = 0; /* It keeps its order with the sources' operations too. */
+        self->ttl_ms = ttl_ms;
+        scan(self, PAT__LIT("0"));
+    }
+    return pat__op_ready(self);
+}
