@@ -55,5 +55,14 @@ PAT_MUST_USE pat_status pat_run(pat_client *client, pat_op op, pat_error *err);
  * failed, else the first one's status. */
 PAT_MUST_USE pat_status pat_run_all(pat_client *client, pat_op *ops, size_t count, pat_error *errs);
 
+/* Ends the client's waits, so that a program can shut down: an operation that waits, now or later,
+ * fails with PAT_ECANCELED, and functions that run a service on the client return. Work that does
+ * not wait, such as releasing a lock, goes on as usual. Safe in a signal handler and on any thread.
+ * NULL is ignored. */
+void pat_client_interrupt(pat_client *client);
+
+/* Lets the client wait again after pat_client_interrupt(). NULL is ignored. */
+void pat_client_resume(pat_client *client);
+
 PAT_END_DECLS
 #endif

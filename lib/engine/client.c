@@ -5,9 +5,11 @@
  * share round trips. */
 #include "engine/client.h"
 
+#include "engine/flare.h"
 #include "engine/loop.h"
 #include "engine/request.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,6 +23,7 @@ enum {
 
 typedef struct {
     pat__link link;
+    const pat_client *client;
     struct driver *driver;
     pat_op *ops;
     size_t count;
@@ -36,6 +39,7 @@ typedef struct driver {
     struct driver
         *inherited; /* The parent's. It shares the parent's epoll set, so it is left be. */
     uv_async_t wakeup;
+    pat__flare flare;
 
     uv_mutex_t mutex;
     pat__list inbox;
@@ -53,6 +57,7 @@ typedef struct driver {
 struct pat_client {
     pat__config *config;
     driver *_Atomic driver;
+    atomic_bool interrupted;
 };
 
 pat__config *pat__client_config(const pat_client *client) {
@@ -90,6 +95,7 @@ static void free_driver(driver *self) {
     }
     uv_close((uv_handle_t *)&self->nap, NULL);
     pat__loop_close(&self->loop, &self->wakeup);
+    pat__flare_close(&self->flare);
     uv_mutex_destroy(&self->mutex);
     free(self);
 }
@@ -208,6 +214,7 @@ static void hand_over(driver *self) {
 
 static void drive(driver *self, const caller *me) {
     for (;;) {
+        pat__requests_interrupt(self->engine, me->client->interrupted);
         admit_newcomers(self);
         pat__engine_turn(self->engine);
         wake_finished(self, me);
@@ -252,7 +259,11 @@ pat_status pat_run_all(pat_client *client, pat_op *ops, size_t count, pat_error 
     /* A thread that was cancelled in here would take the loop with it. */
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    caller me = {.driver = driver_of(client, &refusal), .ops = ops, .count = count, .errs = errs};
+    caller me = {.client = client,
+                 .driver = driver_of(client, &refusal),
+                 .ops = ops,
+                 .count = count,
+                 .errs = errs};
     bool performed = me.driver && (uv_sem_init(&me.turn, 0) == 0 || pat__out_of_memory(&refusal));
     if (performed) {
         pat__list_init(&me.link);
@@ -287,6 +298,43 @@ void pat_client_free(pat_client *client) {
         free_driver(current);
     pat__config_release(client->config);
     free(client);
+}
+
+void pat_client_interrupt(pat_client *client) {
+    if (!client)
+        return;
+    const int saved_errno = errno;
+    client->interrupted = true;
+    driver *const current = client->driver;
+    if (is_ours(current)) {
+        pat__flare_raise(&current->flare);
+        uv_async_send(&current->wakeup);
+    }
+    errno = saved_errno;
+}
+
+void pat_client_resume(pat_client *client) {
+    if (!client)
+        return;
+    client->interrupted = false;
+    driver *const current = client->driver;
+    if (!is_ours(current))
+        return;
+    pat__flare_lower(&current->flare);
+    if (client->interrupted) /* Again, meanwhile. */
+        pat__flare_raise(&current->flare);
+}
+
+bool pat__client_interrupted(const pat_client *client) {
+    return client->interrupted;
+}
+
+int pat__client_interrupt_fd(pat_client *client, pat_error *err) {
+    driver *const self = driver_of(client, err);
+    const int descriptor = self ? pat__flare_watch(&self->flare, err) : -1;
+    if (descriptor >= 0 && client->interrupted)
+        pat__flare_raise(&self->flare);
+    return descriptor;
 }
 
 void pat_client_stats(const pat_client *client, pat_stats *out) {
