@@ -9,6 +9,7 @@
 #include "patterns/client.h"
 #include "patterns/cookie.h"
 #include "patterns/core.h"
+#include "patterns/counter.h"
 #include "patterns/health.h"
 #include "patterns/hiredis.h"
 #include "patterns/leaderboard.h"
@@ -28,6 +29,21 @@ PAT_SHORT(ratelimit_refund);
 PAT_SHORT(ratelimit_reset);
 PAT_SHORT(ratelimit_block);
 PAT_SHORT(ratelimit_unblock);
+
+PAT_SHORT(counter_add);
+PAT_SHORT(counter_add_once);
+PAT_SHORT(counter_get);
+PAT_SHORT(counter_get_many);
+PAT_SHORT(counter_series);
+PAT_SHORT(counter_set);
+PAT_SHORT(counter_create);
+PAT_SHORT(counter_delete);
+PAT_SHORT(counter_add_totals);
+PAT_SHORT(counter_add_totals_once);
+PAT_SHORT(counter_set_totals);
+PAT_SHORT(counter_get_totals);
+PAT_SHORT(counter_list_totals);
+PAT_SHORT(counter_delete_totals);
 
 PAT_SHORT(session_create);
 PAT_SHORT(session_login);

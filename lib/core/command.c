@@ -109,6 +109,16 @@ void pat__tolerate_error(pat__op *op) {
         command->tolerant = true;
 }
 
+void pat__set_effect(pat__op *op, pat_effect effect) {
+    pat__command *const command = latest(op);
+    if (command)
+        command->effect = effect;
+}
+
+void pat__repeat_if_unread(pat__op *op) {
+    pat__set_effect(op, op->scratch_out ? PAT_REPEATABLE : PAT_WRITES);
+}
+
 void pat__may_block(pat__op *op, int64_t ms) {
     pat__command *const command = latest(op);
     if (command) {

@@ -75,6 +75,13 @@ void pat__arg_double(pat__op *op, double value);
 /* The step gets the command's error reply, which would otherwise fail the operation. */
 void pat__tolerate_error(pat__op *op);
 
+/* Overrides what the script says of itself, where that depends on the call. */
+void pat__set_effect(pat__op *op, pat_effect effect);
+
+/* For a write that is harmless to repeat, but would then answer differently: it may be sent again
+ * if the caller wants no result. */
+void pat__repeat_if_unread(pat__op *op);
+
 /* The server may hold the command, for up to ms beyond the timeout. */
 void pat__may_block(pat__op *op, int64_t ms);
 

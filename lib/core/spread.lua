@@ -1,0 +1,9 @@
+-- Calls command on key with ARGV[first] to ARGV[last], and sums the replies. It takes them in parts
+-- because unpack fails near 8,000 values.
+local function spread(command, key, first, last)
+    local sum = 0
+    for from = first, last, 1000 do
+        sum = sum + redis.call(command, key, unpack(ARGV, from, math.min(from + 999, last)))
+    end
+    return sum
+end

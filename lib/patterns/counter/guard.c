@@ -1,0 +1,72 @@
+/* The C side of guard.lua, and reading stored counts. */
+#include "patterns/counter/handle.h"
+
+#include <stdio.h>
+
+void pat__counter_guard_args(pat__op *op, const pat__moment *moment, bool once) {
+    const pat_counter *const counter = op->handle;
+    pat__dated_expiry(op, &counter->dated, moment);
+    pat__arg_int(op, counter->must_exist);
+    pat__arg_int(op, once ? counter->idempotency_ms : 0);
+}
+
+/* Lua cannot add exactly, so the subtraction is done here and leaves it only a comparison. */
+void pat__counter_delta_args(pat__op *op, int64_t delta, pat__range range) {
+    int64_t furthest;
+    pat__arg_int(op, delta);
+    if (delta == 0)
+        pat__arg_int(op, INT64_MAX);
+    else if (__builtin_sub_overflow(delta > 0 ? range.max : range.min, delta, &furthest))
+        pat__arg_text(op, delta > 0 ? "-1e30" : "1e30"); /* No value leaves room for it. */
+    else
+        pat__arg_int(op, furthest);
+}
+
+typedef struct {
+    char text[80];
+} description;
+
+static description describe(const pat_str *total) {
+    description which = {"the counter"};
+    if (total)
+        (void)snprintf(which.text, sizeof which.text, "total \"%.*s\"", PAT__SHOW(total[0]));
+    return which;
+}
+
+void pat__counter_missing(pat__op *op, const pat_str *total) {
+    pat__op_fail(op, PAT_EDATA,
+                 "%s does not exist, and must_exist is set: check the spelling, or create it",
+                 describe(total).text);
+}
+
+void pat__counter_refuse(pat__op *op, pat_str reason, pat_str value, const pat_str *total) {
+    const bool high = pat__equal(reason, PAT__LIT("high"));
+    if (high || pat__equal(reason, PAT__LIT("low")))
+        pat__op_fail(op, PAT_ERANGE, "%s is %.*s and would pass its %s; nothing was changed",
+                     describe(total).text, PAT__SHOW(value), high ? "maximum" : "minimum");
+    else if (pat__equal(reason, PAT__LIT("missing")))
+        pat__counter_missing(op, total);
+    else if (pat__equal(reason, PAT__LIT("reused")))
+        pat__op_fail(op, PAT_EDATA,
+                     "the idempotency key was used for a different add; nothing was changed");
+    else
+        pat__op_unexpected(op);
+}
+
+bool pat__counter_check_set(pat__op *op, int64_t value, pat__range range, int64_t ttl_ms) {
+    return pat__check_range(op, "value", value, range.min, range.max) &&
+           pat__check_range(op, "ttl_ms", ttl_ms, 0, PAT_MAX_DURATION_MS);
+}
+
+bool pat__counter_read(pat__op *op, const redisReply *reply, int64_t *value) {
+    *value = 0;
+    if (pat__reply_is_nil(reply))
+        return false;
+    if (reply->type != REDIS_REPLY_STRING)
+        pat__op_unexpected(op);
+    else if (!pat__reply_int(reply, value))
+        pat__op_fail(op, PAT_EDATA,
+                     "the key holds something other than a 64-bit integer; use another name or "
+                     "delete the key");
+    return true;
+}
