@@ -35,4 +35,4 @@ if not record then
     write_fields(key, 10, #ARGV)
     grant(key, index, record)
 end
-return { redis.call('HGETALL', key), surplus }
+return { redis.call('HVALS', key), surplus }

@@ -7,6 +7,6 @@ local record, absent = read_record(KEYS[1])
 if not record then
     return absent
 end
-local hash = redis.call('HGETALL', KEYS[1])
+local hash = redis.call('HVALS', KEYS[1])
 redis.call('DEL', KEYS[1])
 return hash

@@ -8,7 +8,7 @@
 typedef struct {
     pat__session_op base;
     const pat__script *script;
-    const pat_field *fields; /* Only their names count, except for set.lua. */
+    const pat_field *fields; /* Their values are empty, except for set.lua. */
     size_t count;
     int64_t delta;
 } edit_op;
@@ -18,12 +18,13 @@ static void ask(pat__session_op *base) {
     pat__op *const op = &base->op;
     pat__call(op, self->script);
     pat__session_id_key(op, &base->id);
-    if (self->script != &remove_lua)
-        pat__arg_int(op, (int64_t)((const pat_sessions *)op->handle)->max_bytes);
-    if (self->script == &set_lua)
-        pat__session_field_words(op, self->fields, self->count);
-    for (size_t i = 0; self->script != &set_lua && i < self->count; i++)
-        PAT__ARG(op, PAT__LIT("."), self->fields[i].name);
+    if (self->script == &remove_lua) {
+        for (size_t i = 0; i < self->count; i++)
+            PAT__ARG(op, PAT__LIT("."), self->fields[i].name);
+        return;
+    }
+    pat__arg_int(op, (int64_t)((const pat_sessions *)op->handle)->max_bytes);
+    pat__session_field_words(op, self->fields, self->count);
     if (self->script == &add_lua)
         pat__arg_int(op, self->delta);
 }
@@ -54,12 +55,18 @@ static void read_sum(pat__op *op, const pat__replies *replies) {
 static void read_taken(pat__op *op, const pat__replies *replies) {
     pat_session_taken *const taken = op->out;
     const redisReply *const answer = answer_of(op, replies);
-    pat_str value;
+    pat_str stored;
+    pat_field field;
     taken->found = answer != NULL;
-    char *text =
-        answer && pat__reply_text(answer, &value) ? pat__op_alloc_result(op, value.len + 1) : NULL;
+    if (!answer || !pat__reply_text(answer, &stored))
+        return;
+    if (!pat__session_unpack(stored, &field)) {
+        pat__session_foreign(op);
+        return;
+    }
+    char *text = pat__op_alloc_result(op, field.value.len + 1);
     if (text)
-        taken->value = pat__place(&text, value);
+        taken->value = pat__place(&text, field.value);
 }
 
 void pat_session_taken_clear(pat_session_taken *taken) {

@@ -1,9 +1,5 @@
+--#include patterns/session/size.lua
 --#include patterns/session/write.lua
-local function field_size(key, name)
-    local length = redis.call('HSTRLEN', key, name)
-    return (length > 0 or redis.call('HEXISTS', key, name) == 1) and #name - 1 + length or 0
-end
-
 -- Sets record.size to what it would be with the names and values in ARGV from first to last.
 local function resize(key, record, first, last)
     local size, seen = record.size + 0, {}
@@ -11,7 +7,7 @@ local function resize(key, record, first, last)
         local name = ARGV[i]
         if not seen[name] then
             seen[name] = true
-            size = size + #name - 1 + #ARGV[i + 1] - field_size(key, name)
+            size = size + weight(name, #ARGV[i + 1]) - weight(name, redis.call('HSTRLEN', key, name))
         end
     end
     local growth = size - record.size

@@ -6,7 +6,7 @@ enum { LONGEST_CHAIN = 64 };
 static void set_digest(pat__session_id *id) {
     unsigned char digest[PAT__DIGEST_SIZE];
     pat__digest(digest, PAT__PARTS({id->text, sizeof id->text}));
-    pat__base64(id->digest, digest, sizeof digest);
+    pat__base64(id->digest, digest, PAT__KEY_DIGEST_SIZE);
 }
 
 bool pat__is_session_id(pat_str text) {
@@ -74,6 +74,6 @@ bool pat__session_follow(pat__session_op *self, const redisReply *reply) {
 }
 
 void pat__session_ask_hash(pat__session_op *self) {
-    pat__send(&self->op, PAT_READS, "HGETALL");
+    pat__send(&self->op, PAT_READS, "HVALS");
     pat__session_id_key(&self->op, &self->id);
 }

@@ -24,7 +24,7 @@ pat_str *pat__session_entries(pat__op *op, const redisReply *reply) {
     char *text = entries ? (char *)(entries + reply->elements) : NULL;
     for (size_t i = 0; entries && i < reply->elements; i++) {
         entries[i] = pat__place(&text, pat__string_at(reply, i));
-        if (entries[i].len != PAT__HANDLE_LENGTH + PAT__SECRET_LENGTH) {
+        if (entries[i].len != PAT__HANDLE_LENGTH + PAT__KEY_DIGEST_LENGTH) {
             pat__op_fail(
                 op, PAT_EDATA,
                 "the user's index holds something that this store did not write; use another name");

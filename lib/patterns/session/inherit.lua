@@ -5,13 +5,14 @@
 -- KEYS: the session
 -- ARGV: names and values
 -- Reply: its hash
+--#include patterns/session/size.lua
 --#include patterns/session/write.lua
 local key = KEYS[1]
 local record = read_record(key)
 if record then
     for i = 1, #ARGV, 2 do
-        record.size = record.size + redis.call('HSETNX', key, ARGV[i], ARGV[i + 1]) * (#ARGV[i] - 1 + #ARGV[i + 1])
+        record.size = record.size + redis.call('HSETNX', key, ARGV[i], ARGV[i + 1]) * weight(ARGV[i], #ARGV[i + 1])
     end
     write_record(key, record)
 end
-return redis.call('HGETALL', key)
+return redis.call('HVALS', key)

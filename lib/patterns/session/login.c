@@ -157,7 +157,7 @@ static void create(login_op *self) {
     pat__arg_int(op, store->max_per_user);
     pat__arg_int(op, self->pruned && !store->keep_oldest);
     PAT__ARG(op, self->replaced);
-    PAT__ARG(op, pat__session_token(op, csrf), self->user);
+    PAT__ARG(op, PAT__LIT("u"), pat__session_token(op, csrf), self->user);
     pat__session_field_words(op, self->fields, self->count);
     op->step = read_created;
 }

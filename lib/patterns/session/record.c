@@ -3,8 +3,28 @@
 
 #include <openssl/crypto.h>
 
-static bool is_application_field(pat_str name) {
-    return name.len > 0 && name.ptr[0] == '.';
+enum { LENGTH_DIGITS = 9 };
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+bool pat__session_unpack(pat_str stored, pat_field *field) {
+    size_t at = 0, length = 0;
+    while (at < stored.len && at < LENGTH_DIGITS && is_digit(stored.ptr[at]))
+        length = length * 10 + (size_t)(stored.ptr[at++] - '0');
+    if (at == 0 || stored.len - at <= length || stored.ptr[at++] != ':')
+        return false;
+    *field = (pat_field){{stored.ptr + at, length}, pat__skip(stored, at + length)};
+    return true;
+}
+
+/* Whether stored is one of the store's own values, of this kind. */
+static bool is_own(pat_str stored, char kind, pat_str *rest) {
+    if (stored.len == 0 || stored.ptr[0] != kind)
+        return false;
+    *rest = pat__skip(stored, 1);
+    return true;
 }
 
 static bool read_numbers(pat_str text, pat__session_record *record) {
@@ -15,7 +35,7 @@ static bool read_numbers(pat_str text, pat__session_record *record) {
     for (size_t i = 0; i < text.len; i++) {
         if (text.ptr[i] == ' ' && digits > 0 && ++count < PAT__COUNT(numbers))
             digits = 0;
-        else if (text.ptr[i] >= '0' && text.ptr[i] <= '9' && ++digits <= PAT__HANDLE_LENGTH)
+        else if (is_digit(text.ptr[i]) && ++digits <= PAT__HANDLE_LENGTH)
             *numbers[count] = *numbers[count] * 10 + (text.ptr[i] - '0');
         else
             return false;
@@ -25,49 +45,52 @@ static bool read_numbers(pat_str text, pat__session_record *record) {
            text.ptr[PAT__HANDLE_LENGTH] == ' ' && record->idle_ms <= PAT_MAX_DURATION_MS;
 }
 
+bool pat__session_foreign(pat__op *op) {
+    return pat__op_fail(
+        op, PAT_EDATA,
+        "the session's key holds a hash that this store did not write; use another name");
+}
+
 bool pat__session_is_replaced(const redisReply *hash, pat_str *salt) {
-    pat_str name;
-    return pat__reply_has(hash, 2) && pat__reply_unpack(hash, "ss", &name, salt) &&
-           pat__equal(name, PAT__LIT("n")) && salt->len == PAT__TOKEN_LENGTH;
+    pat_str stored;
+    return pat__reply_has(hash, 1) && pat__reply_text(hash->element[0], &stored) &&
+           is_own(stored, 'n', salt) && salt->len == PAT__TOKEN_LENGTH;
+}
+
+static bool read_value(pat_str stored, pat__session_record *record) {
+    pat_field field;
+    pat_str rest;
+    if (pat__session_unpack(stored, &field)) {
+        record->field_count++;
+        return true;
+    }
+    if (is_own(stored, 't', &rest))
+        return !record->handle.ptr && read_numbers(rest, record);
+    if (!is_own(stored, 'u', &rest) || rest.len < PAT__TOKEN_LENGTH || record->csrf.ptr)
+        return false;
+    record->csrf = (pat_str){rest.ptr, PAT__TOKEN_LENGTH};
+    record->user = pat__skip(rest, PAT__TOKEN_LENGTH);
+    return true;
 }
 
 bool pat__session_read(pat__op *op, const redisReply *hash, pat__session_record *record) {
-    bool has_numbers = false, foreign = false;
     pat_str salt;
     *record = (pat__session_record){.hash = hash};
-    if (!pat__reply_strings(hash, &record->text_bytes) || hash->elements % 2 != 0)
+    if (!pat__reply_strings(hash, &record->text_bytes))
         return pat__op_unexpected(op);
     if (hash->elements == 0 || pat__session_is_replaced(hash, &salt))
         return false;
-    for (size_t i = 0; i < hash->elements; i += 2) {
-        const pat_str name = pat__string_at(hash, i), value = pat__string_at(hash, i + 1);
-        if (is_application_field(name)) {
-            record->field_count++;
-        } else if (pat__equal(name, PAT__LIT("t")) && !record->handle.ptr && !foreign) {
-            has_numbers = read_numbers(value, record);
-            foreign = !has_numbers;
-        } else if (pat__equal(name, PAT__LIT("u")) && value.len >= PAT__TOKEN_LENGTH) {
-            record->csrf = (pat_str){value.ptr, PAT__TOKEN_LENGTH};
-            record->user = pat__skip(value, PAT__TOKEN_LENGTH);
-        } else {
-            foreign = true;
-        }
-    }
-    return (has_numbers && record->csrf.ptr && !foreign) ||
-           pat__op_fail(
-               op, PAT_EDATA,
-               "the session's key holds a hash that this store did not write; use another name");
+    for (size_t i = 0; i < hash->elements; i++)
+        if (!read_value(pat__string_at(hash, i), record))
+            return pat__session_foreign(op);
+    return (record->handle.ptr && record->csrf.ptr) || pat__session_foreign(op);
 }
 
 bool pat__session_next_field(const pat__session_record *record, size_t *at, pat_field *field) {
-    const redisReply *const hash = record->hash;
-    while (*at < hash->elements && !is_application_field(pat__string_at(hash, *at)))
-        *at += 2;
-    if (*at >= hash->elements)
-        return false;
-    *field = (pat_field){pat__skip(pat__string_at(hash, *at), 1), pat__string_at(hash, *at + 1)};
-    *at += 2;
-    return true;
+    while (*at < record->hash->elements)
+        if (pat__session_unpack(pat__string_at(record->hash, (*at)++), field))
+            return true;
+    return false;
 }
 
 bool pat__session_fill(pat__op *op, pat_session *session, const pat__session_id *id,

@@ -1,7 +1,8 @@
 #!lua flags=allow-oom
 -- KEYS: the session
 -- ARGV: names
--- Reply: the last one's value, or 1 if it had none; or the hash if it is no session
+-- Reply: what the last one held, or 1 if it was absent; or the hash if it is no session
+--#include patterns/session/size.lua
 --#include patterns/session/write.lua
 local key, value = KEYS[1], false
 local record, absent = read_record(key)
@@ -12,7 +13,7 @@ for _, name in ipairs(ARGV) do
     value = redis.call('HGET', key, name)
     if value then
         redis.call('HDEL', key, name)
-        record.size = math.max(0, record.size - (#name - 1) - #value)
+        record.size = math.max(0, record.size - weight(name, #value))
     end
 end
 write_record(key, record)

@@ -9,4 +9,4 @@ local record = read_record(KEYS[1])
 if record and not extend(KEYS[1], KEYS[2], record, ARGV[1]) then
     return {}
 end
-return redis.call('HGETALL', KEYS[1])
+return redis.call('HVALS', KEYS[1])

@@ -8,12 +8,12 @@
 local old, new = KEYS[1], KEYS[2]
 local record, absent = read_record(old)
 if not record then
-    return redis.call('HEXISTS', new, 't') == 1 and redis.call('HGETALL', new) or absent
+    return redis.call('HEXISTS', new, 't') == 1 and redis.call('HVALS', new) or absent
 end
 record.issued = math.max(0, now - math.floor(record.created / 1000))
 redis.call('RENAME', old, new)
 if extend(new, KEYS[3], record, ARGV[4]) and ARGV[6] ~= '0' then
-    redis.call('HSET', old, 'n', ARGV[5])
+    redis.call('HSET', old, 'n', 'n' .. ARGV[5])
     redis.call('PEXPIRE', old, int(math.min(ARGV[6] + 0, record.granted)))
 end
-return redis.call('HGETALL', new)
+return redis.call('HVALS', new)

@@ -117,7 +117,10 @@ const pat_field *pat__session_keep_fields(pat__op *op, const pat_field *fields, 
 
 void pat__session_field_words(pat__op *op, const pat_field *fields, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        PAT__ARG(op, PAT__LIT("."), fields[i].name);
-        PAT__ARG(op, fields[i].value);
+        pat__digits digits;
+        const pat_str name = fields[i].name;
+        PAT__ARG(op, PAT__LIT("."), name);
+        PAT__ARG(op, pat__format_int(&digits, (int64_t)name.len), PAT__LIT(":"), name,
+                 fields[i].value);
     }
 }

@@ -19,6 +19,10 @@ enum {
     PAT__TAG_LENGTH = 3, /* Hex digits that choose the cluster slot, shared by a user's sessions. */
     PAT__SECRET_LENGTH = PAT__BASE64_LENGTH(PAT__DIGEST_SIZE),
     PAT__ID_LENGTH = PAT__TAG_LENGTH + PAT__SECRET_LENGTH,
+    /* A key holds 192 bits of the id's SHA-256: the server hashes and compares it ten times a
+       touch. */
+    PAT__KEY_DIGEST_SIZE = 24,
+    PAT__KEY_DIGEST_LENGTH = PAT__BASE64_LENGTH(PAT__KEY_DIGEST_SIZE),
     PAT__TOKEN_SIZE = 16, /* Of a CSRF token or a salt. */
     PAT__TOKEN_LENGTH = PAT__BASE64_LENGTH(PAT__TOKEN_SIZE),
     PAT__HANDLE_LENGTH = 16, /* The creation time, which also begins an entry of an index. */
@@ -28,7 +32,7 @@ enum {
 /* An id, and the digest under which it is stored so that a dump holds no usable cookie. */
 typedef struct {
     char text[PAT__ID_LENGTH];
-    char digest[PAT__SECRET_LENGTH];
+    char digest[PAT__KEY_DIGEST_LENGTH];
 } pat__session_id;
 
 static inline pat_str pat__session_digest(const pat__session_id *id) {
@@ -98,13 +102,19 @@ bool pat__session_follow(pat__session_op *self, const redisReply *reply);
 /* An ask that reads the session's hash. */
 void pat__session_ask_hash(pat__session_op *self);
 
-/* A session's hash, as views into the reply that holds it. record.lua describes it. */
+/* A session's hash, as views into the reply that holds its values. record.lua describes it. */
 typedef struct {
     const redisReply *hash;
     pat_str handle, csrf, user;
     int64_t created_us, renewed_ms, issued_ms, granted_ms, idle_ms, absolute_ms, size;
     size_t field_count, text_bytes;
 } pat__session_record;
+
+/* Splits what an application's field holds. Returns false for any other text. */
+bool pat__session_unpack(pat_str stored, pat_field *field);
+
+/* Fails the operation for a hash that the store did not write. */
+bool pat__session_foreign(pat__op *op);
 
 /* Whether hash is what a replaced id leaves. */
 bool pat__session_is_replaced(const redisReply *hash, pat_str *salt);

@@ -200,7 +200,7 @@ static void read_listed(pat__op *op, const pat__replies *replies) {
 }
 
 static void ask_listed(pat__op *op, const pat__replies *replies) {
-    static const char *const commands[] = {"HGETALL", "PTTL"};
+    static const char *const commands[] = {"HVALS", "PTTL"};
     const pat_str *const entries = pat__session_entries(op, replies->at[0]);
     for (size_t i = 0; entries && i < replies->at[0]->elements * 2; i++) {
         pat__send(op, PAT_READS, commands[i % 2]);

@@ -1,6 +1,6 @@
 --#include patterns/session/record.lua
 local function write_record(key, r)
-    local format = '%s %d %d %d %d %d %d'
+    local format = 't%s %d %d %d %d %d %d'
     redis.call('HSET', key, 't',
         string.format(format, r.created, r.renewed, r.issued, r.granted, r.idle, r.absolute, r.size))
 end

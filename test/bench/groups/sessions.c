@@ -80,13 +80,22 @@ BENCH_GROUP(sessions) {
     bench_figure("server memory per session and user",
                  bench_bytes_per_item(bench_on_loop(IN_FLIGHT, &creates, &all), SESSIONS), "bytes",
                  0);
+
+    /* Each side gets a database to itself. In a shared one, the keys that were stored last head the
+     * server's hash chains, and the other side pays for walking past them. */
+    server common = *bench_server();
+    bench_deployment second = {bench_client_options(), (server *const[]){&common}, 1};
+    second.options.url = text("%s/1", common.url);
+    bench_side library = bench_on_loop(IN_FLIGHT, &touches, &all);
+    library.deployment = &second;
+    server_do(&common, "SWAPDB 0 1");
     bench_repeat(bench_pipelined(IN_FLIGHT, &stores, &all), SESSIONS);
 
     const int64_t scripts = server_calls(bench_server(), "evalsha");
     bench_compare((bench_comparison){
         .name = "touch, 256 in flight, against HGETALL and EXPIRE",
         .baseline = bench_pipelined(IN_FLIGHT, &by_hand, &all),
-        .contender = bench_on_loop(IN_FLIGHT, &touches, &all),
+        .contender = library,
         .floor = 1,
     });
     const int64_t writes = server_calls(bench_server(), "evalsha") - scripts;
