@@ -1,8 +1,8 @@
 /* session - server-side sessions with an idle and an absolute timeout.
  *
- * An id is 256 random bits behind a short routing tag. Only its SHA-256 is stored, so a copy of the
- * database holds no usable cookie. Text that no store could have issued is just not found, without
- * asking the server. No operation brings back a session that has ended. */
+ * An id is 256 random bits behind a short routing tag. Only a digest of it is stored, so a copy of
+ * the database holds no usable cookie. Text that no store could have issued is just not found,
+ * without asking the server. No operation brings back a session that has ended. */
 #ifndef PATTERNS_SESSION_H
 #define PATTERNS_SESSION_H
 
@@ -68,7 +68,7 @@ PAT_MUST_USE pat_op pat_session_create(const pat_sessions *store, pat_str user,
 PAT_MUST_USE pat_op pat_session_login(const pat_sessions *store, pat_str id, pat_str user,
                                       const pat_field *fields, size_t count, pat_session *out);
 
-/* A session's own timeouts. 0 follows the store's. */
+/* A session's own timeouts. 0 follows the store's. Either may be off, but not both. */
 typedef struct {
     int64_t idle_ms, absolute_ms;
     uint64_t reserved[4];
@@ -149,7 +149,8 @@ void pat_session_roster_clear(pat_session_roster *roster);
 PAT_MUST_USE pat_op pat_session_revoke(const pat_sessions *store, pat_str user, pat_str handle,
                                        bool *found);
 
-/* Logs user out everywhere, but for keep_id if that is not empty. */
+/* Logs user out everywhere, but for keep_id if that is not empty. If a reply is lost and the work
+ * is sent again, destroyed may fall short, as may found in pat_session_revoke(). */
 PAT_MUST_USE pat_op pat_session_destroy_user(const pat_sessions *store, pat_str user,
                                              pat_str keep_id, int64_t *destroyed);
 

@@ -82,6 +82,11 @@ static bool check_cookie(const pat_cookie_options *options, pat_str value, pat_e
     if (has_prefix(name, PAT__LIT("__Host-")) && (options->insecure || !is_for_whole_host(options)))
         return pat__error(err, PAT_EINVAL,
                           "a __Host- cookie must be Secure, with the path / and no domain");
+    if ((has_prefix(name, PAT__LIT("__Http-")) || has_prefix(name, PAT__LIT("__Host-Http-"))) &&
+        (options->insecure || options->script_access))
+        return pat__error(
+            err, PAT_EINVAL,
+            "a cookie that is named __Http- or __Host-Http- must be Secure and HttpOnly");
     return !options->insecure ||
            (!has_prefix(name, PAT__LIT("__Secure-")) && options->same_site != PAT_SAME_SITE_NONE) ||
            pat__error(err, PAT_EINVAL,

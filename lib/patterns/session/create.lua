@@ -12,7 +12,8 @@ local key, index, most, insists, replaced = KEYS[1], KEYS[2], ARGV[6] + 0, ARGV[
 local record = read_record(key)
 
 local older, surplus = {}, {}
-if index and most > 0 and redis.call('ZCOUNT', index, int(now), '+inf') >= most then
+-- Counted even without a limit, so that an index of another type stops this before it writes.
+if index and redis.call('ZCOUNT', index, int(now), '+inf') >= most and most > 0 then
     for _, entry in ipairs(redis.call('ZRANGEBYSCORE', index, int(now), '+inf')) do
         local handle = string.sub(entry, 1, 16)
         if handle ~= replaced and (not record or handle < record.created) then

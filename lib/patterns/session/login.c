@@ -188,13 +188,21 @@ static void read_old(pat__op *op, const pat__replies *replies) {
         create(self);
 }
 
-static bool check_lifetime(pat__op *op, const pat_session_lifetime *lifetime) {
+static bool keep_lifetime(login_op *self, const pat_session_lifetime *lifetime) {
+    pat__op *const op = &self->old.op;
+    const pat_sessions *const store = op->handle;
     pat_error error;
-    return (PAT__OPTIONS_GIVEN(lifetime, &error) &&
-            pat__option_range("idle_ms", lifetime->idle_ms, 0, PAT_MAX_DURATION_MS, &error) &&
-            pat__option_range("absolute_ms", lifetime->absolute_ms, 0, PAT_MAX_DURATION_MS,
-                              &error)) ||
-           pat__op_fail_as(op, &error);
+    if (!PAT__OPTIONS_GIVEN(lifetime, &error) ||
+        !pat__option_duration("idle_ms", lifetime->idle_ms, &error) ||
+        !pat__option_duration("absolute_ms", lifetime->absolute_ms, &error))
+        return pat__op_fail_as(op, &error);
+    self->lifetime.idle_ms = pat__setting(lifetime->idle_ms, 0, PAT_MAX_DURATION_MS);
+    self->lifetime.absolute_ms = pat__setting(lifetime->absolute_ms, 0, PAT_MAX_DURATION_MS);
+    return (lifetime->idle_ms != PAT_OFF && lifetime->absolute_ms != PAT_OFF) ||
+           pat__or_default(self->lifetime.idle_ms, store->idle_ms) < PAT_MAX_DURATION_MS ||
+           pat__or_default(self->lifetime.absolute_ms, store->absolute_ms) < PAT_MAX_DURATION_MS ||
+           pat__op_fail(op, PAT_EINVAL,
+                        "idle_ms and absolute_ms are both off, so the session would never end");
 }
 
 static pat_op begin(const pat__op_kind *kind, const pat_sessions *store, pat_str id, pat_str user,
@@ -203,9 +211,8 @@ static pat_op begin(const pat__op_kind *kind, const pat_sessions *store, pat_str
     login_op *const self = pat__op_new(kind, store, out);
     pat__op *const op = (pat__op *)self;
     if (!pat__op_ok(op) || !pat__check_subject(op, "user", user) ||
-        (lifetime && !check_lifetime(op, lifetime)))
+        (lifetime && !keep_lifetime(self, lifetime)))
         return pat__op_ready(op);
-    self->lifetime = lifetime ? *lifetime : (pat_session_lifetime){0};
     self->user = pat__op_keep(op, &user, 1);
     self->fields = pat__session_keep_fields(op, fields, count);
     self->count = count;

@@ -10,6 +10,9 @@ local record, absent = read_record(old)
 if not record then
     return redis.call('HEXISTS', new, 't') == 1 and redis.call('HVALS', new) or absent
 end
+if KEYS[3] then
+    redis.call('ZCARD', KEYS[3]) -- An index of another type must stop this before it writes.
+end
 record.issued = math.max(0, now - math.floor(record.created / 1000))
 redis.call('RENAME', old, new)
 if extend(new, KEYS[3], record, ARGV[4]) and ARGV[6] ~= '0' then

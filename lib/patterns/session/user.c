@@ -138,6 +138,7 @@ static void update_listed(pat__op *op, const pat__replies *replies) {
             op, self->user, entries + done,
             pat__min_size(replies->at[0]->elements - done, PAT__SESSIONS_PER_CALL));
         pat__arg_int(op, (int64_t)((const pat_sessions *)op->handle)->max_bytes);
+        pat__arg_int(op, (int64_t)replies->at[0]->elements);
         pat__session_field_words(op, self->fields, self->field_count);
     }
     op->step = read_updated;
