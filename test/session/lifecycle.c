@@ -1,46 +1,6 @@
-#include "support/test.h"
+#include "rig.h"
 
-static pat_sessions *store;
-static pat_session login, seen;
-
-static void use(pat_sessions_options options) {
-    pat_sessions_free(store);
-    options.name = options.name ? options.name : "login";
-    store = MUST_MAKE(pat_sessions_new, &options);
-}
-
-static void setup(void) {
-    store = NULL;
-    use((pat_sessions_options){0});
-}
-
-static void teardown(void) {
-    pat_session_clear(&login);
-    pat_session_clear(&seen);
-    pat_sessions_free(store);
-}
-
-DEPLOYMENT_FIXTURE(setup, teardown)
-
-/* Starts a session, leaves it in login, and returns a lasting copy of its id. */
-static pat_str log_in(pat_str user) {
-    pat_session_clear(&login);
-    RUN_OK(db, session_create(store, user, NULL, 0, &login));
-    return pat_cstr(text("%s", login.id.ptr));
-}
-
-/* Leaves the session in seen. */
-static bool touch(pat_str id) {
-    pat_session_clear(&seen);
-    RUN_OK(db, session_touch(store, id, &seen));
-    return seen.found;
-}
-
-static bool destroy(pat_str id) {
-    bool found;
-    RUN_OK(db, session_destroy(store, id, &found));
-    return found;
-}
+DEPLOYMENT_FIXTURE(rig_setup, rig_teardown)
 
 TEST(a_session_returns_its_user_and_fields) {
     const pat_field fields[] = {
@@ -120,44 +80,6 @@ TEST(logging_out_ends_one_session_and_leaves_no_key) {
     EXPECT_INT(db_keys("").count, 0);
 }
 
-TEST(an_unused_session_expires_with_its_index) {
-    use((pat_sessions_options){.idle_ms = 50});
-    pat_str id = log_in(S("ann"));
-    WAIT_UNTIL(db_keys("").count == 0);
-    EXPECT(!touch(id));
-}
-
-TEST(a_touch_writes_only_when_renewal_is_due) {
-    use((pat_sessions_options){.jitter_percent = PAT_OFF});
-    pat_str id = log_in(S(""));
-    pat_str key = db_only_key("login");
-    server_do(db_owner(key), "PEXPIRE %b %d", key.ptr, key.len, (int)(25 * MINUTE_MS));
-    EXPECT(touch(id));
-    EXPECT_BETWEEN(db_ttl_ms(key), 24 * MINUTE_MS, 25 * MINUTE_MS);
-    server_do(db_owner(key), "PEXPIRE %b %d", key.ptr, key.len, (int)(20 * MINUTE_MS));
-    EXPECT(touch(id));
-    EXPECT_BETWEEN(db_ttl_ms(key), 29 * MINUTE_MS, 30 * MINUTE_MS);
-    EXPECT_BETWEEN(seen.ttl_ms, 29 * MINUTE_MS, 30 * MINUTE_MS);
-}
-
-TEST(use_does_not_outlast_the_absolute_timeout) {
-    use((pat_sessions_options){.idle_ms = 200, .absolute_ms = 300, .refresh_percent = PAT_OFF});
-    pat_str id = log_in(S("ann"));
-    int64_t created_by_ms = now_ms();
-    for (int64_t asked_ms = now_ms(); touch(id); asked_ms = now_ms()) {
-        EXPECT_BETWEEN(asked_ms - created_by_ms, 0, 300 + 5);
-        sleep_ms(10);
-    }
-}
-
-TEST(the_oldest_session_gives_way) {
-    use((pat_sessions_options){.max_per_user = 2});
-    pat_str ids[3], other = log_in(S("bob"));
-    for (size_t i = 0; i < COUNT_OF(ids); i++)
-        ids[i] = log_in(S("ann"));
-    EXPECT(!touch(ids[0]) && touch(ids[1]) && touch(ids[2]) && touch(other));
-}
-
 TEST(a_full_server_refuses_only_new_sessions) {
     use((pat_sessions_options){.refresh_percent = PAT_OFF});
     pat_str id = log_in(S("ann"));
@@ -174,6 +96,60 @@ TEST(foreign_data_is_reported_without_the_id) {
     EXPECT_HIDES(RUN_FAILS(db, session_touch(store, id, NULL), PAT_EDATA), id.ptr);
 }
 
+static void expect_on_every_operation(pat_str id, pat_status status) {
+    pat_op ops[] = {session_touch(store, id, NULL),
+                    session_peek(store, id, NULL),
+                    session_rotate(store, id, NULL),
+                    session_set(store, id, FIELDS({S("a"), S("b")}), NULL),
+                    session_remove(store, id, &S("a"), 1, NULL),
+                    session_add(store, id, S("a"), 1, NULL),
+                    session_take(store, id, S("a"), NULL),
+                    session_destroy(store, id, NULL)};
+    for (size_t i = 0; i < COUNT_OF(ops); i++)
+        RUN_FAILS(db, ops[i], status);
+}
+
+TEST(junk_is_not_found_without_asking_the_server) {
+    const pat_str junk[] = {{0},
+                            S("junk"),
+                            pat_cstr(text("%0100000d", 0)),
+                            pat_cstr(text("%045d{", 0)),
+                            pat_cstr(text("g%045d", 0)),
+                            pat_cstr(text("A%045d", 0))};
+    for (size_t i = 0; i < COUNT_OF(junk); i++)
+        expect_on_every_operation(junk[i], PAT_OK);
+    EXPECT_INT(db_calls("hvals") + db_calls("evalsha") + db_calls("eval"), 0);
+}
+
+static const pat_field foreign[] = {
+    {{"name", 4}, {"ann", 3}}, {{"t", 1}, {"t1 2 3", 6}}, {{".a", 2}, {"1:ab", 4}}};
+
+TEST(a_hash_that_the_store_did_not_write_is_reported_and_kept, .rows = COUNT_OF(foreign)) {
+    const pat_str id = log_in(S("")), key = session_key();
+    on_key("DEL %b", key);
+    server_do(db_owner(key), "HSET %b %s %s", key.ptr, key.len, foreign[row].name.ptr,
+              foreign[row].value.ptr);
+    expect_on_every_operation(id, PAT_EDATA);
+    RUN_FAILS(db, session_login(store, id, S("ann"), NULL, 0, NULL), PAT_EDATA);
+    EXPECT_INT(server_integer(db_owner(key), "HLEN %b", key.ptr, key.len), 1);
+}
+
+TEST(a_foreign_field_in_a_session_is_reported) {
+    const pat_str id = log_in(S(""));
+    on_key("HSET %b .role 9:role", session_key());
+    RUN_FAILS(db, session_touch(store, id, NULL), PAT_EDATA);
+}
+
+TEST(an_index_of_another_type_leaves_nothing_half_written) {
+    use((pat_sessions_options){.max_per_user = PAT_OFF});
+    const pat_str id = log_in(S("ann"));
+    on_key("SET %b words EX 100", index_key());
+    RUN_FAILS(db, session_create(store, S("ann"), NULL, 0, NULL), PAT_EDATA);
+    RUN_FAILS(db, session_rotate(store, id, NULL), PAT_EDATA);
+    EXPECT_INT(db_keys("").count, 2);
+    EXPECT(peek(id));
+}
+
 TEST(bad_options_and_arguments_are_refused) {
     static const struct {
         pat_sessions_options options;
@@ -185,11 +161,22 @@ TEST(bad_options_and_arguments_are_refused) {
         {{.name = "a", .refresh_percent = 101}, "refresh_percent"},
         {{.name = "a", .jitter_percent = 101}, "jitter_percent"},
         {{.name = "a", .max_per_user = -2}, "max_per_user"},
+        {{.name = "a", .max_bytes = -2}, "max_bytes"},
+        {{.name = "a", .rotate_ms = -2}, "rotate_ms"},
+        {{.name = "a", .grace_ms = -2}, "grace_ms"},
+        {{.name = "a", .idle_ms = PAT_OFF, .absolute_ms = PAT_OFF}, "both off"},
+        {{.name = "a", .refresh_percent = 60, .jitter_percent = 40}, "add up"},
     };
     for (size_t i = 0; i < COUNT_OF(bad); i++)
         EXPECT_MENTIONS(MUST_REFUSE(pat_sessions_new, &bad[i].options), bad[i].fault);
     RUN_FAILS(db, session_create(NULL, S("ann"), NULL, 0, NULL), PAT_EINVAL);
     RUN_FAILS(db, session_create(store, S("ann"), NULL, 1, NULL), PAT_EINVAL);
+    RUN_FAILS(db, session_list(store, S(""), NULL), PAT_EINVAL);
+    RUN_FAILS(db, session_destroy_user(store, S(""), S(""), NULL), PAT_EINVAL);
+    RUN_FAILS(db, session_remove(store, S(""), NULL, 1, NULL), PAT_EINVAL);
+    RUN_FAILS(db, session_set(store, S(""), FIELDS({{NULL, 1}, S("")}), NULL), PAT_EINVAL);
     pat_session_clear(NULL);
+    pat_session_taken_clear(NULL);
+    pat_session_roster_clear(NULL);
     EXPECT_INT(db_keys("").count, 0);
 }
