@@ -129,7 +129,7 @@ ifeq ($(REDIS_SERVER),$(SERVER_LINK))
 	mkdir -p $(BUILD)/bin && ln -sf "$$program" "$(SERVER_LINK)"
 endif
 
--include test/test.mk test/bench/bench.mk examples/examples.mk
+-include test/test.mk test/bench/bench.mk test/fuzz/fuzz.mk examples/examples.mk
 
 check-suites check-threads bench: | server
 

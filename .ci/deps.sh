@@ -21,6 +21,11 @@ compiles() {
         "$@" -x "$language" -o "$scratch/probe" - 2>/dev/null
 }
 
+has_libfuzzer() {
+    echo 'int LLVMFuzzerTestOneInput(const char *data, unsigned long size) { return 0; }' |
+        clang -fsanitize=fuzzer,address,undefined -x c -o "$scratch/probe" - 2>/dev/null
+}
+
 server() {
     command -v "${REDIS_SERVER:-redis-server}" || command -v valkey-server ||
         command -v redis-check-rdb
@@ -56,6 +61,7 @@ survey() {
     need redis-tools 'redis-cli or valkey-cli (tests)' eval 'has redis-cli || has valkey-cli'
     [ "$mode" = --lint ] || return 0
     need clang clang has clang
+    need libclang-rt-dev "clang's libFuzzer and sanitizers" has_libfuzzer
     need clang-format clang-format has clang-format
     need clang-tidy clang-tidy has clang-tidy
     need lua-check luacheck has luacheck
