@@ -2,7 +2,6 @@
 
 #include "text.h"
 
-#include <netdb.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -16,7 +15,6 @@ enum {
 
 struct http_exchange {
     struct MHD_Connection *connection;
-    char peer[NI_MAXHOST];
 
     char form[MAX_FORM_BYTES + 1];
     size_t form_size;
@@ -43,8 +41,8 @@ static pat_str lookup(const http_exchange *exchange, enum MHD_ValueKind kind, co
     return value;
 }
 
-pat_str http_cookie(const http_exchange *exchange, const char *name) {
-    return lookup(exchange, MHD_COOKIE_KIND, name);
+pat_str http_request_header(const http_exchange *exchange, const char *name) {
+    return lookup(exchange, MHD_HEADER_KIND, name);
 }
 
 pat_str http_query(const http_exchange *exchange, const char *name) {
@@ -58,8 +56,9 @@ pat_str http_form(const http_exchange *exchange, const char *name) {
     return (pat_str){0};
 }
 
-pat_str http_peer(const http_exchange *exchange) {
-    return pat_cstr(exchange->peer);
+const struct sockaddr *http_peer(const http_exchange *exchange) {
+    return MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+        ->client_addr;
 }
 
 void http_header(http_exchange *exchange, const char *name, const char *format, ...) {
@@ -95,13 +94,7 @@ static http_exchange *exchange_new(struct MHD_Connection *connection) {
     if (!exchange)
         return NULL;
     exchange->connection = connection;
-    const struct sockaddr *peer =
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-    const socklen_t size =
-        peer->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);
-    if (getnameinfo(peer, size, exchange->peer, sizeof exchange->peer, NULL, 0, NI_NUMERICHOST) ==
-        0)
-        exchange->body = open_memstream(&exchange->body_bytes, &exchange->body_size);
+    exchange->body = open_memstream(&exchange->body_bytes, &exchange->body_size);
     if (!exchange->body) {
         free(exchange);
         return NULL;
@@ -150,6 +143,12 @@ static bool parse_form(http_exchange *exchange) {
     return !rest && !exchange->form_too_large;
 }
 
+/* This guards the login form, which has no session and so no CSRF token. */
+static bool is_cross_origin(const http_exchange *exchange) {
+    const pat_str site = http_request_header(exchange, "Sec-Fetch-Site");
+    return site.len > 0 && strcmp(site.ptr, "same-origin") != 0 && strcmp(site.ptr, "none") != 0;
+}
+
 static void dispatch(const http_site *site, http_exchange *exchange, const char *method,
                      const char *path) {
     const http_route *route = site->routes;
@@ -161,6 +160,8 @@ static void dispatch(const http_site *site, http_exchange *exchange, const char 
     } else if (strcmp(route->method, strcmp(method, "HEAD") == 0 ? "GET" : method) != 0) {
         http_header(exchange, "Allow", "%s", route->method);
         http_fail(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, "This page takes another method.");
+    } else if (strcmp(method, "POST") == 0 && is_cross_origin(exchange)) {
+        http_fail(exchange, MHD_HTTP_FORBIDDEN, "The request came from another site.");
     } else if (!parse_form(exchange)) {
         http_fail(exchange, MHD_HTTP_CONTENT_TOO_LARGE, "The form is too large.");
     } else {

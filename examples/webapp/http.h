@@ -10,7 +10,7 @@
 typedef struct http_exchange http_exchange;
 
 /* A path has one route, and GET also serves HEAD. A handler runs on its connection's own thread, so
- * it may block. */
+ * it may block. A POST that a browser says comes from another origin reaches no handler. */
 typedef struct {
     const char *method, *path;
     void (*handle)(http_exchange *exchange, const void *arg);
@@ -25,12 +25,12 @@ typedef struct {
 struct MHD_Daemon *http_start(http_site *site, const struct sockaddr *address);
 
 /* Parts of the request, which the exchange owns. What is absent is empty. */
-pat_str http_cookie(const http_exchange *exchange, const char *name);
+pat_str http_request_header(const http_exchange *exchange, const char *name);
 pat_str http_query(const http_exchange *exchange, const char *name);
 pat_str http_form(const http_exchange *exchange, const char *name);
 
-/* The client's address, as text. */
-pat_str http_peer(const http_exchange *exchange);
+/* The client's address. */
+const struct sockaddr *http_peer(const http_exchange *exchange);
 
 /* Adds a response header. Never format users' text into one. */
 __attribute__((format(printf, 3, 4))) void http_header(http_exchange *exchange, const char *name,

@@ -10,7 +10,13 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-enum { MAX_NAME_BYTES = 64, MAX_PIPELINE = 8, MAX_POINTS = 100, TOP_ROWS = 10 };
+enum {
+    MAX_NAME_BYTES = 64,
+    MAX_AGENT_BYTES = 200,
+    MAX_PIPELINE = 8,
+    MAX_POINTS = 100,
+    TOP_ROWS = 10
+};
 
 /* Runs ops in one round trip. If any fails, responds and returns false. */
 static bool run(http_exchange *exchange, const app_state *app, pat_op *ops, size_t count) {
@@ -26,10 +32,17 @@ static bool run(http_exchange *exchange, const app_state *app, pat_op *ops, size
     return false;
 }
 
+static pat_op check_limit(const http_exchange *exchange, const app_state *app, visit *v) {
+    pat_address_text text;
+    return ratelimit_check(app->requests, pat_address_subject(http_peer(exchange), &text), 1,
+                           &v->verdict);
+}
+
 /* If the request is over its limit, responds and returns false. */
-static bool within_limit(http_exchange *exchange, const visit *v) {
+static bool within_limit(http_exchange *exchange, const app_state *app, const visit *v) {
+    view_limit(exchange, app->requests, &v->verdict);
     if (!v->verdict.allowed)
-        view_denial(exchange, &v->verdict);
+        http_fail(exchange, MHD_HTTP_TOO_MANY_REQUESTS, "Too many requests.");
     return v->verdict.allowed;
 }
 
@@ -38,6 +51,24 @@ static bool logged_in(http_exchange *exchange, const visit *v) {
     if (!v->session.found)
         http_fail(exchange, MHD_HTTP_UNAUTHORIZED, "Log in first.");
     return v->session.found;
+}
+
+/* If the form lacks the session's CSRF token, responds and returns false. */
+static bool genuine(http_exchange *exchange, const visit *v) {
+    const bool matches = pat_session_csrf_matches(&v->session, http_form(exchange, "csrf"));
+    if (!matches)
+        http_fail(exchange, MHD_HTTP_FORBIDDEN, "The form is out of date. Reload the page.");
+    return matches;
+}
+
+/* Reads the session and checks the limit. Unless both admit it, responds and returns false. */
+static bool admitted(http_exchange *exchange, const app_state *app, visit *v) {
+    pat_op request[] = {
+        session_touch(app->sessions, view_session_id(exchange), &v->session),
+        check_limit(exchange, app, v),
+    };
+    return run(exchange, app, request, COUNT(request)) && within_limit(exchange, app, v) &&
+           logged_in(exchange, v);
 }
 
 /* If no player can have this name, responds and returns false. */
@@ -50,6 +81,7 @@ static bool valid_name(http_exchange *exchange, pat_str name) {
 
 static void visit_clear(visit *v) {
     pat_session_clear(&v->session);
+    pat_session_roster_clear(&v->devices);
     pat_page_clear(&v->top);
 }
 
@@ -73,14 +105,14 @@ static void get_board(http_exchange *exchange, const void *arg) {
     visit v = {0};
     pat_op request[4] = {
         session_touch(app->sessions, view_session_id(exchange), &v.session),
-        ratelimit_check(app->requests, http_peer(exchange), 1, &v.verdict),
+        check_limit(exchange, app, &v),
         leaderboard_top(app->scores, 0, TOP_ROWS, &v.top),
     };
     size_t count = 3;
     if (player.len > 0)
         request[count++] = leaderboard_rank(app->scores, player, &v.standing);
 
-    if (run(exchange, app, request, count) && within_limit(exchange, &v))
+    if (run(exchange, app, request, count) && within_limit(exchange, app, &v))
         view_visit(exchange, &v);
     visit_clear(&v);
 }
@@ -94,14 +126,16 @@ static void post_login(http_exchange *exchange, const void *arg) {
 
     visit v = {0};
     pat_op request[] = {
-        ratelimit_check(app->requests, http_peer(exchange), 1, &v.verdict),
+        check_limit(exchange, app, &v),
         leaderboard_rank(app->scores, name, &v.standing),
         leaderboard_top(app->scores, 0, TOP_ROWS, &v.top),
     };
-    if (run(exchange, app, request, COUNT(request)) && within_limit(exchange, &v)) {
+    if (run(exchange, app, request, COUNT(request)) && within_limit(exchange, app, &v)) {
+        pat_field agent = {pat_cstr("agent"), http_request_header(exchange, "User-Agent")};
+        if (agent.value.len > MAX_AGENT_BYTES)
+            agent.value.len = MAX_AGENT_BYTES;
         pat_op writes[] = {
-            session_destroy(app->sessions, view_session_id(exchange), NULL),
-            session_create(app->sessions, name, NULL, 0, &v.session),
+            session_login(app->sessions, view_session_id(exchange), name, &agent, 1, &v.session),
         };
         if (run(exchange, app, writes, COUNT(writes))) {
             view_set_session_id(exchange, v.session.id);
@@ -114,12 +148,7 @@ static void post_login(http_exchange *exchange, const void *arg) {
 static void post_play(http_exchange *exchange, const void *arg) {
     const app_state *app = arg;
     visit v = {.points = roll()};
-    pat_op request[] = {
-        session_touch(app->sessions, view_session_id(exchange), &v.session),
-        ratelimit_check(app->requests, http_peer(exchange), 1, &v.verdict),
-    };
-    if (run(exchange, app, request, COUNT(request)) && within_limit(exchange, &v) &&
-        logged_in(exchange, &v)) {
+    if (admitted(exchange, app, &v) && genuine(exchange, &v)) {
         pat_op writes[] = {
             leaderboard_submit(app->scores, v.session.user, v.points, PAT_SCORE_ADD, &v.standing),
             leaderboard_top(app->scores, 0, TOP_ROWS, &v.top),
@@ -130,14 +159,51 @@ static void post_play(http_exchange *exchange, const void *arg) {
     visit_clear(&v);
 }
 
+static void list_devices(http_exchange *exchange, const app_state *app, visit *v) {
+    pat_op request[] = {session_list(app->sessions, v->session.user, &v->devices)};
+    if (run(exchange, app, request, COUNT(request)))
+        view_devices(exchange, v);
+}
+
+static void get_devices(http_exchange *exchange, const void *arg) {
+    visit v = {0};
+    if (admitted(exchange, arg, &v))
+        list_devices(exchange, arg, &v);
+    visit_clear(&v);
+}
+
+/* Ends the session with that handle, or all others. The list waits for it: an operation of several
+ * steps may be overtaken in a pipeline. */
+static void post_revoke(http_exchange *exchange, const void *arg) {
+    const app_state *app = arg;
+    const pat_str handle = http_form(exchange, "handle");
+    visit v = {0};
+    if (admitted(exchange, app, &v) && genuine(exchange, &v)) {
+        pat_op writes[] = {
+            handle.len > 0 && strcmp(handle.ptr, "others") == 0
+                ? session_destroy_user(app->sessions, v.session.user, v.session.id, NULL)
+                : session_revoke(app->sessions, v.session.user, handle, NULL),
+        };
+        if (run(exchange, app, writes, COUNT(writes)))
+            list_devices(exchange, app, &v);
+    }
+    visit_clear(&v);
+}
+
 /* Never limited: leaving must always work. */
 static void post_logout(http_exchange *exchange, const void *arg) {
     const app_state *app = arg;
-    pat_op request[] = {session_destroy(app->sessions, view_session_id(exchange), NULL)};
-    if (run(exchange, app, request, COUNT(request))) {
-        view_set_session_id(exchange, pat_cstr(""));
-        fputs("{\"user\":null}\n", http_respond(exchange, MHD_HTTP_OK, "application/json"));
+    visit v = {0};
+    pat_op request[] = {session_peek(app->sessions, view_session_id(exchange), &v.session)};
+    if (run(exchange, app, request, COUNT(request)) &&
+        (!v.session.found || genuine(exchange, &v))) {
+        pat_op writes[] = {session_destroy(app->sessions, v.session.id, NULL)};
+        if (run(exchange, app, writes, COUNT(writes))) {
+            view_set_session_id(exchange, pat_cstr(""));
+            fputs("{\"user\":null}\n", http_respond(exchange, MHD_HTTP_OK, "application/json"));
+        }
     }
+    visit_clear(&v);
 }
 
 const http_route routes[] = {
@@ -145,6 +211,8 @@ const http_route routes[] = {
     {"GET", "/api/board", get_board},
     {"POST", "/api/login", post_login},
     {"POST", "/api/play", post_play},
+    {"GET", "/api/devices", get_devices},
+    {"POST", "/api/revoke", post_revoke},
     {"POST", "/api/logout", post_logout},
     {0},
 };

@@ -5,7 +5,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define SESSION_COOKIE "session"
+enum { HEADER_BYTES = 256 };
+
+/* This backend speaks plain HTTP. Behind HTTPS, leave the options zeroed. */
+static const pat_cookie_options cookie = {.insecure = true};
 
 static const unsigned char page[] = {
 #include "page.html.h"
@@ -48,10 +51,13 @@ static void write_top(FILE *out, const pat_page *top) {
 void view_visit(http_exchange *exchange, const visit *v) {
     FILE *out = http_respond(exchange, MHD_HTTP_OK, "application/json");
     fputs("{\"user\":", out);
-    if (v->session.found)
+    if (v->session.found) {
         text_write_json(out, v->session.user);
-    else
+        fputs(",\"csrf\":", out);
+        text_write_json(out, v->session.csrf_token);
+    } else {
         fputs("null", out);
+    }
     if (v->points > 0)
         fprintf(out, ",\"points\":%d", v->points);
     fputs(",\"standing\":", out);
@@ -61,9 +67,30 @@ void view_visit(http_exchange *exchange, const visit *v) {
     fputs("}\n", out);
 }
 
-void view_denial(http_exchange *exchange, const pat_verdict *verdict) {
-    http_header(exchange, "Retry-After", "%" PRId64, (verdict->retry_after_ms + 999) / 1000);
-    http_fail(exchange, MHD_HTTP_TOO_MANY_REQUESTS, "Too many requests.");
+void view_devices(http_exchange *exchange, const visit *v) {
+    FILE *out = http_respond(exchange, MHD_HTTP_OK, "application/json");
+    fputs("{\"devices\":[", out);
+    for (size_t i = 0; i < v->devices.count; i++) {
+        const pat_session *device = &v->devices.sessions[i];
+        fputs(i == 0 ? "{\"handle\":" : ",{\"handle\":", out);
+        text_write_json(out, device->handle);
+        fputs(",\"agent\":", out);
+        text_write_json(out, pat_session_field(device, "agent"));
+        fprintf(out, ",\"created\":%" PRId64 ",\"renewed\":%" PRId64 ",\"current\":%s}",
+                device->created_ms, device->renewed_ms,
+                strcmp(device->handle.ptr, v->session.handle.ptr) == 0 ? "true" : "false");
+    }
+    fputs("]}\n", out);
+}
+
+void view_limit(http_exchange *exchange, const pat_ratelimit *limiter, const pat_verdict *verdict) {
+    char buffer[HEADER_BYTES];
+    pat_headers headers;
+    if (pat_ratelimit_headers(limiter, verdict, PAT_HEADERS_DRAFT_10, buffer, sizeof buffer,
+                              &headers, NULL) != PAT_OK)
+        return;
+    for (size_t i = 0; i < headers.count; i++)
+        http_header(exchange, headers.fields[i].name.ptr, "%s", headers.fields[i].value.ptr);
 }
 
 void view_failure(http_exchange *exchange, const pat_error *err) {
@@ -85,11 +112,13 @@ void view_failure(http_exchange *exchange, const pat_error *err) {
 }
 
 pat_str view_session_id(const http_exchange *exchange) {
-    return http_cookie(exchange, SESSION_COOKIE);
+    return pat_cookie_session_id(&cookie, http_request_header(exchange, "Cookie"));
 }
 
-/* Behind HTTPS the cookie should be Secure too. */
 void view_set_session_id(http_exchange *exchange, pat_str id) {
-    http_header(exchange, "Set-Cookie", SESSION_COOKIE "=%s; Path=/; HttpOnly; SameSite=Lax%s",
-                id.ptr, id.len > 0 ? "" : "; Max-Age=0");
+    char header[HEADER_BYTES];
+    const pat_status status = id.len > 0 ? pat_cookie_set(&cookie, id, header, sizeof header, NULL)
+                                         : pat_cookie_delete(&cookie, header, sizeof header, NULL);
+    if (status == PAT_OK)
+        http_header(exchange, "Set-Cookie", "%s", header);
 }

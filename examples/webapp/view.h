@@ -9,6 +9,7 @@
 /* What one request has learnt from Redis. */
 typedef struct {
     pat_session session;
+    pat_session_roster devices;
     pat_verdict verdict;
     pat_standing standing;
     pat_page top;
@@ -17,11 +18,14 @@ typedef struct {
 
 void view_page(http_exchange *exchange);
 
-/* Responds with {"user", "points", "standing", "top"}. */
+/* Responds with {"user", "csrf", "points", "standing", "top"}. */
 void view_visit(http_exchange *exchange, const visit *v);
 
-/* Responds with 429 and Retry-After. */
-void view_denial(http_exchange *exchange, const pat_verdict *verdict);
+/* Responds with {"devices"}. */
+void view_devices(http_exchange *exchange, const visit *v);
+
+/* Adds the RateLimit headers, and Retry-After to a denial. */
+void view_limit(http_exchange *exchange, const pat_ratelimit *limiter, const pat_verdict *verdict);
 
 /* Logs err and responds with 503 or 500. The client learns nothing about the server. */
 void view_failure(http_exchange *exchange, const pat_error *err);

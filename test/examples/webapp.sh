@@ -14,8 +14,21 @@ expect() {
     same "$2 ($body)" "$code" "$expected"
 }
 
+# log_in USER NAME [CURL_OPTION...]
 log_in() {
-    expect 200 "$1" /api/login --data-urlencode "name=$2"
+    who=$1 name=$2
+    shift 2
+    expect 200 "$who" /api/login --data-urlencode "name=$name" "$@"
+    json_text csrf >"$scratch/$who.csrf"
+}
+
+csrf_of() {
+    cat "$scratch/$1.csrf"
+}
+
+# post STATUS USER PATH [CURL_OPTION...]: sends a form with that user's CSRF token.
+post() {
+    expect "$@" --data "csrf=$(csrf_of "$2")"
 }
 
 redis() {
@@ -24,6 +37,11 @@ redis() {
 
 json_number() {
     printf '%s\n' "$body" | grep -o "\"$1\":[0-9]*" | sed -n '1s/.*://p'
+}
+
+# json_text NAME: prints each such string of the body on a line.
+json_text() {
+    printf '%s\n' "$body" | grep -o "\"$1\":\"[^\"]*" | sed 's/.*"//'
 }
 
 session_of() {
@@ -51,11 +69,12 @@ scores_add_up() {
     contains cookie "$(header Set-Cookie)" 'HttpOnly; SameSite=Lax'
     total=0
     for _ in 1 2 3; do
-        expect 200 ada /api/play -X POST
+        post 200 ada /api/play
         total=$((total + $(json_number points)))
     done
     expect 200 ada '/api/board?player=Ada+L'
-    same board "$body" "{\"user\":\"Ada L\",\"standing\":{\"rank\":1,\"score\":$total,\"of\":1},\
+    same board "$body" "{\"user\":\"Ada L\",\"csrf\":\"$(csrf_of ada)\",\
+\"standing\":{\"rank\":1,\"score\":$total,\"of\":1},\
 \"top\":[{\"name\":\"Ada L\",\"rank\":1,\"score\":$total}]}"
     expect 200 nobody '/api/board?player=unknown'
     contains board "$body" '{"user":null,"standing":null,"top":[{'
@@ -65,18 +84,58 @@ old_cookies_stop_working() {
     first=$(session_of ada)
     log_in ada 'Ada L'
     second=$(session_of ada)
-    expect 200 copy /api/play -X POST -H "Cookie: session=$second"
-    expect 200 ada /api/logout -X POST
+    expect 200 copy /api/devices -H "Cookie: a=b=c;session=junk;  session=\"$second\" ; flag"
+    post 200 ada /api/logout
     same cookie "$(session_of ada)" ''
     for id in "$first" "$second" junk '' "$(printf '%04000d' 0)"; do
         expect 401 copy /api/play -X POST -H "Cookie: session=$id"
     done
-    expect 200 ada /api/logout -X POST
+    post 200 ada /api/logout
+}
+
+forged_forms_change_nothing() {
+    log_in ada ada
+    stale=$(csrf_of ada)
+    log_in ada ada
+    log_in phone ada
+    for path in play revoke logout; do
+        for token in '' "$stale" "$(csrf_of phone)"; do
+            expect 403 ada /api/$path --data "handle=others&csrf=$token"
+        done
+    done
+    for origin in cross-site same-site; do
+        expect 403 ada /api/login --data name=eve -H "Sec-Fetch-Site: $origin"
+    done
+    expect 200 ada '/api/board?player=ada' -H 'Sec-Fetch-Site: cross-site'
+    contains board "$body" '"standing":null'
+    post 200 ada /api/logout -H 'Sec-Fetch-Site: same-origin'
+    expect 200 phone /api/devices
+}
+
+devices_are_listed_and_revoked() {
+    expect 401 nobody /api/devices
+    log_in desk grace --user-agent '<desk>'
+    log_in tablet grace --user-agent "$(printf '%0300d' 0)"
+    log_in watch grace --user-agent ''
+    expect 200 desk /api/devices
+    same agents "$(json_text agent | tr '\n' ,)" "\\u003cdesk\\u003e,$(printf '%0200d' 0),,"
+    same current "$(printf '%s\n' "$body" | grep -o 'true\|false' | tr '\n' ,)" true,false,false,
+    tablet=$(json_text handle | sed -n 2p)
+
+    post 200 phone /api/revoke --data "handle=$tablet"
+    post 200 desk /api/revoke
+    expect 200 tablet /api/devices
+    post 200 desk /api/revoke --data "handle=$tablet"
+    same devices "$(json_text handle | grep -c .)" 2
+    expect 401 tablet /api/devices
+    post 200 desk /api/revoke --data handle=others
+    expect 401 watch /api/devices
+    expect 200 desk /api/devices
 }
 
 names_stay_text() {
     log_in eve '<b>"Zoë"</b> \ & 日本 🎲'
-    expect 200 eve /api/play -X POST
+    post 200 eve /api/play
     contains board "$body" '"name":"\u003cb\u003e\u0022Zoë\u0022\u003c/b\u003e \u005c \u0026 日本 🎲"'
 
     # Another program may store any member and any score.
@@ -121,10 +180,12 @@ a_denied_play_scores_nothing() {
     stop_webapp
     start_webapp "$webapp" --limit 3 --window 86400
     log_in ada ada
+    same policy "$(header RateLimit-Policy)" '"webapp:requests";q=3;w=86400'
+    contains limit "$(header RateLimit)" '"webapp:requests";r=2;t='
     score=0
     # A new window may begin meanwhile.
     for _ in 1 2 3 4 5 6; do
-        fetch ada /api/play -X POST
+        fetch ada /api/play --data "csrf=$(csrf_of ada)"
         [ "$code" = 200 ] || break
         score=$(json_number score)
     done
@@ -132,11 +193,12 @@ a_denied_play_scores_nothing() {
     seconds=$(header Retry-After)
     [ $((seconds >= 1 && seconds <= 86400)) = 1 ] || fail "Retry-After is '$seconds'"
     same score "$(redis zscore "$(redis keys '*webapp:scores*')" ada)" "$score"
-    expect 200 ada /api/logout -X POST
+    post 200 ada /api/logout
 }
 
 start_redis
 start_webapp "$webapp" --limit 1000
-run_tests serves_its_page_on_loopback scores_add_up old_cookies_stop_working names_stay_text \
+run_tests serves_its_page_on_loopback scores_add_up old_cookies_stop_working \
+    forged_forms_change_nothing devices_are_listed_and_revoked names_stay_text \
     bad_requests_are_refused bad_options_are_refused outlives_redis a_denied_play_scores_nothing
 stop_webapp
