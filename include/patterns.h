@@ -13,9 +13,12 @@
 #include "patterns/health.h"
 #include "patterns/hiredis.h"
 #include "patterns/leaderboard.h"
+#include "patterns/membership.h"
 #include "patterns/monitor.h"
+#include "patterns/presence.h"
 #include "patterns/ratelimit.h"
 #include "patterns/session.h"
+#include "patterns/uniques.h"
 #include "patterns/wrappers.h"
 
 #ifndef PAT_NO_SHORT_NAMES
@@ -44,6 +47,28 @@ PAT_SHORT(counter_set_totals);
 PAT_SHORT(counter_get_totals);
 PAT_SHORT(counter_list_totals);
 PAT_SHORT(counter_delete_totals);
+
+PAT_SHORT(uniques_add);
+PAT_SHORT(uniques_count);
+PAT_SHORT(uniques_merge);
+PAT_SHORT(uniques_delete);
+
+PAT_SHORT(membership_add);
+PAT_SHORT(membership_remove);
+PAT_SHORT(membership_contains);
+PAT_SHORT(membership_count);
+PAT_SHORT(membership_scan);
+PAT_SHORT(membership_delete);
+PAT_SHORT(membership_count_intersection);
+PAT_SHORT(membership_count_union);
+PAT_SHORT(membership_store_intersection);
+PAT_SHORT(membership_store_union);
+
+PAT_SHORT(presence_heartbeat);
+PAT_SHORT(presence_leave);
+PAT_SHORT(presence_is_online);
+PAT_SHORT(presence_count);
+PAT_SHORT(presence_list);
 
 PAT_SHORT(session_create);
 PAT_SHORT(session_login);

@@ -1,0 +1,38 @@
+/* An intersection or a union: operands.c sets it up, and combine.c takes it through its steps. */
+#ifndef PAT__MEMBERSHIP_COMBINE_H
+#define PAT__MEMBERSHIP_COMBINE_H
+
+#include "patterns/membership/family.h"
+#include "patterns/membership/walk.h"
+
+typedef enum { PAT__INTERSECTION, PAT__UNION } pat__combination;
+
+typedef struct {
+    pat_str key;
+    int64_t size;
+} pat__source;
+
+typedef struct {
+    pat__op op;
+    pat__combination combination;
+    pat__source *sources; /* Once their sizes are known: in the order of use, and none empty. */
+    size_t count;
+    size_t walked; /* The source that is being walked. */
+    size_t asked;  /* The next source to ask about the page. */
+    pat__walk walk;
+    int restarts;
+    int64_t size, size_before_walk; /* Of the result so far. */
+
+    pat_str target, draft; /* Empty if the result is only counted. */
+    pat__moment moment;
+    int64_t ttl_ms;
+
+    bool clock_was_read;
+    pat_clock clock;
+    int64_t now_ms;
+} pat__combine_op;
+
+/* The first step, which gets the size of each source. */
+pat__step_fn pat__combine_start;
+
+#endif

@@ -1,0 +1,20 @@
+/* The handle of a family of sets. */
+#ifndef PAT__MEMBERSHIP_FAMILY_H
+#define PAT__MEMBERSHIP_FAMILY_H
+
+#include "core/dated.h"
+#include "patterns/membership.h"
+
+struct pat_membership {
+    pat__dated dated;
+};
+
+void pat__send_scan(pat__op *op, const pat_str *key_parts, size_t part_count, int64_t cursor,
+                    size_t size);
+
+/* Reads SSCAN's reply, and adds the members' lengths and terminators to *bytes. Returns the array
+ * of members, or NULL after failing the operation. */
+const redisReply *pat__read_scan(pat__op *op, const redisReply *reply, int64_t *cursor,
+                                 size_t *bytes);
+
+#endif
