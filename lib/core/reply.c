@@ -3,6 +3,7 @@
 #include "core/number.h"
 #include "core/text.h"
 
+#include <math.h>
 #include <stdarg.h>
 
 bool pat__reply_text(const redisReply *reply, pat_str *text) {
@@ -55,6 +56,25 @@ bool pat__reply_unpack(const redisReply *reply, const char *shape, ...) {
         fits = unpack_one(reply->element[i], shape[i], va_arg(pointers, void *));
     va_end(pointers);
     return fits;
+}
+
+bool pat__take_double(pat_str *bytes, double *value) {
+    uint64_t bits = 0;
+    if (bytes->len < sizeof bits)
+        return false;
+    for (size_t i = 0; i < sizeof bits; i++)
+        bits |= (uint64_t)(unsigned char)bytes->ptr[i] << 8 * i;
+    memcpy(value, &bits, sizeof bits);
+    *bytes = pat__skip(*bytes, sizeof bits);
+    return !isnan(*value);
+}
+
+bool pat__take_count(pat_str *bytes, int64_t *value) {
+    double number;
+    if (!pat__take_double(bytes, &number) || number < 0 || number > (double)PAT__MAX_EXACT)
+        return false;
+    *value = (int64_t)number;
+    return (double)*value == number;
 }
 
 bool pat__reply_strings(const redisReply *reply, size_t *bytes) {

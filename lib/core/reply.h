@@ -44,6 +44,11 @@ bool pat__reply_double(const redisReply *reply, double *value);
  * The array must have exactly that many, unless shape ends in '+'. */
 bool pat__reply_unpack(const redisReply *reply, const char *shape, ...);
 
+/* Takes one of struct.pack('<d') off the front of bytes. A batch script packs an item's numbers,
+ * because the server spends more on a nested array than on a command. */
+bool pat__take_double(pat_str *bytes, double *value);
+bool pat__take_count(pat_str *bytes, int64_t *value); /* A whole number from 0 to 2^53. */
+
 /* Whether reply is an array of strings only. Adds their lengths and terminators to *bytes. */
 bool pat__reply_strings(const redisReply *reply, size_t *bytes);
 

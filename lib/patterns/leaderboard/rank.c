@@ -1,6 +1,7 @@
 /* Where one member stands, on one board or on several. */
 #include "patterns/leaderboard/board.h"
 
+#include "core/number.h"
 #include "patterns/leaderboard/ahead.lua.h"
 #include "patterns/leaderboard/rank.lua.h"
 
@@ -23,13 +24,14 @@ static double percentile(int64_t above, int64_t total) {
 
 static bool read_placing(const redisReply *reply, placing *out) {
     pat_standing *const standing = &out->standing;
+    pat_str *const rest = &out->stamp;
     *out = (placing){.stamp = PAT__LIT("")};
-    if (pat__reply_unpack(reply, "n", &standing->total))
-        return true;
-    if (!pat__reply_unpack(reply, "nnnd+", &standing->total, &out->above, &standing->rank,
-                           &standing->score) ||
-        out->above >= standing->total || standing->rank == 0 ||
-        (reply->elements > 4 && !pat__reply_text(reply->element[4], &out->stamp)))
+    if (!pat__reply_text(reply, rest))
+        return pat__reply_int(reply, &standing->total) && standing->total >= 0 &&
+               standing->total <= PAT__MAX_EXACT;
+    if (!pat__take_count(rest, &standing->total) || !pat__take_count(rest, &out->above) ||
+        !pat__take_count(rest, &standing->rank) || !pat__take_double(rest, &standing->score) ||
+        out->above >= standing->total || standing->rank == 0)
         return false;
     standing->found = true;
     standing->percentile = percentile(out->above, standing->total);

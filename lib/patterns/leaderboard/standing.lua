@@ -1,11 +1,14 @@
 --#include patterns/leaderboard/place.lua
 --#include patterns/leaderboard/shown.lua
--- The board's size; then for a member that is on it: how many are above, rank, score, and with ties
--- by time its stamp.
+local pack = struct.pack
+
+-- The board's size, for a member that is not on it. Otherwise that, how many are above, the rank and
+-- the score, packed as doubles, and with ties by time the stamp.
 local function standing(total, element, score)
     if not score then
-        return { total }
+        return total
     end
     local above, rank = place(element, score)
-    return { total, above, rank, shown(score), stamps and element:sub(1, 16) or nil }
+    local packed = pack('<dddd', total, above, rank, age and shown(score) or score)
+    return stamps and packed .. element:sub(1, 16) or packed
 end
