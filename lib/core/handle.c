@@ -5,25 +5,45 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-void *pat__handle_new(size_t size, size_t extra, const char *name, const char *kind,
-                      pat_error *err) {
-    if (!pat__option_name("name", name, err))
-        return NULL;
-    const pat_str parts[] = {pat_cstr(name), PAT__LIT(":"), pat_cstr(kind)};
-    const size_t length = pat__total_length(parts, PAT__COUNT(parts));
+static bool check_name_length(const char *option, pat_str name, pat_error *err) {
+    if (name.len == 0)
+        return pat__error(err, PAT_EINVAL, "%s is missing: give one such as \"myapp:login\"",
+                          option);
+    return name.len <= PAT_MAX_NAME ||
+           pat__error(err, PAT_EINVAL, "%s has %zu bytes; the limit is %d", option, name.len,
+                      PAT_MAX_NAME);
+}
+
+/* The first of the prefix's parts is the name. */
+static void *new_handle(size_t size, size_t extra, const pat_str *parts, size_t count,
+                        pat_error *err) {
+    const size_t length = pat__total_length(parts, count);
     pat__handle *const handle = calloc(1, size + extra + length + 1);
     if (!handle) {
         pat__out_of_memory(err);
         return NULL;
     }
     char *const text = (char *)handle + size + extra;
-    pat__join(text, parts, PAT__COUNT(parts));
+    pat__join(text, parts, count);
     atomic_init(&handle->references, 1);
     handle->name = (pat_str){text, parts[0].len};
     handle->prefix = (pat_str){text, length};
     handle->lane = pat__hash(handle->name);
     pat__error_clear(err);
     return handle;
+}
+
+void *pat__handle_new(size_t size, size_t extra, const char *name, const char *kind,
+                      pat_error *err) {
+    if (!pat__option_name("name", name, err))
+        return NULL;
+    return new_handle(size, extra, PAT__PARTS(pat_cstr(name), PAT__LIT(":"), pat_cstr(kind)), err);
+}
+
+void *pat__handle_exact(size_t size, size_t extra, const char *name, pat_error *err) {
+    if (!check_name_length("name", pat_cstr(name), err))
+        return NULL;
+    return new_handle(size, extra, PAT__PARTS(pat_cstr(name)), err);
 }
 
 /* The count is the one part of a handle that changes. */
@@ -50,12 +70,8 @@ void pat__handle_release(const void *handle) {
 
 bool pat__option_name(const char *option, const char *name, pat_error *err) {
     const pat_str text = pat_cstr(name);
-    if (text.len == 0)
-        return pat__error(err, PAT_EINVAL, "%s is missing: give one such as \"myapp:login\"",
-                          option);
-    if (text.len > PAT_MAX_NAME)
-        return pat__error(err, PAT_EINVAL, "%s has %zu bytes; the limit is %d", option, text.len,
-                          PAT_MAX_NAME);
+    if (!check_name_length(option, text, err))
+        return false;
     if (strpbrk(name, "{}"))
         return pat__error(
             err, PAT_EINVAL,

@@ -22,6 +22,9 @@ typedef struct {
 void *pat__handle_new(size_t size, size_t extra, const char *name, const char *kind,
                       pat_error *err);
 
+/* The same for a key that other programs share: the prefix is the name alone, braces and all. */
+void *pat__handle_exact(size_t size, size_t extra, const char *name, pat_error *err);
+
 static inline char *pat__handle_extra(void *handle, size_t size) {
     return (char *)handle + size;
 }

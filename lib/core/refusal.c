@@ -37,6 +37,8 @@ static const struct meaning {
      "the server is out of memory; free some or raise maxmemory"},
     {"WRONGTYPE", NULL, PAT__FINAL, PAT_EDATA, DATA_ADVICE},
     {"INVALIDOBJ", NULL, PAT__FINAL, PAT_EDATA, DATA_ADVICE},
+    {"NOGROUP", NULL, PAT__FINAL, PAT_ESERVER,
+     "the stream has no such group; make it with stream_create_group"},
     /* The last two codes are our own scripts'. */
     {"BADDATA", NULL, PAT__FINAL, PAT_EDATA, DATA_ADVICE},
     {"RANGE", NULL, PAT__FINAL, PAT_ERANGE, "nothing was changed"},

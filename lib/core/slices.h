@@ -1,0 +1,24 @@
+/* Waiting with a command that the server holds, such as BLPOP.
+ *
+ * The wait is cut into slices, which bounds how long a dead link goes unnoticed, and how long a
+ * cancel takes for a user who may not unblock. An idle server looks at its timeouts only ten times
+ * a second, so the end of the wait is spent asking without blocking. */
+#ifndef PAT__SLICES_H
+#define PAT__SLICES_H
+
+#include "core/op.h"
+
+/* Checks wait_ms and makes it the operation's patience. */
+bool pat__check_wait(pat__op *op, int64_t wait_ms);
+
+/* How long the next command should block. 0: it must not. */
+int64_t pat__slice_ms(const pat__op *op);
+
+/* Declares the latest command to be a slice of that length. */
+void pat__mark_slice(pat__op *op, int64_t slice_ms);
+
+/* For a step that has no replies, or whose one reply is nil for "nothing yet": returns true, and
+ * calls ask now, or asks for a pause, or lets the operation end. */
+bool pat__keep_asking(pat__op *op, const pat__replies *replies, void (*ask)(pat__op *op));
+
+#endif
