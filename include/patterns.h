@@ -13,11 +13,14 @@
 #include "patterns/health.h"
 #include "patterns/hiredis.h"
 #include "patterns/leaderboard.h"
+#include "patterns/list.h"
 #include "patterns/membership.h"
 #include "patterns/monitor.h"
 #include "patterns/presence.h"
+#include "patterns/pubsub.h"
 #include "patterns/ratelimit.h"
 #include "patterns/session.h"
+#include "patterns/stream.h"
 #include "patterns/uniques.h"
 #include "patterns/wrappers.h"
 
@@ -98,6 +101,30 @@ PAT_SHORT(leaderboard_remove);
 PAT_SHORT(leaderboard_clear);
 PAT_SHORT(leaderboard_set_data);
 PAT_SHORT(leaderboard_union);
+
+PAT_SHORT(list_push);
+PAT_SHORT(list_push_all);
+PAT_SHORT(list_pop);
+PAT_SHORT(list_length);
+
+PAT_SHORT(pubsub_publish);
+
+PAT_SHORT(stream_append);
+PAT_SHORT(stream_append_fields);
+PAT_SHORT(stream_range);
+PAT_SHORT(stream_latest);
+PAT_SHORT(stream_follow);
+PAT_SHORT(stream_create_group);
+PAT_SHORT(stream_destroy_group);
+PAT_SHORT(stream_remove_consumer);
+PAT_SHORT(stream_read);
+PAT_SHORT(stream_ack);
+PAT_SHORT(stream_recover);
+PAT_SHORT(stream_claim);
+PAT_SHORT(stream_extend);
+PAT_SHORT(stream_bury);
+PAT_SHORT(stream_trim);
+PAT_SHORT(stream_stats);
 #endif
 
 #endif

@@ -1,0 +1,80 @@
+/* What the stream's operations share, and what the consumer needs beyond the public ones. */
+#ifndef PAT__STREAM_LOG_H
+#define PAT__STREAM_LOG_H
+
+#include "core/op.h"
+#include "patterns/stream.h"
+
+struct pat_stream {
+    pat__handle handle;
+    int64_t max_length; /* 0: no cap. */
+    bool approximate;
+    size_t max_payload;
+    pat_str payload_field;
+};
+
+/* A handle with stream's options, whose key is stream's and ":dead". */
+pat_stream *pat__stream_dead(const pat_stream *stream, pat_error *err);
+
+void pat__arg_id(pat__op *op, pat_stream_id id);
+
+/* Adds the start of a range that leaves out `after`, which must not be the end. */
+void pat__arg_after(pat__op *op, pat_stream_id after);
+
+static inline bool pat__id_is_end(pat_stream_id id) {
+    return pat_stream_id_compare(id, pat_stream_end()) == 0;
+}
+
+bool pat__reply_id(const redisReply *reply, pat_stream_id *id);
+
+/* Checks the name of a group or a consumer. */
+bool pat__check_member(pat__op *op, const char *what, pat_str name);
+
+/* An operation that yields entries. */
+typedef struct {
+    pat__op op;
+    pat_str group, consumer;
+    pat_stream_id after;
+    size_t max;
+} pat__reading;
+
+#define PAT__READING_KIND(op_name, type, first_step)                                              \
+    {                                                                                             \
+        .name = (op_name), .handle = "stream", .size = sizeof(type),                              \
+        .out_size = sizeof(pat_stream_entries), .step = (first_step), .clear = pat__clear_entries \
+    }
+
+void pat__clear_entries(void *entries);
+
+/* Each checks its arguments and keeps them. self may be NULL or have failed. */
+bool pat__reading_begin(pat__reading *self, pat_stream_id after, size_t max);
+bool pat__reading_as(pat__reading *self, pat_str group, pat_str consumer);
+
+/* Makes the result from rows of an id, fields or nil, and perhaps a count of deliveries. */
+void pat__take_entries(pat__reading *self, const redisReply *rows, bool newest_first);
+
+/* Which pending entries to take. */
+typedef struct {
+    bool own;
+    int64_t idle_ms;
+    pat_stream_id after;
+    size_t max;
+    const pat_stream_id *spared;
+    size_t spared_count;
+} pat__claim;
+
+pat_op pat__stream_claim(const pat_stream *stream, pat_str group, pat_str consumer,
+                         const pat__claim *claim, pat_stream_entries *out);
+
+/* What to record of a pending entry. */
+typedef struct {
+    pat_stream_id id;
+    int64_t idle_ms;    /* PAT_OFF: it has been idle for ever. */
+    int64_t deliveries; /* PAT_OFF: as it is. */
+} pat__mark;
+
+/* Applies the marks to those entries that consumer still has. */
+pat_op pat__stream_mark(const pat_stream *stream, pat_str group, pat_str consumer,
+                        const pat__mark *marks, size_t count);
+
+#endif
