@@ -1,0 +1,27 @@
+/* rig - what the tests of sets share: a family, and sets whose members stand for numbers. */
+#ifndef MEMBERSHIP_RIG_H
+#define MEMBERSHIP_RIG_H
+
+#include "support/test.h"
+
+enum { UNIVERSE = 6000 };
+
+/* Named "tags", without periods. */
+extern pat_membership *family;
+
+void rig_setup(void);
+void rig_teardown(void);
+
+pat_set set_named(const char *subject);
+pat_str member_for(int number);
+
+/* Adds or removes the numbers from first up to, but without, end. */
+void fill(pat_client *client, const char *subject, int first, int end);
+void thin(pat_client *client, const char *subject, int first, int end);
+
+int64_t size_of(pat_client *client, const char *subject);
+
+/* Scans the set, and counts how often each number came. */
+void scan_all(pat_client *client, const char *subject, int times[UNIVERSE]);
+
+#endif
