@@ -21,7 +21,7 @@ static void parse(pat_str header) {
 /* Takes a line off rest, as a string that the caller frees. An empty one is NULL. */
 static char *take_line(pat_str *rest) {
     const pat_str line = rest->ptr ? pat__split(rest, '\n') : *rest;
-    return line.len > 0 ? strndup(line.ptr, line.len) : NULL;
+    return line.ptr && line.len > 0 ? strndup(line.ptr, line.len) : NULL;
 }
 
 /* Whatever is accepted has only the attributes that were asked for, and reads back. */
