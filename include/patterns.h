@@ -12,13 +12,17 @@
 #include "patterns/counter.h"
 #include "patterns/health.h"
 #include "patterns/hiredis.h"
+#include "patterns/keeper.h"
 #include "patterns/leaderboard.h"
 #include "patterns/list.h"
+#include "patterns/lock.h"
 #include "patterns/membership.h"
 #include "patterns/monitor.h"
 #include "patterns/presence.h"
 #include "patterns/pubsub.h"
 #include "patterns/ratelimit.h"
+#include "patterns/redlock.h"
+#include "patterns/semaphore.h"
 #include "patterns/session.h"
 #include "patterns/stream.h"
 #include "patterns/uniques.h"
@@ -125,6 +129,14 @@ PAT_SHORT(stream_extend);
 PAT_SHORT(stream_bury);
 PAT_SHORT(stream_trim);
 PAT_SHORT(stream_stats);
+
+PAT_SHORT(lock_acquire);
+PAT_SHORT(lock_extend);
+PAT_SHORT(lock_release);
+PAT_SHORT(semaphore_acquire);
+PAT_SHORT(semaphore_extend);
+PAT_SHORT(semaphore_release);
+PAT_SHORT(semaphore_count);
 #endif
 
 #endif

@@ -118,6 +118,12 @@ static inline void pat__op_unchanged(pat__op *op) {
     op->unchanged = true;
 }
 
+/* Declares the same of all its writes so far: whatever they did has been taken back. */
+static inline void pat__op_undone(pat__op *op) {
+    op->unchanged = true;
+    op->wrote = false;
+}
+
 /* Declares one of an unbounded number of steps done: the timeout starts again, and a cancel may end
  * the operation here. */
 static inline void pat__op_progress(pat__op *op) {

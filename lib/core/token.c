@@ -9,9 +9,14 @@
 #include <openssl/sha.h>
 #include <sys/random.h>
 
-bool pat__random(pat__op *op, void *bytes, size_t size) {
+bool pat__entropy(void *bytes, size_t size, pat_error *err) {
     return getentropy(bytes, size) == 0 ||
-           pat__op_fail(op, PAT_EUNAVAILABLE, "the system gives no random bytes (errno %d)", errno);
+           pat__error(err, PAT_EUNAVAILABLE, "the system gives no random bytes (errno %d)", errno);
+}
+
+bool pat__random(pat__op *op, void *bytes, size_t size) {
+    pat_error error;
+    return pat__entropy(bytes, size, &error) || pat__op_fail_as(op, &error);
 }
 
 void pat__digest(unsigned char digest[PAT__DIGEST_SIZE], const pat_str *parts, size_t count) {

@@ -11,6 +11,7 @@ enum { PAT__DIGEST_SIZE = 32 };
 
 /* Fills bytes, at most 256 of them, from the system's generator, or fails the operation. */
 bool pat__random(pat__op *op, void *bytes, size_t size);
+bool pat__entropy(void *bytes, size_t size, pat_error *err); /* The same without an operation. */
 
 /* SHA-256 of the parts, joined. */
 void pat__digest(unsigned char digest[PAT__DIGEST_SIZE], const pat_str *parts, size_t count);

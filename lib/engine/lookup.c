@@ -2,9 +2,8 @@
 
 #include "core/number.h"
 #include "engine/engine.h"
+#include "engine/thread.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 struct pat__lookup {
@@ -73,14 +72,9 @@ static void on_answered(uv_async_t *handle) {
     lookup->done(lookup->connection, lookup->status, found);
 }
 
-/* The thread blocks all signals, so that the application's never land on it. */
 static bool start_thread(pat__lookup *lookup) {
-    sigset_t all, mask;
     pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
-    const bool started = pthread_create(&thread, NULL, look_up, lookup) == 0;
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    const bool started = pat__thread_start(&thread, look_up, lookup, NULL);
     if (started)
         pthread_detach(thread);
     return started;

@@ -1,0 +1,84 @@
+/* Leases. Locks and semaphores differ only in their keys and scripts. */
+#ifndef PAT__LEASE_H
+#define PAT__LEASE_H
+
+#include "core/op.h"
+#include "patterns/semaphore.h"
+
+enum { PAT__DEFAULT_LEASE_MS = 30000, PAT__SHORTEST_LEASE_MS = 10 };
+
+typedef struct pat__lessor pat__lessor;
+
+/* A key in parts, of which some point into text. */
+typedef struct {
+    pat_str parts[6];
+    char text[32];
+} pat__lease_key;
+
+typedef struct {
+    const char *subject; /* What messages call it. */
+    const pat__script *acquire, *extend, *release;
+    void (*name_key)(const pat__lessor *lessor, pat_str subject, pat__lease_key *key);
+    void (*add_fence_key)(pat__op *op, const pat__lease_key *key); /* NULL without fences. */
+} pat__lease_recipe;
+
+/* The handle of locks and of semaphores. */
+struct pat__lessor {
+    pat__handle handle;
+    const pat__lease_recipe *recipe;
+    int64_t lease_ms, permits;
+};
+
+static inline const pat__lessor *pat__lessor_of(const void *locks_or_semaphore) {
+    return locks_or_semaphore;
+}
+
+void *pat__lessor_new(const pat__lease_recipe *recipe, const char *name, const char *kind,
+                      int64_t lease_ms, int64_t permits, pat_error *err);
+
+typedef struct {
+    pat__op op;
+    pat_str subject;
+    char owner[sizeof((pat_lease *)0)->owner];
+    int64_t asked_ms; /* When this attempt began; 0 for the first. */
+    bool late;        /* A grant has come too late to use. */
+} pat__acquire_op;
+
+pat__step_fn pat__step_acquired, pat__step_extended;
+void pat__end_acquire(pat__op *op);
+void pat__end_extend(pat__op *op);
+
+#define PAT__ACQUIRE_KIND(operation, handle_name)                                          \
+    {                                                                                      \
+        .name = (operation), .handle = (handle_name), .size = sizeof(pat__acquire_op),     \
+        .out_size = sizeof(pat_lease), .step = pat__step_acquired, .end = pat__end_acquire \
+    }
+#define PAT__EXTEND_KIND(operation, handle_name)                                     \
+    {                                                                                \
+        .name = (operation), .handle = (handle_name), .out_size = sizeof(pat_lease), \
+        .in_place = true, .step = pat__step_extended, .end = pat__end_extend         \
+    }
+#define PAT__RELEASE_KIND(operation, handle_name)                               \
+    {                                                                           \
+        .name = (operation), .handle = (handle_name), .out_size = sizeof(bool), \
+        .step = pat__step_flag                                                  \
+    }
+
+/* owner is NULL for a new one. */
+pat_op pat__lease_acquire(const pat__op_kind *kind, const pat__lessor *lessor, pat_str subject,
+                          const char *owner, int64_t wait_ms, pat_lease *out);
+pat_op pat__lease_extend(const pat__op_kind *kind, const pat__lessor *lessor, pat_str subject,
+                         pat_lease *lease);
+pat_op pat__lease_release(const pat__op_kind *kind, const pat__lessor *lessor, pat_str subject,
+                          const pat_lease *lease, bool *was_held);
+
+/* Fills owner, which has the size of a lease's. */
+bool pat__new_owner(char *owner, pat_error *err);
+
+/* Sets held and the validity, for a lease of lease_ms that was asked for at asked_ms. */
+void pat__lease_begin(pat_lease *lease, int64_t lease_ms, int64_t asked_ms);
+
+/* Sets held and valid_ms to what is left. */
+void pat__lease_age(pat_lease *lease);
+
+#endif
