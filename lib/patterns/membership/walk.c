@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Pages start small, since members may be large, and then aim at PAGE_BYTES. */
-enum { MIN_PAGE = 32, FIRST_PAGE = 128, MAX_PAGE = 1000, PAGE_BYTES = 256 * 1024 };
+enum { MIN_PAGE = 32, FIRST_PAGE = 128, MAX_PAGE = 500, PAGE_BYTES = 256 * 1024 };
 
 /* The witnesses stay among this many first members, unless the set grows several times over. */
 enum { HEAD = 64 };
