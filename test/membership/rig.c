@@ -2,7 +2,7 @@
 
 pat_membership *family;
 
-static char texts[UNIVERSE][8];
+static char texts[UNIVERSE][16];
 static pat_str members[UNIVERSE];
 
 void rig_setup(void) {
