@@ -82,10 +82,10 @@ typedef enum {
     PAT_ECANCELED,    /* Not applied: cancelled, or the client was closed. */
     PAT_EAUTH,        /* Credentials, ACL or certificate refused. */
     PAT_EFULL,        /* Not applied: the server is out of memory. */
-    PAT_ERANGE,   /* Not applied: the stored number would overflow, lose digits or pass a bound. */
-    PAT_EDATA,    /* The key holds something that this pattern did not write or expect. */
-    PAT_ESERVER,  /* Any other refusal, an unsupported server included. */
-    PAT_EPROTOCOL /* The reply was malformed or not what the command yields. */
+    PAT_ERANGE,       /* Not applied: the number would overflow, lose digits or pass a bound. */
+    PAT_EDATA,        /* The key holds something that this pattern did not write or expect. */
+    PAT_ESERVER,      /* Any other refusal, an unsupported server included. */
+    PAT_EPROTOCOL     /* The reply was malformed or not what the command yields. */
 } pat_status;
 
 /* An outcome. The message is one line of printable text, empty on success, and never holds a
