@@ -27,6 +27,17 @@ bool pat__channel_exists(const pat__engine *engine, pat__channel_kind kind, pat_
     return pat__channel_find(engine, kind, name) != NULL;
 }
 
+pat__listener *pat__listener_of(const pat__engine *engine, pat__channel_kind kind, pat_str name,
+                                const void *owner) {
+    pat__channel *const channel = pat__channel_find(engine, kind, name);
+    if (!channel)
+        return NULL;
+    PAT__EACH (at, &channel->listeners)
+        if (PAT__OWNER(at, pat__listener, link)->owner == owner)
+            return PAT__OWNER(at, pat__listener, link);
+    return NULL;
+}
+
 static void insert(pat__channels *table, pat__channel *channel) {
     pat__channel **const bucket = bucket_of(table, channel->name);
     channel->next_in_bucket = *bucket;
@@ -111,6 +122,8 @@ bool pat__listen(pat__engine *engine, pat__listener *listener, pat__channel_kind
     pat__list_move(&channel->listeners, &listener->link);
     if (channel->feed)
         pat__feed_watch(channel->feed, listener->heartbeat_ms);
+    else if (channel->state == PAT__DENIED && listener->hears_delays) /* It has to learn why. */
+        place_again(channel);
     return true;
 }
 
@@ -135,7 +148,8 @@ void pat__channel_tell(pat__channel *channel, const pat__news *news) {
         pat__listener *const listener = PAT__OWNER(at, pat__listener, link);
         if (news->what == PAT__SUBSCRIBED)
             pat__feed_watch(channel->feed, listener->heartbeat_ms);
-        listener->hear(listener, news);
+        if (news->what != PAT__DELAYED || listener->hears_delays)
+            listener->hear(listener, news);
     }
 }
 
@@ -147,8 +161,10 @@ void pat__channel_interrupt(pat__channel *channel, const pat_error *why) {
     if (!pat__alarm_is_set(&table->retry))
         pat__engine_alarm(engine, &table->retry, pat__engine_backoff_ms(engine, table->failures++),
                           NULL);
-    if (was_active)
-        pat__channel_tell(channel, &(pat__news){.what = PAT__INTERRUPTED, .why = why});
+    if (why)
+        pat__channel_tell(
+            channel,
+            &(pat__news){.what = was_active ? PAT__INTERRUPTED : PAT__DELAYED, .why = why});
 }
 
 void pat__channel_deny(pat__channel *channel, const pat_error *why) {
@@ -177,6 +193,8 @@ static void place_channels(pat__engine *engine) {
             pat__channel_deny(channel, &no_memory);
         else if (!usable && obstacle->status != PAT_EUNAVAILABLE)
             pat__channel_deny(channel, obstacle);
+        else if (!usable && engine->topology.gate.failures > 0)
+            pat__channel_tell(channel, &(pat__news){.what = PAT__DELAYED, .why = obstacle});
     }
 }
 

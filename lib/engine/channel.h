@@ -13,9 +13,9 @@ typedef struct pat__node pat__node;
 typedef enum { PAT__PLAIN_CHANNEL, PAT__PATTERN_CHANNEL, PAT__SHARD_CHANNEL } pat__channel_kind;
 
 typedef struct {
-    enum { PAT__SUBSCRIBED, PAT__MESSAGE, PAT__INTERRUPTED, PAT__REFUSED } what;
+    enum { PAT__SUBSCRIBED, PAT__MESSAGE, PAT__INTERRUPTED, PAT__REFUSED, PAT__DELAYED } what;
     pat_str channel, payload; /* Of a message. */
-    const pat_error *why;     /* Of an interruption or a refusal. */
+    const pat_error *why;     /* Of the last three. */
 } pat__news;
 
 typedef struct pat__listener {
@@ -23,6 +23,7 @@ typedef struct pat__listener {
     void (*hear)(struct pat__listener *listener, const pat__news *news);
     void *owner;
     int64_t heartbeat_ms; /* If not 0, a feed that is silent for so long is pinged. */
+    bool hears_delays;    /* Wants PAT__DELAYED: an attempt to subscribe failed, and more follow. */
 
     pat__link link;
     struct pat__channel *channel;
@@ -41,6 +42,10 @@ bool pat__listen(pat__engine *engine, pat__listener *listener, pat__channel_kind
                  pat_str name);
 void pat__unlisten(pat__listener *listener);
 bool pat__is_listening(const pat__listener *listener);
+
+/* The listener of this owner on a channel, or NULL. */
+pat__listener *pat__listener_of(const pat__engine *engine, pat__channel_kind kind, pat_str name,
+                                const void *owner);
 bool pat__channel_exists(const pat__engine *engine, pat__channel_kind kind, pat_str name);
 
 void pat__channels_init(pat__engine *engine);

@@ -12,8 +12,9 @@ struct pat__feed {
     pat__connection *connection;
     pat__list asked; /* In the order of their answers: errors do not name a channel. */
     pat__list active;
-    pat__alarm heartbeat;
-    int64_t heartbeat_ms, pinged_ms;
+    pat__alarm heartbeat, answer_due;
+    int64_t heartbeat_ms;
+    bool pinged; /* Only with nothing else asked, so that its answer is the next. */
 };
 
 static const struct {
@@ -40,6 +41,7 @@ static void close_feed(pat__feed *feed, const pat_error *why) {
     feed->node->feed = NULL;
     pat__connection_close(feed->connection);
     pat__alarm_stop(&feed->heartbeat);
+    pat__alarm_stop(&feed->answer_due);
     pat__list_move_all(&feed->active, &feed->asked);
     PAT__EACH (at, &feed->active) {
         if (channel_at(at)->state == PAT__LEAVING)
@@ -69,15 +71,21 @@ static void send_subscribe(pat__feed *feed, const pat__channel *channel) {
 
 static void on_ready(void *owner) {
     pat__feed *const feed = owner;
+    const pat__topology *const topology = &feed->node->engine->topology;
+    const pat__topology_kind assumed = topology->kind;
     pat__topology_greeted(feed->node, feed->connection);
-    PAT__EACH (at, &feed->asked)
-        send_subscribe(feed, channel_at(at));
+    PAT__EACH (at, &feed->asked) {
+        if (topology->kind == assumed)
+            send_subscribe(feed, channel_at(at));
+        else /* It is a cluster, where each channel has its own node. */
+            pat__channel_interrupt(channel_at(at), NULL);
+    }
 }
 
 static void on_pong(pat__feed *feed) {
     pat__channel *const oldest = oldest_asked(feed);
-    if (feed->pinged_ms != 0)
-        feed->pinged_ms = 0;
+    if (feed->pinged)
+        feed->pinged = false;
     else if (oldest && oldest->state == PAT__LEAVING)
         forget(oldest);
 }
@@ -89,14 +97,14 @@ static void on_error(pat__feed *feed, const redisReply *error) {
     pat__redirect target;
     pat_error why;
     pat__describe_refusal(error, &why);
-    if (feed->pinged_ms != 0 || !oldest || oldest->state == PAT__LEAVING) {
+    if (feed->pinged || !oldest || oldest->state == PAT__LEAVING) {
         if (refusal != PAT__MOVED && refusal != PAT__NOT_HERE) /* Those answer SUNSUBSCRIBE. */
             on_pong(feed);
     } else if (final || (refusal == PAT__MOVED &&
                          !pat__cluster_redirect(feed->node, error, &target, &why))) {
         pat__channel_deny(oldest, &why);
     } else {
-        pat__channel_interrupt(oldest, &why);
+        pat__channel_interrupt(oldest, refusal == PAT__MOVED ? NULL : &why);
     }
 }
 
@@ -139,6 +147,7 @@ static void on_reply(void *owner, redisReply *reply) {
     pat__feed *const feed = owner;
     pat_str verb = {0};
     bool understood = pat__reply_is_error(reply);
+    pat__alarm_stop(&feed->answer_due);
     if (understood) {
         on_error(feed, reply);
     } else if (pat__reply_text(reply, &verb) || pat__reply_unpack(reply, "s+", &verb)) {
@@ -190,32 +199,43 @@ void pat__feed_remove(pat__channel *channel) {
     pat__connection_send(feed->connection, PAT__PARTS(PAT__LIT("PING")));
 }
 
+static bool is_expecting(const pat__feed *feed) {
+    return feed->pinged || !pat__list_empty(&feed->asked);
+}
+
+static void on_answer_due(pat__alarm *alarm) {
+    pat__connection *const connection = PAT__OWNER(alarm, pat__feed, answer_due)->connection;
+    const int64_t due_ms = connection->heard_ms + connection->engine->config->connect_ms;
+    if (due_ms > pat__monotonic_ms()) /* A long message is still arriving. */
+        pat__alarm_set(&connection->engine->alarms, alarm, due_ms, on_answer_due);
+    else
+        pat__connection_fail(connection, PAT_EUNAVAILABLE, "it stopped answering");
+}
+
+/* The time for an answer counts from the write, which a slow callback may have held up. */
 void pat__feed_flush(pat__feed *feed) {
     static const pat_error unused = {PAT_EUNAVAILABLE, "unused", {0}};
-    if (pat__list_empty(&feed->asked) && pat__list_empty(&feed->active))
+    pat__engine *const engine = feed->node->engine;
+    if (pat__list_empty(&feed->asked) && pat__list_empty(&feed->active)) {
         close_feed(feed, &unused);
-    else if (feed->connection->state == PAT__READY)
+    } else if (feed->connection->state == PAT__READY) {
         pat__connection_flush(feed->connection);
+        if (is_expecting(feed) && !pat__alarm_is_set(&feed->answer_due))
+            pat__alarm_set(&engine->alarms, &feed->answer_due,
+                           pat__monotonic_ms() + engine->config->connect_ms, on_answer_due);
+    }
 }
 
 static void on_heartbeat(pat__alarm *alarm) {
     pat__feed *const feed = PAT__OWNER(alarm, pat__feed, heartbeat);
     pat__connection *const connection = feed->connection;
-    const int64_t now = pat__monotonic_ms(), answer_ms = connection->engine->config->connect_ms;
-    const bool expecting = feed->pinged_ms != 0 || !pat__list_empty(&feed->asked);
-    int64_t next_ms = connection->heard_ms + feed->heartbeat_ms;
-    if (now >= next_ms && expecting &&
-        now >= (feed->pinged_ms != 0 ? feed->pinged_ms : next_ms) + answer_ms) {
-        pat__connection_fail(connection, PAT_EUNAVAILABLE, "it stopped answering");
-        return;
-    }
-    if (now >= next_ms && !expecting) {
-        feed->pinged_ms = now;
+    const int64_t now = pat__monotonic_ms(), due_ms = connection->heard_ms + feed->heartbeat_ms;
+    if (now >= due_ms && !is_expecting(feed)) {
+        feed->pinged = true;
         pat__connection_send(connection, PAT__PARTS(PAT__LIT("PING")));
     }
-    if (now >= next_ms)
-        next_ms = now + (answer_ms < feed->heartbeat_ms ? answer_ms : feed->heartbeat_ms);
-    pat__alarm_set(&connection->engine->alarms, alarm, next_ms, on_heartbeat);
+    pat__alarm_set(&connection->engine->alarms, alarm,
+                   now >= due_ms ? now + feed->heartbeat_ms : due_ms, on_heartbeat);
 }
 
 void pat__feed_watch(pat__feed *feed, int64_t heartbeat_ms) {

@@ -21,7 +21,8 @@ typedef struct pat__channel {
 pat__channel *pat__channel_find(const pat__engine *engine, pat__channel_kind kind, pat_str name);
 void pat__channel_tell(pat__channel *channel, const pat__news *news);
 
-/* Takes a channel off its feed, to be subscribed again after a pause. */
+/* Takes a channel off its feed, to be subscribed again after a pause. why may be NULL if it was
+ * not yet subscribed and nothing is wrong. */
 void pat__channel_interrupt(pat__channel *channel, const pat_error *why);
 void pat__channel_deny(pat__channel *channel, const pat_error *why);
 
