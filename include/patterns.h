@@ -7,6 +7,7 @@
 
 #include "patterns/async.h"
 #include "patterns/client.h"
+#include "patterns/consumer.h"
 #include "patterns/cookie.h"
 #include "patterns/core.h"
 #include "patterns/counter.h"
@@ -25,6 +26,7 @@
 #include "patterns/semaphore.h"
 #include "patterns/session.h"
 #include "patterns/stream.h"
+#include "patterns/subscriber.h"
 #include "patterns/uniques.h"
 #include "patterns/wrappers.h"
 

@@ -1,0 +1,209 @@
+/* A consumer's life, and its handler. */
+#include "services/consumer/state.h"
+
+#include "engine/request.h"
+#include "services/serve.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum {
+    MAX_HELD = 1000,
+    DEFAULT_BATCH = 64,
+    DEFAULT_DELIVERIES = 10,
+    DEFAULT_CLAIM_AFTER_MS = 30000,
+    DEFAULT_RETRY_MS = 1000,
+    LONGEST_IDLE_MS = 2000000000 /* The server cannot backdate an entry to before 1970. */
+};
+
+static void decide(pat_consumer *self, pat__held *held, pat__fate fate, const char *reason) {
+    held->fate = fate;
+    held->reason = reason;
+    pat__list_move(&self->finished, &held->link);
+}
+
+static bool is_over_limit(const pat_consumer *self, int64_t deliveries) {
+    return self->options.max_deliveries != PAT_OFF && deliveries > self->options.max_deliveries;
+}
+
+void pat_consumer_finish(pat_consumer *consumer, const pat_stream_entry *entry,
+                         pat_entry_outcome outcome) {
+    if (!consumer)
+        return;
+    PAT__EACH (at, &consumer->running) {
+        pat__held *const held = pat__held_at(at);
+        if (held->entry != entry)
+            continue;
+        if (outcome == PAT_ENTRY_DONE)
+            decide(consumer, held, PAT__ACK, NULL);
+        else if (outcome == PAT_ENTRY_REJECTED)
+            decide(consumer, held, PAT__BURY, "rejected");
+        else if (is_over_limit(consumer, entry->deliveries + 1))
+            decide(consumer, held, PAT__BURY, "failed");
+        else
+            decide(consumer, held, PAT__RETRY, NULL);
+        consumer->running_count--;
+        pat__life_wake(&consumer->life, 0);
+        return;
+    }
+}
+
+static void report_lost(pat_consumer *self, pat_stream_id id) {
+    char text[PAT_STREAM_ID_SIZE];
+    pat_error error;
+    if (self->options.on_lost) {
+        self->options.on_lost(self, id, self->options.arg);
+    } else if (self->options.on_error) {
+        pat__error(&error, PAT_EDATA,
+                   "entry %s of \"%.*s\" was trimmed or deleted before it was acknowledged",
+                   pat_stream_id_format(id, text), PAT__SHOW(self->stream->handle.name));
+        self->options.on_error(&error, self->options.arg);
+    }
+}
+
+static void handle(pat_consumer *self, pat__held *held) {
+    const pat_stream_entry *const entry = held->entry;
+    if (entry->lost) {
+        decide(self, held, PAT__ACK, NULL);
+        report_lost(self, entry->id);
+    } else if (is_over_limit(self, entry->deliveries)) {
+        decide(self, held, PAT__BURY, "abandoned");
+    } else {
+        pat__list_move(&self->running, &held->link);
+        self->running_count++;
+        const pat_entry_outcome outcome = self->options.on_entry(self, entry, self->options.arg);
+        if (outcome != PAT_ENTRY_LATER || self->life.outcome)
+            pat_consumer_finish(self, entry, outcome);
+    }
+}
+
+static void handle_ready(pat_consumer *self) {
+    while (!self->life.stopping && !pat__list_empty(&self->ready) &&
+           self->running_count < (size_t)self->options.concurrency) {
+        handle(self, pat__held_at(self->ready.next));
+        if (pat__life_should_yield(&self->life))
+            return;
+    }
+}
+
+static void wind_down(pat_consumer *self) {
+    pat__request_cancel(self->life.engine, self->read.ticket);
+    pat__request_cancel(self->life.engine, self->claim.ticket);
+    PAT__EACH (at, &self->ready)
+        decide(self, pat__held_at(at), PAT__GIVE_BACK, NULL);
+}
+
+static bool is_idle(const pat_consumer *self) {
+    return self->held_count == 0 &&
+           (self->read.ticket | self->claim.ticket | self->settle.ticket | self->renew.ticket) == 0;
+}
+
+/* Requests start after the handlers, so that a slow one does not use up their time unsent. */
+static void work(pat__lifecycle *life) {
+    pat_consumer *const self = PAT__OWNER(life, pat_consumer, life);
+    handle_ready(self);
+    if (life->stopping)
+        wind_down(self);
+    pat__consumer_settle(self);
+    pat__consumer_renew(self);
+    if (!life->stopping) {
+        pat__consumer_fetch(self);
+    } else if (is_idle(self)) {
+        pat__handle_release(self->stream);
+        pat__handle_release(self->dead);
+        pat__life_end(life, self);
+    }
+}
+
+static bool check_name(const char *option, const char *name, pat_error *err) {
+    const size_t length = pat_cstr(name).len;
+    return (length > 0 && length <= PAT_MAX_NAME) ||
+           pat__error(err, PAT_EINVAL, "%s has %zu bytes; give it from 1 to %d", option, length,
+                      PAT_MAX_NAME);
+}
+
+static bool check_options(const pat_stream *stream, const pat_consumer_options *options,
+                          pat_error *err) {
+    if (!PAT__OPTIONS_GIVEN(options, err))
+        return false;
+    if (!stream || !options->on_entry) {
+        pat__error(err, PAT_EINVAL, "%s is NULL", stream ? "on_entry" : "stream");
+        return false;
+    }
+    if (options->dead && pat__equal(options->dead->handle.name, stream->handle.name))
+        return pat__error(err, PAT_EINVAL, "dead is the stream itself; give it another name");
+    return check_name("group", options->group, err) && check_name("name", options->name, err) &&
+           pat__option_range("batch", options->batch, 0, MAX_HELD, err) &&
+           pat__option_range("concurrency", options->concurrency, 0, MAX_HELD, err) &&
+           pat__option_range("max_deliveries", options->max_deliveries, PAT_OFF, INT_MAX, err) &&
+           pat__option_range("claim_after_ms", options->claim_after_ms, 0, LONGEST_IDLE_MS, err) &&
+           pat__option_range("retry_ms", options->retry_ms, 0, LONGEST_IDLE_MS, err);
+}
+
+static pat_consumer_options with_defaults(pat_consumer_options options) {
+    options.batch = (int)pat__or_default(options.batch, DEFAULT_BATCH);
+    options.concurrency = (int)pat__or_default(options.concurrency, 1);
+    options.max_deliveries = (int)pat__or_default(options.max_deliveries, DEFAULT_DELIVERIES);
+    options.claim_after_ms = pat__or_default(options.claim_after_ms, DEFAULT_CLAIM_AFTER_MS);
+    options.retry_ms = pat__or_default(options.retry_ms, DEFAULT_RETRY_MS);
+    return options;
+}
+
+pat_consumer *pat_consumer_start(pat_async *client, const pat_stream *stream,
+                                 const pat_consumer_options *options, pat_error *err) {
+    if (!pat__life_possible(client, err) || !check_options(stream, options, err))
+        return NULL;
+    const pat_str group = pat_cstr(options->group), name = pat_cstr(options->name);
+    const pat_stream *const dead = options->dead ? options->dead : pat__stream_dead(stream, err);
+    if (!dead)
+        return NULL;
+    if (options->dead)
+        pat__handle_retain(dead);
+    pat_consumer *const self = malloc(sizeof *self + group.len + 1 + name.len + 1);
+    if (!self) {
+        pat__handle_release(dead);
+        pat__out_of_memory(err);
+        return NULL;
+    }
+    pat__handle_retain(stream);
+    *self =
+        (pat_consumer){.life = {.work = work, .on_error = options->on_error, .arg = options->arg},
+                       .options = with_defaults(*options),
+                       .stream = stream,
+                       .dead = dead,
+                       .recovering = true};
+    char *text = (char *)(self + 1);
+    self->group = pat__place(&text, group);
+    self->name = pat__place(&text, name);
+    pat__list *const lists[] = {&self->ready, &self->running, &self->finished, &self->settling};
+    for (size_t i = 0; i < PAT__COUNT(lists); i++)
+        pat__list_init(lists[i]);
+    pat__life_begin(&self->life, client);
+    pat__error_clear(err);
+    return self;
+}
+
+void pat_consumer_stop(pat_consumer *consumer, void (*stopped)(void *arg), void *arg) {
+    if (consumer)
+        pat__life_stop(&consumer->life, stopped, arg);
+}
+
+typedef struct {
+    const pat_stream *stream;
+    const pat_consumer_options *options;
+    pat_error outcome;
+} plain_call;
+
+static bool start_plainly(pat_async *engine, void *arg, pat_error *err) {
+    plain_call *const call = arg;
+    pat_consumer *const self = pat_consumer_start(engine, call->stream, call->options, err);
+    if (self)
+        self->life.outcome = &call->outcome;
+    return self != NULL;
+}
+
+pat_status pat_consumer_run(pat_client *client, const pat_stream *stream,
+                            const pat_consumer_options *options, pat_error *err) {
+    plain_call call = {.stream = stream, .options = options};
+    return pat__life_outcome(pat__serve(client, start_plainly, &call, err), &call.outcome, err);
+}

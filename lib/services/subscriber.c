@@ -1,0 +1,328 @@
+#include "patterns/subscriber.h"
+
+#include "core/clock.h"
+#include "patterns/pubsub/bus.h"
+#include "services/lifecycle.h"
+#include "services/mailbox.h"
+#include "services/serve.h"
+
+#include <stdlib.h>
+
+enum { DEFAULT_HEARTBEAT_MS = 5000, DEFAULT_MAX_BUFFERED = 32 * 1024 * 1024 };
+
+typedef struct {
+    pat__link link;
+    pat__listener listener;
+    pat__sender sender;
+    pat_str name;
+    bool is_pattern, from_options;
+    bool confirmed, announced; /* By the server, and to the application. */
+    int64_t down_since_ms, down_ms;
+} subscription;
+
+struct pat_subscriber {
+    pat__lifecycle life;
+    pat_subscriber_options options;
+    bool sharded;
+    pat__list subscriptions;
+    pat__list removed; /* A callback that runs may still hold their names. */
+    size_t unannounced;
+    pat__mailbox mailbox;
+};
+
+static subscription *subscription_at(pat__link *link) {
+    return PAT__OWNER(link, subscription, link);
+}
+
+static void note_subscribed(pat_subscriber *self, subscription *sub) {
+    if (sub->confirmed)
+        sub->down_ms += pat__monotonic_ms() - sub->down_since_ms;
+    pat__mailbox_notify(&self->mailbox,
+                        sub->confirmed ? &sub->sender.resumed : &sub->sender.confirmed);
+    sub->confirmed = true;
+    pat__life_wake(&self->life, 0);
+}
+
+static void note_refused(pat_subscriber *self, const subscription *sub, const pat_error *why) {
+    pat_error error;
+    pat__error(&error, why->status, "cannot subscribe to \"%.*s\": %s", PAT__SHOW(sub->name),
+               why->message);
+    if (sub->from_options && !sub->confirmed)
+        pat__life_false_start(&self->life, &error);
+    else
+        pat__life_trouble(&self->life, &error);
+}
+
+static void hear(pat__listener *listener, const pat__news *news) {
+    static const pat_error overflow = {
+        PAT_EOVERLOADED,
+        "messages come faster than on_message takes them, and some were dropped; speed it up or "
+        "raise max_buffered",
+        {0}};
+    pat_subscriber *const self = listener->owner;
+    subscription *const sub = PAT__OWNER(listener, subscription, listener);
+    switch (news->what) {
+    case PAT__MESSAGE:
+        if (!pat__mailbox_post(&self->mailbox, &sub->sender, news->channel, news->payload))
+            pat__life_trouble(&self->life, &overflow);
+        pat__life_wake(&self->life, 0);
+        break;
+    case PAT__SUBSCRIBED:
+        note_subscribed(self, sub);
+        break;
+    case PAT__REFUSED:
+        note_refused(self, sub, news->why);
+        break;
+    case PAT__INTERRUPTED:
+        sub->down_since_ms = pat__monotonic_ms();
+        pat__life_trouble(&self->life, news->why);
+        break;
+    case PAT__DELAYED:
+        pat__life_trouble(&self->life, news->why);
+        break;
+    }
+}
+
+static void deliver_letter(pat_subscriber *self, const subscription *sub, pat__letter *letter) {
+    const pat_message message = {.channel = letter->channel,
+                                 .payload = letter->payload,
+                                 .pattern = sub->is_pattern ? sub->name : (pat_str){NULL, 0}};
+    self->options.on_message(self, &message, self->options.arg);
+    free(letter);
+}
+
+static void announce(pat_subscriber *self, subscription *sub) {
+    const pat_subscription news = {
+        .name = sub->name, .is_pattern = sub->is_pattern, .unconfirmed = --self->unannounced};
+    sub->announced = true;
+    if (self->options.on_subscribed)
+        self->options.on_subscribed(self, &news, self->options.arg);
+}
+
+static void report_gap(pat_subscriber *self, subscription *sub, bool overflowed) {
+    pat_gap gap = {.name = sub->name, .is_pattern = sub->is_pattern};
+    int64_t *const measure = overflowed ? &sub->sender.dropped : &sub->down_ms;
+    *(overflowed ? &gap.dropped : &gap.down_ms) = *measure;
+    *measure = 0;
+    if (self->options.on_gap)
+        self->options.on_gap(self, &gap, self->options.arg);
+}
+
+static void deliver(pat_subscriber *self, pat__mail *mail) {
+    subscription *const sub = PAT__OWNER(mail->sender, subscription, sender);
+    if (mail->kind == PAT__LETTER)
+        deliver_letter(self, sub, (pat__letter *)mail);
+    else if (mail->kind == PAT__CONFIRMED)
+        announce(self, sub);
+    else
+        report_gap(self, sub, mail->kind == PAT__OVERFLOWED);
+}
+
+static void unsubscribe(pat_subscriber *self, subscription *sub) {
+    pat__unlisten(&sub->listener);
+    pat__mailbox_forget(&self->mailbox, &sub->sender);
+    self->unannounced -= !sub->announced;
+    pat__list_move(&self->removed, &sub->link);
+}
+
+static void free_removed(pat_subscriber *self) {
+    PAT__EACH (at, &self->removed)
+        free(subscription_at(at));
+    pat__list_init(&self->removed);
+}
+
+static void end(pat_subscriber *self) {
+    for (pat__mail *mail; (mail = pat__mailbox_take(&self->mailbox)) != NULL;)
+        if (mail->kind == PAT__LETTER)
+            free(mail);
+    PAT__EACH (at, &self->subscriptions)
+        unsubscribe(self, subscription_at(at));
+    free_removed(self);
+    pat__life_end(&self->life, self);
+}
+
+static void work(pat__lifecycle *life) {
+    pat_subscriber *const self = PAT__OWNER(life, pat_subscriber, life);
+    for (pat__mail *mail; !life->stopping && (mail = pat__mailbox_take(&self->mailbox)) != NULL;) {
+        deliver(self, mail);
+        if (pat__life_should_yield(life))
+            break;
+    }
+    if (life->stopping)
+        end(self);
+    else
+        free_removed(self);
+}
+
+static pat__channel_kind kind_of(const pat_subscriber *self, bool is_pattern) {
+    return is_pattern      ? PAT__PATTERN_CHANNEL
+           : self->sharded ? PAT__SHARD_CHANNEL
+                           : PAT__PLAIN_CHANNEL;
+}
+
+static subscription *find(pat_subscriber *self, pat_str name, bool is_pattern) {
+    pat__listener *const listener =
+        pat__listener_of(self->life.engine, kind_of(self, is_pattern), name, self);
+    return listener ? PAT__OWNER(listener, subscription, listener) : NULL;
+}
+
+static bool check_name(const pat_subscriber *self, pat_str name, bool is_pattern, pat_error *err) {
+    const char *const what = is_pattern ? "a pattern" : "a channel";
+    if (!name.ptr && name.len > 0)
+        return pat__error(err, PAT_EINVAL, "%s is NULL but has length %zu", what, name.len);
+    if (name.len > PAT_MAX_SUBJECT)
+        return pat__error(err, PAT_EINVAL, "%s has %zu bytes; the limit is %d", what, name.len,
+                          PAT_MAX_SUBJECT);
+    return !is_pattern || !self->sharded ||
+           pat__error(err, PAT_EINVAL,
+                      "the pattern \"%.*s\" would match no sharded channel; publish and subscribe "
+                      "without the option sharded",
+                      PAT__SHOW(name));
+}
+
+static bool subscribe(pat_subscriber *self, pat_str name, bool is_pattern, bool from_options,
+                      pat_error *err) {
+    if (!check_name(self, name, is_pattern, err))
+        return false;
+    if (find(self, name, is_pattern))
+        return true;
+    subscription *const sub = malloc(sizeof *sub + name.len + 1);
+    if (!sub)
+        return pat__out_of_memory(err);
+    char *text = (char *)(sub + 1);
+    *sub = (subscription){.listener = {.hear = hear,
+                                       .owner = self,
+                                       .heartbeat_ms = self->options.heartbeat_ms,
+                                       .hears_delays = true},
+                          .name = pat__place(&text, name),
+                          .is_pattern = is_pattern,
+                          .from_options = from_options};
+    if (!pat__listen(self->life.engine, &sub->listener, kind_of(self, is_pattern), sub->name)) {
+        free(sub);
+        return pat__out_of_memory(err);
+    }
+    pat__sender_init(&sub->sender);
+    pat__list_init(&sub->link);
+    pat__list_move(&self->subscriptions, &sub->link);
+    self->unannounced++;
+    if (pat__is_listening(&sub->listener))
+        note_subscribed(self, sub);
+    return true;
+}
+
+static pat_status add(pat_subscriber *self, pat_str name, bool is_pattern, pat_error *err) {
+    pat_error outcome = {.status = PAT_OK};
+    if (!self)
+        pat__error(&outcome, PAT_EINVAL, "subscriber is NULL");
+    else if (self->life.stopping)
+        pat__error(&outcome, PAT_ECANCELED, "the subscriber is stopping");
+    else
+        subscribe(self, name, is_pattern, false, &outcome);
+    if (err)
+        *err = outcome;
+    return outcome.status;
+}
+
+pat_status pat_subscriber_add(pat_subscriber *subscriber, pat_str channel, pat_error *err) {
+    return add(subscriber, channel, false, err);
+}
+
+pat_status pat_subscriber_add_pattern(pat_subscriber *subscriber, pat_str pattern, pat_error *err) {
+    return add(subscriber, pattern, true, err);
+}
+
+static bool drop(pat_subscriber *self, pat_str name, bool is_pattern) {
+    subscription *const sub =
+        self && check_name(self, name, is_pattern, NULL) ? find(self, name, is_pattern) : NULL;
+    if (!sub)
+        return false;
+    unsubscribe(self, sub);
+    pat__life_wake(&self->life, 0);
+    return true;
+}
+
+bool pat_subscriber_remove(pat_subscriber *subscriber, pat_str channel) {
+    return drop(subscriber, channel, false);
+}
+
+bool pat_subscriber_remove_pattern(pat_subscriber *subscriber, pat_str pattern) {
+    return drop(subscriber, pattern, true);
+}
+
+static bool check_options(const pat_pubsub *pubsub, const pat_subscriber_options *options,
+                          pat_error *err) {
+    if (!PAT__OPTIONS_GIVEN(options, err))
+        return false;
+    const char *const missing = !pubsub                                        ? "pubsub"
+                                : !options->on_message                         ? "on_message"
+                                : options->channel_count && !options->channels ? "channels"
+                                : options->pattern_count && !options->patterns ? "patterns"
+                                                                               : NULL;
+    if (missing) {
+        pat__error(err, PAT_EINVAL, "%s is NULL", missing);
+        return false;
+    }
+    return pat__option_duration("heartbeat_ms", options->heartbeat_ms, err) &&
+           pat__option_range("max_buffered", options->max_buffered, PAT_OFF, PTRDIFF_MAX, err);
+}
+
+pat_subscriber *pat_subscriber_start(pat_async *client, const pat_pubsub *pubsub,
+                                     const pat_subscriber_options *options, pat_error *err) {
+    if (!pat__life_possible(client, err) || !check_options(pubsub, options, err))
+        return NULL;
+    pat_subscriber *const self = malloc(sizeof *self);
+    if (!self) {
+        pat__out_of_memory(err);
+        return NULL;
+    }
+    *self =
+        (pat_subscriber){.life = {.work = work, .on_error = options->on_error, .arg = options->arg},
+                         .options = *options,
+                         .sharded = pubsub->sharded};
+    self->options.heartbeat_ms =
+        pat__setting(options->heartbeat_ms, DEFAULT_HEARTBEAT_MS, PAT_MAX_DURATION_MS);
+    pat__list_init(&self->subscriptions);
+    pat__list_init(&self->removed);
+    pat__mailbox_init(&self->mailbox, (size_t)pat__setting(options->max_buffered,
+                                                           DEFAULT_MAX_BUFFERED, PTRDIFF_MAX));
+    pat__life_begin(&self->life, client);
+
+    bool ok = true;
+    for (size_t i = 0; ok && i < options->channel_count; i++)
+        ok = subscribe(self, options->channels[i], false, true, err);
+    for (size_t i = 0; ok && i < options->pattern_count; i++)
+        ok = subscribe(self, options->patterns[i], true, true, err);
+    if (!ok) {
+        end(self);
+        return NULL;
+    }
+    pat__error_clear(err);
+    return self;
+}
+
+void pat_subscriber_stop(pat_subscriber *subscriber, void (*stopped)(void *arg), void *arg) {
+    if (!subscriber)
+        return;
+    subscriber->life.on_error = NULL;
+    pat__life_stop(&subscriber->life, stopped, arg);
+}
+
+typedef struct {
+    const pat_pubsub *pubsub;
+    const pat_subscriber_options *options;
+    pat_error outcome;
+} plain_call;
+
+static bool start_plainly(pat_async *engine, void *arg, pat_error *err) {
+    plain_call *const call = arg;
+    pat_subscriber *const self = pat_subscriber_start(engine, call->pubsub, call->options, err);
+    if (self)
+        self->life.outcome = &call->outcome;
+    return self != NULL;
+}
+
+pat_status pat_subscriber_run(pat_client *client, const pat_pubsub *pubsub,
+                              const pat_subscriber_options *options, pat_error *err) {
+    plain_call call = {.pubsub = pubsub, .options = options};
+    return pat__life_outcome(pat__serve(client, start_plainly, &call, err), &call.outcome, err);
+}
