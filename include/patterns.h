@@ -21,6 +21,7 @@
 #include "patterns/monitor.h"
 #include "patterns/presence.h"
 #include "patterns/pubsub.h"
+#include "patterns/queue.h"
 #include "patterns/ratelimit.h"
 #include "patterns/redlock.h"
 #include "patterns/semaphore.h"
@@ -28,6 +29,7 @@
 #include "patterns/stream.h"
 #include "patterns/subscriber.h"
 #include "patterns/uniques.h"
+#include "patterns/worker.h"
 #include "patterns/wrappers.h"
 
 #ifndef PAT_NO_SHORT_NAMES
@@ -139,6 +141,21 @@ PAT_SHORT(semaphore_acquire);
 PAT_SHORT(semaphore_extend);
 PAT_SHORT(semaphore_release);
 PAT_SHORT(semaphore_count);
+
+PAT_SHORT(queue_push);
+PAT_SHORT(queue_reserve);
+PAT_SHORT(queue_ack);
+PAT_SHORT(queue_fail);
+PAT_SHORT(queue_reject);
+PAT_SHORT(queue_extend);
+PAT_SHORT(queue_give_back);
+PAT_SHORT(queue_cancel);
+PAT_SHORT(queue_stats);
+PAT_SHORT(queue_list_dead);
+PAT_SHORT(queue_retry);
+PAT_SHORT(queue_retry_dead);
+PAT_SHORT(queue_purge_dead);
+PAT_SHORT(queue_clear);
 #endif
 
 #endif

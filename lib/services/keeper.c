@@ -1,16 +1,12 @@
 #include "patterns/keeper.h"
 
-#include "core/clock.h"
-#include "core/number.h"
 #include "engine/client.h"
 #include "engine/loop.h"
-#include "engine/request.h"
 #include "engine/thread.h"
 #include "patterns/lock/lease.h"
+#include "services/renewer.h"
 
 #include <stdlib.h>
-
-enum { LONGEST_RETRY_MS = 250 };
 
 /* The loop of a keeper for a blocking program. */
 typedef struct {
@@ -24,14 +20,10 @@ struct pat_keeper {
     pat_keeper_options options;
     const pat__lessor *lessor;
     pat_lease lease;
-    atomic_int_least64_t safe_until_ms; /* 0 once it is lost. */
-    pat_error why;
-
+    pat__renewer renewer;
     pat__engine *engine; /* NULL once it has ended. */
     pat__attachment attachment;
-    pat__alarm renewal, loss;
-    pat_ticket ticket;
-    bool stopped, threaded;
+    bool threaded;
     own_loop own;
     char resource[];
 };
@@ -46,94 +38,41 @@ static void end_renewals(pat_keeper *keeper) {
     if (!engine)
         return;
     keeper->engine = NULL;
-    keeper->safe_until_ms = 0;
-    pat__alarm_stop(&keeper->renewal);
-    pat__alarm_stop(&keeper->loss);
-    pat__request_cancel(engine, keeper->ticket);
+    pat__renewer_stop(&keeper->renewer);
     pat__engine_detach(engine, &keeper->attachment);
     if (keeper->threaded)
         pat_async_close(engine, NULL, NULL);
 }
 
-static void on_loss(pat__alarm *alarm) {
-    pat_keeper *const keeper = PAT__OWNER(alarm, pat_keeper, loss);
-    const pat_error why = keeper->why; /* The callback may free the keeper. */
+static pat_op extend(pat__renewer *renewer, bool **held) {
+    static const pat__op_kind kind = PAT__EXTEND_KIND("renewal", "handle");
+    pat_keeper *const keeper = PAT__OWNER(renewer, pat_keeper, renewer);
+    *held = &keeper->lease.held;
+    return pat__lease_extend(&kind, keeper->lessor, keeper->options.resource, &keeper->lease);
+}
+
+static void on_lost(pat__renewer *renewer, const pat_error *why) {
+    pat_keeper *const keeper = PAT__OWNER(renewer, pat_keeper, renewer);
     end_renewals(keeper);
     if (keeper->options.on_lost)
-        keeper->options.on_lost(&why, keeper->options.arg);
+        keeper->options.on_lost(why, keeper->options.arg);
 }
 
-static void lose(pat_keeper *keeper, pat_status status, const char *why) {
-    pat__error(&keeper->why, status, "%s", why);
-    keeper->safe_until_ms = 0;
-    pat__alarm_stop(&keeper->renewal);
-    pat__engine_alarm(keeper->engine, &keeper->loss, 0, on_loss);
-}
-
-static void renew(pat__alarm *alarm);
-
-static int64_t safe_until_ms(const pat_keeper *keeper) {
-    return keeper->lease.valid_until_ms - keeper->lessor->lease_ms / 10;
-}
-
-static void plan(pat_keeper *keeper) {
-    const int64_t left_ms = safe_until_ms(keeper) - pat__monotonic_ms();
-    pat__error(&keeper->why, PAT_EUNAVAILABLE, "the lease could not be renewed in time");
-    pat__engine_alarm(keeper->engine, &keeper->loss, left_ms, on_loss);
-    /* With the margins, this is a third of the way through. */
-    pat__engine_alarm(keeper->engine, &keeper->renewal, left_ms - keeper->lessor->lease_ms * 5 / 9,
-                      renew);
-}
-
-static void retry(pat_keeper *keeper, const pat_error *failure) {
-    pat__error(&keeper->why, failure->status, "the lease could not be renewed in time: %s",
-               failure->message);
-    pat__engine_alarm(keeper->engine, &keeper->renewal,
-                      pat__min(keeper->lessor->lease_ms / 30 + 1, LONGEST_RETRY_MS), renew);
-}
-
-static void on_renewed(const pat_error *outcome, void *arg) {
-    pat_keeper *const keeper = arg;
-    int64_t safe_ms = keeper->safe_until_ms;
-    keeper->ticket = 0;
-    if (keeper->stopped)
-        free_keeper(keeper);
-    else if (safe_ms == 0)
-        return;
-    else if (outcome->status != PAT_OK)
-        retry(keeper, outcome);
-    else if (!keeper->lease.held)
-        lose(keeper, PAT_OK, "the lease has ended, and another may hold it");
-    else if (atomic_compare_exchange_strong(&keeper->safe_until_ms, &safe_ms,
-                                            safe_until_ms(keeper)))
-        plan(keeper);
-}
-
-static void renew(pat__alarm *alarm) {
-    static const pat__op_kind kind = PAT__EXTEND_KIND("renewal", "handle");
-    static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
-    pat_keeper *const keeper = PAT__OWNER(alarm, pat_keeper, renewal);
-    /* Short enough to try again, on a new connection, if this one has gone silent. */
-    const int64_t timeout_ms =
-        pat__min(keeper->lessor->lease_ms / 3, keeper->engine->config->timeout_ms);
-    pat_op op = pat_with_timeout(
-        pat__lease_extend(&kind, keeper->lessor, keeper->options.resource, &keeper->lease),
-        timeout_ms);
-    keeper->ticket = pat__request_start(keeper->engine, &op, 1, NULL, on_renewed, keeper);
-    if (keeper->ticket == 0)
-        retry(keeper, &no_memory);
+static void on_finished(pat__renewer *renewer) {
+    free_keeper(PAT__OWNER(renewer, pat_keeper, renewer));
 }
 
 static void on_client_closing(pat__attachment *attachment) {
-    lose(PAT__OWNER(attachment, pat_keeper, attachment), PAT_ECANCELED,
-         "the client was closed, so the lease is no longer renewed");
+    pat__renewer_lose(&PAT__OWNER(attachment, pat_keeper, attachment)->renewer, PAT_ECANCELED,
+                      "the client was closed, so the lease is no longer renewed");
 }
 
 static void begin(pat_keeper *keeper, pat__engine *engine) {
+    static const pat__renewer_events events = {extend, on_lost, on_finished};
     keeper->engine = engine;
-    keeper->safe_until_ms = safe_until_ms(keeper);
     pat__engine_attach(engine, &keeper->attachment, on_client_closing);
-    plan(keeper);
+    pat__renewer_start(&keeper->renewer, &events, engine, keeper->lessor->lease_ms,
+                       keeper->lease.valid_until_ms);
 }
 
 static bool check_options(const void *client, const pat_keeper_options *options, pat_error *err) {
@@ -220,12 +159,7 @@ pat_keeper *pat_keeper_start_thread(pat_client *client, const pat_keeper_options
 }
 
 bool pat_keeper_held(pat_keeper *keeper) {
-    int64_t safe_ms = keeper ? keeper->safe_until_ms : 0;
-    /* Having said no, it must not say yes after a late renewal. */
-    while (safe_ms != 0 && pat__monotonic_ms() >= safe_ms)
-        if (atomic_compare_exchange_strong(&keeper->safe_until_ms, &safe_ms, 0))
-            return false;
-    return safe_ms != 0;
+    return keeper && pat__renewer_holds(&keeper->renewer);
 }
 
 static void stop_thread(pat_keeper *keeper) {
@@ -245,8 +179,6 @@ void pat_keeper_stop(pat_keeper *keeper) {
         stop_thread(keeper);
     } else if (keeper) {
         end_renewals(keeper);
-        keeper->stopped = true;
-        if (keeper->ticket == 0)
-            free_keeper(keeper);
+        pat__renewer_finish(&keeper->renewer);
     }
 }

@@ -4,6 +4,12 @@
 
 invariant *invariants;
 
+pat_client *patient_client(const campaign *c) {
+    pat_client_options options = c->options;
+    options.timeout_ms = PATIENCE_MS;
+    return MUST_MAKE(pat_client_new, &options);
+}
+
 void account_add(account *a, int64_t amount, pat_status status) {
     if (status == PAT_OK)
         a->confirmed += amount;

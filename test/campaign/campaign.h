@@ -51,6 +51,9 @@ typedef struct invariant {
 
 extern invariant *invariants;
 
+/* A client for the audit, which the caller frees. */
+pat_client *patient_client(const campaign *c);
+
 /* What callers were told about their additions to one counter. */
 typedef struct {
     _Atomic int64_t confirmed, in_doubt;

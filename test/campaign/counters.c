@@ -57,9 +57,7 @@ static void settle(attempt *a, pat_status status) {
 /* A count and its receipt are lost together or not at all, so one more repeat of every event gives
  * the exact sums even after a fault that lost data. */
 static void audit(const campaign *c) {
-    pat_client_options options = c->options;
-    options.timeout_ms = PATIENCE_MS;
-    pat_client *const client = MUST_MAKE(pat_client_new, &options);
+    pat_client *const client = patient_client(c);
     const int64_t events = issued < EVENTS ? issued : EVENTS;
     int64_t sums[SUBJECTS] = {0};
     for (int64_t first = 0; first < events; first += BURST) {

@@ -30,7 +30,7 @@ static pid_t fork_mortal(void) {
 }
 
 static _Noreturn void replace_for_ever(crew *team, size_t index, const campaign *c,
-                                       void (*work)(pat_client *, rng *)) {
+                                       crew_work *work) {
     fatal_hook = NULL;
     closefrom(FIRST_OWN_DESCRIPTOR);
     for (uint64_t life = index;; life += MAX_CREW) {
@@ -38,8 +38,8 @@ static _Noreturn void replace_for_ever(crew *team, size_t index, const campaign 
         const pid_t child = fork_mortal();
         if (child == 0) {
             rng random = rng_new(life);
-            for (pat_client *client = pat_client_new(&c->options, NULL);;)
-                work(client, &random);
+            work(c, &random);
+            _exit(1);
         }
         team->children[index] = child;
         if (waitpid(child, &status, 0) != child || !WIFSIGNALED(status) ||
@@ -48,7 +48,7 @@ static _Noreturn void replace_for_ever(crew *team, size_t index, const campaign 
     }
 }
 
-crew *crew_start(const campaign *c, size_t count, void (*work)(pat_client *client, rng *random)) {
+crew *crew_start(const campaign *c, size_t count, crew_work *work) {
     crew *team = shared_memory(sizeof *team);
     team->count = count;
     for (size_t i = 0; i < count; i++) {

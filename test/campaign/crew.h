@@ -9,9 +9,11 @@ typedef struct crew crew;
 /* Zeroed memory that the children share. It lasts until the test ends. */
 void *shared_memory(size_t size);
 
-/* Each child calls work, with a client of its own, until the crew stops. Call it from begin, while
- * forking is safe. */
-crew *crew_start(const campaign *c, size_t count, void (*work)(pat_client *client, rng *random));
+/* A child's whole life: it must not return. */
+typedef void crew_work(const campaign *c, rng *random);
+
+/* Call it from begin, while forking is safe. */
+crew *crew_start(const campaign *c, size_t count, crew_work *work);
 
 /* Kills one child, and freezes another for a while. */
 void crew_strike(crew *team, rng *random, int64_t pause_ms);

@@ -114,12 +114,11 @@ static bool runs_on(const campaign *c, const char *topology_name) {
     return !topology_name || strcmp(c->servers->topology->name, topology_name) == 0;
 }
 
-/* Without fsync the file is written before each reply, which is enough when only a process dies. */
 void faults_prepare(campaign *c) {
     if (!runs_on(c, "single"))
         return;
     const server *only = c->servers->servers[0];
-    server_do(only, "CONFIG SET appendonly yes appendfsync no");
+    server_do(only, "CONFIG SET appendonly yes appendfsync always");
     server_do(only, "CONFIG REWRITE");
     WAIT_UNTIL(server_info(only, "aof_rewrite_scheduled") == 0 &&
                server_info(only, "aof_rewrite_in_progress") == 0);

@@ -27,9 +27,7 @@ static void settle(attempt *a, pat_status status) {
 }
 
 static void audit(const campaign *c) {
-    pat_client_options patient = c->options;
-    patient.timeout_ms = PATIENCE_MS;
-    pat_client *client = MUST_MAKE(pat_client_new, &patient);
+    pat_client *client = patient_client(c);
     pat_page page;
     RUN_OK(client, leaderboard_top(board, 0, PLAYERS, &page));
     EXPECT_INT(page.count, page.total);

@@ -42,10 +42,15 @@ static void contend(pat_client *client, rng *random) {
         fatal("a lease could not be released");
 }
 
+static void keep_contending(const campaign *c, rng *random) {
+    for (pat_client *client = MUST_MAKE(pat_client_new, &c->options);;)
+        contend(client, random);
+}
+
 static void begin(const campaign *c) {
     locks = MUST_MAKE(pat_locks_new, &(pat_locks_options){.name = "rivals", .lease_ms = LEASE_MS});
     history = shared_memory(sizeof *history);
-    rivals = crew_start(c, RIVALS, contend);
+    rivals = crew_start(c, RIVALS, keep_contending);
 }
 
 static void strike(rng *random) {

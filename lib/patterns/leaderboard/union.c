@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-enum { DRAFT_TTL_MS = 10 * 60 * 1000, TOKEN_SIZE = 9 };
+enum { DRAFT_TTL_MS = 10 * 60 * 1000, TOKEN_SIZE = 9, MOST_RESCANS = 3 };
 enum { MEMBER, SCORE, TIME, ROW_SIZE };
 
 typedef struct {
@@ -21,7 +21,9 @@ typedef struct {
     int64_t ttl_ms;
     pat_str draft;
     size_t source; /* The one being scanned. */
-    bool gathering;
+    pat_str first_member;
+    int rescans;
+    bool gathering, at_start;
     int64_t size; /* Of the draft, as last heard. */
 } union_op;
 
@@ -69,6 +71,8 @@ static void check_published(pat__op *op, const pat__replies *replies) {
 static void scan(union_op *self, pat_str cursor) {
     pat__board_call(&self->op, &scan_lua, &self->sources.views[self->source]);
     PAT__ARG(&self->op, cursor);
+    PAT__ARG(&self->op, self->first_member);
+    self->at_start = pat__equal(cursor, PAT__LIT("0"));
 }
 
 static void gather(union_op *self, const redisReply *rows, bool last) {
@@ -103,12 +107,20 @@ static void carry_batch(pat__op *op, const pat__replies *replies) {
     pat_str cursor;
     const redisReply *rows;
     size_t bytes = 0;
-    if (!pat__reply_unpack(replies->at[self->gathering], "sa", &cursor, &rows) ||
+    int64_t unsound;
+    if (!pat__reply_unpack(replies->at[self->gathering], "san", &cursor, &rows, &unsound) ||
         !pat__reply_strings(rows, &bytes) || rows->elements % ROW_SIZE != 0) {
         pat__op_unexpected(op);
         return;
     }
-    const bool last = pat__equal(cursor, PAT__LIT("0"));
+    if (self->at_start && rows->elements > 0)
+        self->first_member = pat__op_keep(op, PAT__PARTS(pat__string_at(rows, MEMBER)));
+    /* Scanning again does no harm, as the draft knows whom it has seen. A board whose members keep
+     * leaving would never look sound. */
+    const bool again = unsound && self->rescans++ < MOST_RESCANS;
+    const bool last = !again && pat__equal(cursor, PAT__LIT("0"));
+    if (last)
+        self->rescans = 0;
     gather(self, rows, last);
     self->source += last;
     if (self->source < self->sources.count)

@@ -1,6 +1,7 @@
 #include "patterns/lock/lease.h"
 
 #include "core/clock.h"
+#include "core/lease.h"
 #include "core/number.h"
 #include "core/token.h"
 
@@ -8,8 +9,7 @@ enum { OWNER_BYTES = 18 };
 
 void *pat__lessor_new(const pat__lease_recipe *recipe, const char *name, const char *kind,
                       int64_t lease_ms, int64_t permits, pat_error *err) {
-    lease_ms = pat__or_default(lease_ms, PAT__DEFAULT_LEASE_MS);
-    if (!pat__option_range("lease_ms", lease_ms, PAT__SHORTEST_LEASE_MS, PAT_MAX_DURATION_MS, err))
+    if (!pat__option_lease(lease_ms, &lease_ms, err))
         return NULL;
     pat__lessor *const lessor = pat__handle_new(sizeof *lessor, 0, name, kind, err);
     if (lessor) {
@@ -38,8 +38,7 @@ void pat__lease_age(pat_lease *lease) {
 }
 
 void pat__lease_begin(pat_lease *lease, int64_t lease_ms, int64_t asked_ms) {
-    /* The server's clock may run a hundredth faster, and both count whole milliseconds. */
-    lease->valid_until_ms = asked_ms + lease_ms - lease_ms / 100 - 2;
+    lease->valid_until_ms = pat__lease_end_ms(lease_ms, asked_ms);
     lease->held = true;
     pat__lease_age(lease);
 }

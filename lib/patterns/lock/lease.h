@@ -5,8 +5,6 @@
 #include "core/op.h"
 #include "patterns/semaphore.h"
 
-enum { PAT__DEFAULT_LEASE_MS = 30000, PAT__SHORTEST_LEASE_MS = 10 };
-
 typedef struct pat__lessor pat__lessor;
 
 /* A key in parts, of which some point into text. */

@@ -1,0 +1,104 @@
+/* What an operator does: cancelling, and dealing with dead jobs. */
+#include "patterns/queue/queue.h"
+
+#include "patterns/queue/cancel.lua.h"
+#include "patterns/queue/list_dead.lua.h"
+#include "patterns/queue/retry.lua.h"
+#include "patterns/queue/sweep.lua.h"
+
+enum { SWEEP_STEP = 200 };
+
+typedef struct {
+    pat__op op;
+    const char *verb;
+} sweep_op;
+
+static pat_op call_with_id(pat__op *op, const pat__script *script, pat_str id) {
+    if (pat__op_ok(op) && pat__check_job_id(op, id)) {
+        pat__queue_call(op, script);
+        PAT__ARG(op, id);
+    }
+    return pat__op_ready(op);
+}
+
+pat_op pat_queue_cancel(const pat_queue *queue, pat_str id, bool *found) {
+    static const pat__op_kind kind = {.name = "queue_cancel",
+                                      .handle = "queue",
+                                      .out_size = sizeof *found,
+                                      .step = pat__step_flag};
+    return call_with_id(pat__op_new(&kind, queue, found), &cancel_lua, id);
+}
+
+pat_op pat_queue_retry(const pat_queue *queue, pat_str id, bool *found) {
+    static const pat__op_kind kind = {.name = "queue_retry",
+                                      .handle = "queue",
+                                      .out_size = sizeof *found,
+                                      .step = pat__step_flag};
+    return call_with_id(pat__op_new(&kind, queue, found), &retry_lua, id);
+}
+
+static void read_dead(pat__op *op, const pat__replies *replies) {
+    pat_jobs *const jobs = op->out;
+    if (pat__read_jobs(op, replies->at[0], &jobs->total) && jobs->total < (int64_t)jobs->count)
+        pat__op_unexpected(op);
+}
+
+pat_op pat_queue_list_dead(const pat_queue *queue, int64_t offset, size_t count, pat_jobs *out) {
+    static const pat__op_kind kind = {.name = "queue_list_dead",
+                                      .handle = "queue",
+                                      .out_size = sizeof *out,
+                                      .step = read_dead,
+                                      .clear = pat__jobs_clear};
+    pat__op *const op = pat__op_new(&kind, queue, out);
+    if (pat__op_ok(op) && pat__check_range(op, "offset", offset, 0, INT64_MAX) &&
+        pat__check_array(op, "the page", op, count)) {
+        pat__queue_call(op, &list_dead_lua);
+        pat__arg_int(op, offset);
+        pat__arg_int(op, (int64_t)count);
+    }
+    return pat__op_ready(op);
+}
+
+static void send_sweep(sweep_op *self, int64_t latest_death) {
+    pat__queue_call(&self->op, &sweep_lua);
+    pat__arg_text(&self->op, self->verb);
+    pat__arg_int(&self->op, SWEEP_STEP);
+    pat__arg_int(&self->op, latest_death);
+}
+
+static void sweep_on(pat__op *op, const pat__replies *replies) {
+    int64_t swept, latest_death;
+    if (!pat__reply_unpack(replies->at[0], "nn", &swept, &latest_death) || swept > SWEEP_STEP) {
+        pat__op_unexpected(op);
+        return;
+    }
+    *(int64_t *)op->out += swept;
+    if (swept == SWEEP_STEP) {
+        pat__op_progress(op);
+        send_sweep((sweep_op *)op, latest_death);
+    }
+}
+
+static pat_op sweep(sweep_op *self, const char *verb) {
+    if (pat__op_ok(self)) {
+        self->verb = verb;
+        send_sweep(self, 0);
+    }
+    return pat__op_ready(self);
+}
+
+#define SWEEP_KIND(operation)                                             \
+    {                                                                     \
+        .name = (operation), .handle = "queue", .size = sizeof(sweep_op), \
+        .out_size = sizeof(int64_t), .step = sweep_on                     \
+    }
+
+pat_op pat_queue_retry_dead(const pat_queue *queue, int64_t *count) {
+    static const pat__op_kind kind = SWEEP_KIND("queue_retry_dead");
+    return sweep(pat__op_new(&kind, queue, count), "retry");
+}
+
+pat_op pat_queue_purge_dead(const pat_queue *queue, int64_t *count) {
+    static const pat__op_kind kind = SWEEP_KIND("queue_purge_dead");
+    return sweep(pat__op_new(&kind, queue, count), "purge");
+}

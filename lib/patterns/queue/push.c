@@ -1,0 +1,72 @@
+/* Adding a job. */
+#include "patterns/queue/queue.h"
+
+#include "core/number.h"
+#include "core/payload.h"
+#include "core/token.h"
+#include "patterns/queue/push.lua.h"
+
+enum { ID_BYTES = 15, MAX_PRIORITY = 255 };
+
+typedef struct {
+    pat__op op;
+    char id[sizeof((pat_pushed *)0)->id];
+} push_op;
+
+static void read_added(pat__op *op, const pat__replies *replies) {
+    int64_t added;
+    if (pat__reply_int(replies->at[0], &added))
+        ((pat_pushed *)op->out)->added = added != 0;
+    else
+        pat__op_unexpected(op);
+}
+
+static void tell_id(pat__op *op) {
+    const push_op *const self = (push_op *)op;
+    if (op->status == PAT_OK || op->status == PAT_EINDOUBT)
+        memcpy(((pat_pushed *)op->out)->id, self->id, sizeof self->id);
+}
+
+static bool check_options(pat__op *op, const pat_push_options *options) {
+    pat_error error;
+    return (PAT__OPTIONS_GIVEN(options, &error) || pat__op_fail_as(op, &error)) &&
+           pat__check_job_id(op, options->id) &&
+           pat__check_range(op, "delay_ms", options->delay_ms, 0, PAT_MAX_DURATION_MS) &&
+           pat__check_range(op, "priority", options->priority, 0, MAX_PRIORITY);
+}
+
+static void send_push(push_op *self, pat_str payload, const pat_push_options *options) {
+    pat__op *const op = &self->op;
+    unsigned char random[ID_BYTES];
+    char text[PAT__BASE64_LENGTH(ID_BYTES)];
+    pat__digits digits;
+    if (!pat__random(op, random, sizeof random))
+        return;
+    random[0] &= 0x7f; /* So an id starts with a letter, and is never taken for an option. */
+    const pat_str generated = pat__base64(text, random, sizeof random);
+    const pat_str id = options->id.len > 0 ? options->id : generated;
+    const char priority = (char)options->priority;
+    memcpy(self->id, id.ptr, id.len);
+    pat__queue_call(op, &push_lua);
+    pat__item(op);
+    PAT__ARG(op, id);
+    PAT__ARG(op, payload);
+    PAT__ARG(op, (pat_str){text, PAT__PUSH_TOKEN_LENGTH}, (pat_str){&priority, 1},
+             options->delay_ms ? pat__format_int(&digits, options->delay_ms) : PAT__LIT(""));
+}
+
+pat_op pat_queue_push(const pat_queue *queue, pat_str payload, const pat_push_options *options,
+                      pat_pushed *out) {
+    static const pat__op_kind kind = {.name = "queue_push",
+                                      .handle = "queue",
+                                      .size = sizeof(push_op),
+                                      .out_size = sizeof *out,
+                                      .step = read_added,
+                                      .end = tell_id};
+    static const pat_push_options defaults;
+    push_op *const self = pat__op_new(&kind, queue, out);
+    if (pat__op_ok(self) && pat__check_payload(&self->op, payload, queue->max_payload) &&
+        (!options || check_options(&self->op, options)))
+        send_push(self, payload, options ? options : &defaults);
+    return pat__op_ready(self);
+}

@@ -1,0 +1,28 @@
+/* What the files of this pattern share. */
+#ifndef PAT__QUEUE_H
+#define PAT__QUEUE_H
+
+#include "core/op.h"
+#include "patterns/queue.h"
+
+/* A receipt is its lease's token and then the job's id. */
+enum { PAT__PUSH_TOKEN_LENGTH = 8, PAT__LEASE_TOKEN_LENGTH = 12 };
+
+struct pat_queue {
+    pat__handle handle;
+    int64_t lease_ms, max_attempts, backoff_ms, max_backoff_ms, max_dead;
+    size_t max_payload;
+    pat_str channel; /* Every key starts with it. */
+};
+
+/* Begins a call of script with the keys of keys.lua. */
+void pat__queue_call(pat__op *op, const pat__script *script);
+
+bool pat__check_job_id(pat__op *op, pat_str id);
+
+/* Reads a number and then ids, records and payloads, into the result, a pat_jobs. Returns false
+ * after failing the operation. */
+bool pat__read_jobs(pat__op *op, const redisReply *reply, int64_t *number);
+void pat__jobs_clear(void *jobs);
+
+#endif

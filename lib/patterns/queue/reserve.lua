@@ -1,0 +1,51 @@
+#!lua flags=allow-oom
+-- KEYS: see keys.lua
+-- ARGV: most jobs, the lease in ms, its token, most attempts, most dead jobs, '1' if the caller waits
+-- Reply: with no jobs, the ms until one may be due or -1; then ids, records and payloads
+--#include patterns/queue/graves.lua
+--#include patterns/queue/jobs.lua
+local most, now_text = tonumber(ARGV[1]), format('%d', now)
+
+local function make_due_jobs_ready(key)
+    local ids = call('ZRANGEBYSCORE', key, '-inf', now_text, 'LIMIT', 0, math.max(most, 500))
+    for i, record in ipairs(call_all('HMGET', records, ids)) do
+        local priority, attempts, bytes, pushed, stamp = read('<ddddd', record, 22)
+        local spent = key == leased and attempts >= tonumber(ARGV[4])
+        put(ids[i], record, spent and 'x' or 'r', record:sub(2, 21), priority, attempts, bytes, pushed,
+            spent and next_stamp() or stamp, 'its lease ended without an answer')
+    end
+end
+
+if size.leased > 0 then
+    make_due_jobs_ready(leased)
+end
+if size.delayed > 0 then
+    make_due_jobs_ready(delayed)
+end
+awakens = false -- Those who wait were told when these would be due.
+commit_and_bury(tonumber(ARGV[5]))
+
+local ids = call('ZRANGE', ready, 0, most - 1)
+if #ids == 0 then
+    local due = math.huge
+    for _, key in ipairs({ delayed, leased }) do
+        due = math.min(due, tonumber(call('ZRANGE', key, 0, 0, 'WITHSCORES')[2]) or due)
+    end
+    if ARGV[6] == '1' and not idle then
+        call('HSET', state, 'idle', '1')
+    end
+    return { due == math.huge and -1 or math.max(math.ceil((due - now) / 1000), 0), {}, {}, {} }
+end
+
+for i = 1, #ids do
+    ids[i] = ids[i]:sub(17)
+end
+local found, ends = records_that_fit(ids), format('%d', now + ARGV[2] * 1000)
+for i, record in ipairs(found) do
+    local priority, attempts, bytes, pushed, stamp = read('<ddddd', record, 22)
+    put(ids[i], nil, 'l', record:sub(2, 9) .. ARGV[3], priority, attempts + 1, bytes, pushed, stamp, ends)
+    found[i] = written[2 * i]
+end
+call('ZREMRANGEBYRANK', ready, 0, #ids - 1)
+commit()
+return { 0, ids, found, call_all('HMGET', payloads, ids) }

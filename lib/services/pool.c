@@ -1,0 +1,83 @@
+#include "services/pool.h"
+
+#include "core/error.h"
+#include "engine/thread.h"
+
+#include <stdlib.h>
+
+struct pat__pool {
+    void (*run)(pat__link *item);
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    pat__list items;
+    size_t unfinished;
+    bool closing;
+    size_t count, most;
+    pthread_t threads[];
+};
+
+static void *take_items(void *arg) {
+    pat__pool *const pool = arg;
+    pthread_mutex_lock(&pool->mutex);
+    while (!pool->closing || !pat__list_empty(&pool->items)) {
+        pat__link *const item = pool->items.next;
+        if (pat__list_empty(&pool->items)) {
+            pthread_cond_wait(&pool->changed, &pool->mutex);
+            continue;
+        }
+        pat__list_remove(item);
+        pthread_mutex_unlock(&pool->mutex);
+        pool->run(item);
+        pthread_mutex_lock(&pool->mutex);
+        pool->unfinished--;
+    }
+    pthread_mutex_unlock(&pool->mutex);
+    return NULL;
+}
+
+static bool add_thread(pat__pool *pool, pat_error *err) {
+    const bool started = pat__thread_start(&pool->threads[pool->count], take_items, pool, err);
+    pool->count += started;
+    return started;
+}
+
+pat__pool *pat__pool_new(size_t most, void (*run)(pat__link *item), pat_error *err) {
+    pat__pool *const pool = malloc(sizeof *pool + most * sizeof(pthread_t));
+    if (!pool) {
+        pat__out_of_memory(err);
+        return NULL;
+    }
+    *pool = (pat__pool){.run = run,
+                        .mutex = PTHREAD_MUTEX_INITIALIZER,
+                        .changed = PTHREAD_COND_INITIALIZER,
+                        .most = most};
+    pat__list_init(&pool->items);
+    if (add_thread(pool, err))
+        return pool;
+    free(pool);
+    return NULL;
+}
+
+void pat__pool_add(pat__pool *pool, pat__link *item) {
+    pthread_mutex_lock(&pool->mutex);
+    pat__list_move(&pool->items, item);
+    const bool short_handed = ++pool->unfinished > pool->count && pool->count < pool->most;
+    pthread_mutex_unlock(&pool->mutex);
+    pthread_cond_signal(&pool->changed);
+    if (short_handed)
+        add_thread(pool, NULL); /* Without it, the item waits for one of the others. */
+}
+
+void pat__pool_free(pat__pool *pool) {
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->mutex);
+    pool->closing = true;
+    pthread_cond_broadcast(&pool->changed);
+    pthread_mutex_unlock(&pool->mutex);
+    for (size_t i = 0; i < pool->count; i++)
+        pthread_join(pool->threads[i], NULL);
+    pthread_cond_destroy(&pool->changed);
+    pthread_mutex_destroy(&pool->mutex);
+    free(pool);
+}

@@ -1,0 +1,113 @@
+#include "services/renewer.h"
+
+#include "core/clock.h"
+#include "core/lease.h"
+#include "core/number.h"
+#include "engine/request.h"
+
+enum { LONGEST_RETRY_MS = 250 };
+
+void pat__renewer_stop(pat__renewer *renewer) {
+    pat__engine *const engine = renewer->engine;
+    if (!engine)
+        return;
+    renewer->engine = NULL;
+    renewer->safe_until_ms = 0;
+    pat__alarm_stop(&renewer->renewal);
+    pat__alarm_stop(&renewer->loss);
+    pat__request_cancel(engine, renewer->ticket);
+}
+
+void pat__renewer_finish(pat__renewer *renewer) {
+    pat__renewer_stop(renewer);
+    renewer->finishing = true;
+    if (renewer->ticket == 0)
+        renewer->events->finished(renewer);
+}
+
+static void on_loss(pat__alarm *alarm) {
+    pat__renewer *const renewer = PAT__OWNER(alarm, pat__renewer, loss);
+    pat_error why = renewer->why;
+    if (why.message[0] == '\0')
+        pat__error(&why, PAT_EUNAVAILABLE, "the lease could not be renewed in time");
+    pat__renewer_stop(renewer);
+    renewer->events->lost(renewer, &why);
+}
+
+void pat__renewer_lose(pat__renewer *renewer, pat_status status, const char *why) {
+    pat__error(&renewer->why, status, "%s", why);
+    renewer->safe_until_ms = 0;
+    pat__alarm_stop(&renewer->renewal);
+    pat__engine_alarm(renewer->engine, &renewer->loss, 0, on_loss);
+}
+
+static void renew(pat__alarm *alarm);
+
+/* A timer may be late, so the loss is reported with time to spare. */
+static int64_t with_margin(const pat__renewer *renewer, int64_t valid_until_ms) {
+    return valid_until_ms - renewer->lease_ms / 10;
+}
+
+static void plan(pat__renewer *renewer, int64_t safe_until_ms) {
+    const int64_t left_ms = safe_until_ms - pat__monotonic_ms();
+    renewer->why.message[0] = '\0';
+    pat__engine_alarm(renewer->engine, &renewer->loss, left_ms, on_loss);
+    /* With the margins, this is a third of the way through. */
+    pat__engine_alarm(renewer->engine, &renewer->renewal, left_ms - renewer->lease_ms * 5 / 9,
+                      renew);
+}
+
+static void retry(pat__renewer *renewer, const pat_error *failure) {
+    pat__error(&renewer->why, failure->status, "the lease could not be renewed in time: %s",
+               failure->message);
+    pat__engine_alarm(renewer->engine, &renewer->renewal,
+                      pat__min(renewer->lease_ms / 30 + 1, LONGEST_RETRY_MS), renew);
+}
+
+static void on_renewed(const pat_error *outcome, void *arg) {
+    pat__renewer *const renewer = arg;
+    int64_t safe_ms = renewer->safe_until_ms;
+    const int64_t renewed_ms =
+        with_margin(renewer, pat__lease_end_ms(renewer->lease_ms, renewer->asked_ms));
+    renewer->ticket = 0;
+    if (renewer->finishing)
+        renewer->events->finished(renewer);
+    else if (safe_ms == 0)
+        return;
+    else if (outcome->status != PAT_OK)
+        retry(renewer, outcome);
+    else if (!*renewer->held)
+        pat__renewer_lose(renewer, PAT_OK, "the lease has ended, and another may hold it");
+    else if (atomic_compare_exchange_strong(&renewer->safe_until_ms, &safe_ms, renewed_ms))
+        plan(renewer, renewed_ms);
+}
+
+static void renew(pat__alarm *alarm) {
+    static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
+    pat__renewer *const renewer = PAT__OWNER(alarm, pat__renewer, renewal);
+    /* Short enough to try again, on a new connection, if this one has gone silent. */
+    const int64_t timeout_ms = pat__min(renewer->lease_ms / 3, renewer->engine->config->timeout_ms);
+    pat_op op = pat_with_timeout(renewer->events->extend(renewer, &renewer->held), timeout_ms);
+    renewer->asked_ms = pat__monotonic_ms();
+    renewer->ticket = pat__request_start(renewer->engine, &op, 1, NULL, on_renewed, renewer);
+    if (renewer->ticket == 0)
+        retry(renewer, &no_memory);
+}
+
+void pat__renewer_start(pat__renewer *renewer, const pat__renewer_events *events,
+                        pat__engine *engine, int64_t lease_ms, int64_t valid_until_ms) {
+    renewer->events = events;
+    renewer->engine = engine;
+    renewer->lease_ms = lease_ms;
+    renewer->safe_until_ms = with_margin(renewer, valid_until_ms);
+    plan(renewer, renewer->safe_until_ms);
+}
+
+bool pat__renewer_holds(pat__renewer *renewer) {
+    int64_t safe_ms = renewer->safe_until_ms;
+    /* Having said no, it must not say yes after a late renewal. */
+    while (safe_ms != 0 && pat__monotonic_ms() >= safe_ms)
+        if (atomic_compare_exchange_strong(&renewer->safe_until_ms, &safe_ms, 0))
+            return false;
+    return safe_ms != 0;
+}

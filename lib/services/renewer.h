@@ -1,0 +1,44 @@
+/* Keeps one lease alive on an engine, and says once if it is lost. */
+#ifndef PAT__RENEWER_H
+#define PAT__RENEWER_H
+
+#include "engine/engine.h"
+
+typedef struct pat__renewer pat__renewer;
+
+typedef struct {
+    /* Builds an operation that extends the lease, and points *held at its answer. */
+    pat_op (*extend)(pat__renewer *renewer, bool **held);
+    /* The renewer has stopped, and may be finished. why lasts until this returns. */
+    void (*lost)(pat__renewer *renewer, const pat_error *why);
+    /* After pat__renewer_finish(): its memory may be freed. */
+    void (*finished)(pat__renewer *renewer);
+} pat__renewer_events;
+
+struct pat__renewer {
+    const pat__renewer_events *events;
+    pat__engine *engine; /* NULL once it has stopped. */
+    int64_t lease_ms, asked_ms;
+    atomic_int_least64_t safe_until_ms; /* 0 once it has stopped or is lost. */
+    pat__alarm renewal, loss;
+    pat_ticket ticket;
+    bool *held, finishing;
+    pat_error why;
+};
+
+/* renewer must be zeroed. valid_until_ms is on the monotonic clock. */
+void pat__renewer_start(pat__renewer *renewer, const pat__renewer_events *events,
+                        pat__engine *engine, int64_t lease_ms, int64_t valid_until_ms);
+
+/* Reports the loss in the next turn. */
+void pat__renewer_lose(pat__renewer *renewer, pat_status status, const char *why);
+
+void pat__renewer_stop(pat__renewer *renewer);
+
+/* Stops it, and calls finished: now, or when a renewal that is in flight has completed. */
+void pat__renewer_finish(pat__renewer *renewer);
+
+/* Safe on any thread. Once false, it stays false. */
+bool pat__renewer_holds(pat__renewer *renewer);
+
+#endif

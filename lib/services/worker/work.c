@@ -1,0 +1,208 @@
+/* One job in a worker, from its handler to the server's answer. */
+#include "services/worker/worker.h"
+
+#include "core/clock.h"
+#include "core/number.h"
+#include "engine/request.h"
+#include "services/renewer.h"
+
+#include <stdlib.h>
+
+typedef struct pat__batch batch;
+
+typedef struct {
+    pat_job job; /* First, so that the application's pointer leads here. */
+    batch *batch;
+    pat__link link;
+    pat__renewer renewer;
+    bool renewed;
+    pat_job_outcome outcome;
+    char *reason;
+    size_t reason_length;
+    pat__alarm retry;
+    unsigned failures;
+    int64_t give_up_ms;
+} work;
+
+struct pat__batch {
+    pat_worker *worker;
+    pat_jobs jobs;
+    size_t references;
+    work works[];
+};
+
+static work *work_of(const pat_job *job) {
+    const union {
+        const pat_job *shown;
+        work *own;
+    } pointer = {job};
+    return pointer.own;
+}
+
+batch *pat__batch_new(pat_worker *worker, size_t count, pat_jobs **jobs) {
+    batch *const self = malloc(sizeof *self + count * sizeof(work));
+    if (self) {
+        *self = (batch){.worker = worker};
+        *jobs = &self->jobs;
+        worker->batches++;
+    }
+    return self;
+}
+
+static void release(batch *self) {
+    pat_worker *const worker = self->worker;
+    if (--self->references > 0)
+        return;
+    pat_jobs_clear(&self->jobs);
+    free(self);
+    worker->batches--;
+    pat__worker_proceed(worker);
+}
+
+static void send_answer(pat__alarm *alarm);
+
+/* Trying for longer than a lease is no use, since the job has then been taken back. */
+static void on_answered(const pat_error *outcome, void *arg) {
+    work *const self = arg;
+    pat_worker *const worker = self->batch->worker;
+    if (outcome->status != PAT_OK) {
+        pat__worker_report(worker, outcome);
+        if (self->failures == 0)
+            self->give_up_ms = pat__monotonic_ms() + worker->queue->lease_ms;
+        if (self->failures == 0 || (!worker->stopping && pat__monotonic_ms() < self->give_up_ms)) {
+            pat__engine_alarm(worker->engine, &self->retry,
+                              pat__worker_pause_ms(worker, self->failures++), send_answer);
+            return;
+        }
+    }
+    free(self->reason);
+    release(self->batch);
+}
+
+static pat_op answer_of(const work *self) {
+    const pat_queue *const queue = self->batch->worker->queue;
+    const pat_str receipt = self->job.receipt,
+                  reason = self->reason ? (pat_str){self->reason, self->reason_length}
+                                        : PAT__LIT("its handler failed");
+    switch (self->outcome) {
+    case PAT_JOB_DONE:
+        return pat_queue_ack(queue, receipt, NULL);
+    case PAT_JOB_REJECTED:
+        return pat_queue_reject(queue, receipt, reason, NULL);
+    case PAT_JOB_GIVEN_BACK:
+        return pat_queue_give_back(queue, receipt, 0, NULL);
+    default:
+        return pat_queue_fail(queue, receipt, reason, NULL);
+    }
+}
+
+static void send_answer(pat__alarm *alarm) {
+    static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
+    work *const self = PAT__OWNER(alarm, work, retry);
+    pat_op op = answer_of(self);
+    if (pat__request_start(self->batch->worker->engine, &op, 1, NULL, on_answered, self) == 0)
+        on_answered(&no_memory, self);
+}
+
+static void conclude(work *self) {
+    self->batch->worker->unfinished--;
+    self->batch->references++; /* For the answer; the renewer has the first. */
+    pat__renewer_finish(&self->renewer);
+    send_answer(&self->retry);
+}
+
+void pat_worker_finish(pat_worker *worker, const pat_job *job, pat_job_outcome outcome) {
+    if (!worker || !job)
+        return;
+    work *const self = work_of(job);
+    self->outcome = outcome;
+    pthread_mutex_lock(&worker->mutex);
+    pat__list_move(&worker->finished, &self->link);
+    uv_async_send(&worker->wakeup); /* Under the lock, or the worker might be gone. */
+    pthread_mutex_unlock(&worker->mutex);
+}
+
+void pat__worker_collect(pat_worker *worker) {
+    pat__list finished;
+    pat__list_init(&finished);
+    pthread_mutex_lock(&worker->mutex);
+    pat__list_move_all(&finished, &worker->finished);
+    pthread_mutex_unlock(&worker->mutex);
+    PAT__EACH (at, &finished) {
+        pat__list_remove(at);
+        conclude(PAT__OWNER(at, work, link));
+    }
+}
+
+static pat_job_outcome handle(const work *self) {
+    pat_worker *const worker = self->batch->worker;
+    return worker->stopping ? PAT_JOB_GIVEN_BACK
+                            : worker->options.on_job(worker, &self->job, worker->options.arg);
+}
+
+void pat__work_run(pat__link *item) {
+    work *const self = PAT__OWNER(item, work, link);
+    pat_worker *const worker = self->batch->worker;
+    const pat_job_outcome outcome = handle(self);
+    if (outcome != PAT_JOB_LATER)
+        pat_worker_finish(worker, &self->job, outcome);
+}
+
+static pat_op extend(pat__renewer *renewer, bool **held) {
+    work *const self = PAT__OWNER(renewer, work, renewer);
+    *held = &self->renewed;
+    return pat_queue_extend(self->batch->worker->queue, self->job.receipt, *held);
+}
+
+static void on_lost(pat__renewer *renewer, const pat_error *why) {
+    const work *const self = PAT__OWNER(renewer, work, renewer);
+    pat_worker *const worker = self->batch->worker;
+    if (why->status != PAT_OK)
+        pat__worker_report(worker, why);
+    if (worker->options.on_lost)
+        worker->options.on_lost(worker, &self->job, worker->options.arg);
+}
+
+static void on_renewer_finished(pat__renewer *renewer) {
+    release(PAT__OWNER(renewer, work, renewer)->batch);
+}
+
+void pat__batch_start(batch *self) {
+    static const pat__renewer_events events = {extend, on_lost, on_renewer_finished};
+    pat_worker *const worker = self->worker;
+    const int64_t valid_until_ms = pat__monotonic_ms() + self->jobs.valid_ms;
+    self->references = self->jobs.count + 1;
+    worker->unfinished += self->jobs.count;
+    for (size_t i = 0; i < self->jobs.count; i++) {
+        work *const one = &self->works[i];
+        *one = (work){.job = self->jobs.jobs[i], .batch = self};
+        pat__list_init(&one->link);
+        pat__renewer_start(&one->renewer, &events, worker->engine, worker->queue->lease_ms,
+                           valid_until_ms);
+        if (worker->pool) {
+            pat__pool_add(worker->pool, &one->link);
+            continue;
+        }
+        const pat_job_outcome outcome = handle(one);
+        if (outcome != PAT_JOB_LATER) {
+            one->outcome = outcome;
+            conclude(one);
+        }
+    }
+    release(self);
+}
+
+void pat_worker_explain(pat_worker *worker, const pat_job *job, pat_str reason) {
+    if (!worker || !job || !reason.ptr)
+        return;
+    work *const self = work_of(job);
+    free(self->reason);
+    self->reason_length = pat__min_size(reason.len, PAT_MAX_SUBJECT);
+    self->reason = malloc(self->reason_length + 1);
+    if (self->reason)
+        memcpy(self->reason, reason.ptr, self->reason_length);
+}
+
+bool pat_worker_holds(pat_worker *worker, const pat_job *job) {
+    return worker && job && pat__renewer_holds(&work_of(job)->renewer);
+}

@@ -1,0 +1,231 @@
+/* A worker's life, and its one reserve at a time. */
+#include "services/worker/worker.h"
+
+#include "core/number.h"
+#include "engine/request.h"
+#include "services/serve.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_AT_ONCE = 256, /* Bounds the room that is set aside for each reserve. */
+    HEARTBEAT_MS = 15000,
+    PAUSES_BEFORE_SLOWING = 8
+};
+
+void pat__worker_report(const pat_worker *worker, const pat_error *error) {
+    if (worker->options.on_error)
+        worker->options.on_error(error, worker->options.arg);
+}
+
+int64_t pat__worker_pause_ms(pat_worker *worker, unsigned failures) {
+    return pat__engine_backoff_ms(worker->engine, failures) *
+           (failures > PAUSES_BEFORE_SLOWING ? 4 : 1);
+}
+
+static void on_pause_over(pat__alarm *alarm) {
+    pat__worker_proceed(PAT__OWNER(alarm, pat_worker, pause));
+}
+
+static bool is_refusal(pat_status status) {
+    return status == PAT_EAUTH || status == PAT_EDATA || status == PAT_ESERVER;
+}
+
+static void note_failure(pat_worker *worker, const pat_error *failure) {
+    if (worker->refusal && !worker->accepted && is_refusal(failure->status)) {
+        *worker->refusal = *failure;
+        worker->stopping = true;
+    } else if (!worker->stopping) {
+        pat__engine_alarm(worker->engine, &worker->pause,
+                          pat__worker_pause_ms(worker, worker->failures++), on_pause_over);
+        pat__worker_report(worker, failure);
+    }
+}
+
+static void on_reserved(const pat_error *outcome, void *arg) {
+    pat_worker *const worker = arg;
+    worker->ticket = 0;
+    if (outcome->status == PAT_OK) {
+        worker->failures = 0;
+        worker->accepted = true;
+    } else {
+        note_failure(worker, outcome);
+    }
+    pat__batch_start(worker->batch);
+    worker->batch = NULL;
+    pat__worker_proceed(worker);
+}
+
+/* The first does not wait, to tell at once whether the worker is refused. */
+static void reserve(pat_worker *worker, size_t count) {
+    static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
+    pat_jobs *jobs;
+    worker->batch = pat__batch_new(worker, count, &jobs);
+    if (!worker->batch) {
+        note_failure(worker, &no_memory);
+        return;
+    }
+    pat_op op =
+        pat_queue_reserve(worker->queue, count, worker->accepted ? PAT_MAX_DURATION_MS : 0, jobs);
+    worker->ticket = pat__request_start(worker->engine, &op, 1, NULL, on_reserved, worker);
+    if (worker->ticket == 0)
+        on_reserved(&no_memory, worker);
+}
+
+static void free_worker(pat_worker *worker) {
+    pat__pool_free(worker->pool);
+    pat__handle_release(worker->queue);
+    /* Whoever woke the loop last may still hold the lock. */
+    pthread_mutex_lock(&worker->mutex);
+    pthread_mutex_unlock(&worker->mutex);
+    pthread_mutex_destroy(&worker->mutex);
+    free(worker);
+}
+
+static void on_closed(uv_handle_t *wakeup) {
+    pat_worker *const worker = wakeup->data;
+    void (*const stopped)(void *) = worker->stopped;
+    void *const arg = worker->stopped_arg;
+    pat__engine_detach(worker->engine, &worker->attachment);
+    free_worker(worker);
+    if (stopped)
+        stopped(arg);
+}
+
+static void wind_down(pat_worker *worker) {
+    pat__alarm_stop(&worker->pause);
+    pat__request_cancel(worker->engine, worker->ticket);
+    if (worker->batches > 0)
+        return;
+    pat__unlisten(&worker->listener);
+    pthread_mutex_lock(&worker->mutex);
+    worker->ending = true;
+    pthread_mutex_unlock(&worker->mutex);
+    uv_close((uv_handle_t *)&worker->wakeup, on_closed);
+}
+
+void pat__worker_proceed(pat_worker *worker) {
+    const size_t room = (size_t)worker->options.concurrency - worker->unfinished;
+    if (worker->ending)
+        return;
+    if (worker->stopping)
+        wind_down(worker);
+    else if (!worker->batch && room > 0 && !pat__alarm_is_set(&worker->pause))
+        reserve(worker, pat__min_size(room, MOST_AT_ONCE));
+}
+
+static void on_wakeup(uv_async_t *wakeup) {
+    pat__worker_collect(wakeup->data);
+    pat__worker_proceed(wakeup->data);
+}
+
+void pat_worker_stop(pat_worker *worker, void (*stopped)(void *arg), void *arg) {
+    if (!worker)
+        return;
+    pthread_mutex_lock(&worker->mutex);
+    if (stopped) {
+        worker->stopped = stopped;
+        worker->stopped_arg = arg;
+    }
+    worker->stopping = true;
+    if (!worker->ending)
+        uv_async_send(&worker->wakeup);
+    pthread_mutex_unlock(&worker->mutex);
+}
+
+bool pat_worker_stopping(const pat_worker *worker) {
+    return worker && worker->stopping;
+}
+
+static void on_client_closing(pat__attachment *attachment) {
+    pat_worker_stop(PAT__OWNER(attachment, pat_worker, attachment), NULL, NULL);
+}
+
+/* The reserve does the hearing. This listener keeps the subscription up, and watches over it. */
+static void ignore_news(pat__listener *listener, const pat__news *news) {
+    (void)listener, (void)news;
+}
+
+static bool check_start(const pat_async *client, const pat_queue *queue,
+                        const pat_worker_options *options, pat_error *err) {
+    if (!PAT__OPTIONS_GIVEN(options, err))
+        return false;
+    if (!client || !queue || !options->on_job)
+        return pat__error(err, PAT_EINVAL, "%s is NULL",
+                          !client ? "client"
+                          : queue ? "on_job"
+                                  : "queue");
+    return pat__option_range("concurrency", options->concurrency, 0, PAT_MAX_BATCH, err) &&
+           (!client->closing || pat__error(err, PAT_ECANCELED, "the client is closing"));
+}
+
+static bool equip(pat_worker *worker, pat_error *err) {
+    pat__engine *const engine = worker->engine;
+    if (worker->options.threads) {
+        worker->pool = pat__pool_new((size_t)worker->options.concurrency, pat__work_run, err);
+        if (!worker->pool)
+            return false;
+    }
+    if (pat__listen(engine, &worker->listener, PAT__SHARD_CHANNEL, worker->queue->channel) &&
+        uv_async_init(engine->loop, &worker->wakeup, on_wakeup) == 0)
+        return true;
+    pat__unlisten(&worker->listener);
+    return pat__out_of_memory(err);
+}
+
+pat_worker *pat_worker_start(pat_async *client, const pat_queue *queue,
+                             const pat_worker_options *options, pat_error *err) {
+    if (!check_start(client, queue, options, err))
+        return NULL;
+    pat_worker *const worker = malloc(sizeof *worker);
+    if (!worker) {
+        pat__out_of_memory(err);
+        return NULL;
+    }
+    *worker = (pat_worker){.engine = client,
+                           .queue = queue,
+                           .options = *options,
+                           .listener = {.hear = ignore_news, .heartbeat_ms = HEARTBEAT_MS},
+                           .wakeup.data = worker,
+                           .mutex = PTHREAD_MUTEX_INITIALIZER};
+    worker->options.concurrency = (int)pat__or_default(options->concurrency, 1);
+    pat__handle_retain(queue);
+    pat__list_init(&worker->finished);
+    if (!equip(worker, err)) {
+        free_worker(worker);
+        return NULL;
+    }
+    pat__engine_attach(client, &worker->attachment, on_client_closing);
+    pat__engine_alarm(client, &worker->pause, 0, on_pause_over);
+    pat__error_clear(err);
+    return worker;
+}
+
+typedef struct {
+    const pat_queue *queue;
+    const pat_worker_options *options;
+    pat_error refusal;
+} blocking_run;
+
+static bool start_blocking(pat_async *engine, void *arg, pat_error *err) {
+    blocking_run *const run = arg;
+    if (!PAT__OPTIONS_GIVEN(run->options, err))
+        return false;
+    pat_worker_options options = *run->options;
+    options.threads = true;
+    pat_worker *const worker = pat_worker_start(engine, run->queue, &options, err);
+    if (worker)
+        worker->refusal = &run->refusal;
+    return worker != NULL;
+}
+
+pat_status pat_worker_run(pat_client *client, const pat_queue *queue,
+                          const pat_worker_options *options, pat_error *err) {
+    blocking_run run = {.queue = queue, .options = options};
+    const pat_status status = pat__serve(client, start_blocking, &run, err);
+    if (status != PAT_OK)
+        return status;
+    if (err)
+        *err = run.refusal;
+    return run.refusal.status;
+}

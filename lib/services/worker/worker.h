@@ -1,0 +1,60 @@
+/* What a worker's two halves share: worker.c reserves jobs, and work.c sees each one through. */
+#ifndef PAT__WORKER_H
+#define PAT__WORKER_H
+
+#include "engine/engine.h"
+#include "patterns/queue/queue.h"
+#include "patterns/worker.h"
+#include "services/pool.h"
+
+#include <pthread.h>
+
+struct pat_worker {
+    pat__engine *engine;
+    const pat_queue *queue;
+    pat_worker_options options;
+    pat__attachment attachment;
+    pat__listener listener;
+    pat__pool *pool; /* NULL without threads. */
+
+    struct pat__batch *batch; /* Where the reserve that is under way puts its jobs. */
+    pat_ticket ticket;
+    pat__alarm pause;
+    unsigned failures;
+    bool accepted; /* A reserve has succeeded. */
+    pat_error
+        *refusal;      /* If not NULL, being refused before that stops the worker, and goes here. */
+    size_t unfinished; /* Jobs whose outcome is not known. */
+    size_t batches;    /* Those with a job that has not been answered for. */
+    bool ending;
+
+    /* From other threads. */
+    uv_async_t wakeup;
+    pthread_mutex_t mutex;
+    pat__list finished;
+    atomic_bool stopping;
+    void (*stopped)(void *arg);
+    void *stopped_arg;
+};
+
+/* Makes room for up to count jobs, and points *jobs at where they go. */
+struct pat__batch *pat__batch_new(pat_worker *worker, size_t count, pat_jobs **jobs);
+
+/* Hands the batch's jobs, if any, to on_job. It is freed when all have been answered for. */
+void pat__batch_start(struct pat__batch *batch);
+
+/* Answers for the jobs that were finished by pat_worker_finish(). */
+void pat__worker_collect(pat_worker *worker);
+
+/* Runs on_job on a thread of the pool. */
+void pat__work_run(pat__link *item);
+
+/* Reserves more jobs if there is room, or ends a worker that is stopping if nothing is left. */
+void pat__worker_proceed(pat_worker *worker);
+
+void pat__worker_report(const pat_worker *worker, const pat_error *error);
+
+/* How long to pause after so many failures in a row. */
+int64_t pat__worker_pause_ms(pat_worker *worker, unsigned failures);
+
+#endif

@@ -1,0 +1,189 @@
+#include "rig.h"
+
+#include <signal.h>
+#include <unistd.h>
+#include <uv.h>
+
+static uv_loop_t loop;
+static pat_async *async;
+static const pat_job *pending[8];
+static pat_worker *takers[8];
+static _Atomic int started, lost, stopped;
+
+static void setup(void) {
+    const pat_client_options options = db_options();
+    rig_setup();
+    EXPECT_INT(uv_loop_init(&loop), 0);
+    async = MUST_MAKE(pat_async_new, &loop, &options);
+}
+
+static void teardown(void) {
+    pat_async_close(async, NULL, NULL);
+    uv_run(&loop, UV_RUN_DEFAULT);
+    EXPECT_INT(uv_loop_close(&loop), 0);
+    rig_teardown();
+}
+
+DEPLOYMENT_FIXTURE(setup, teardown)
+
+#define TURN_UNTIL(condition) WAIT_UNTIL((uv_run(&loop, UV_RUN_NOWAIT), (condition)))
+#define START(...) MUST_MAKE(pat_worker_start, async, queue, &(pat_worker_options){__VA_ARGS__})
+
+static void turn_for(int64_t ms) {
+    const int64_t end_ms = now_ms() + ms;
+    TURN_UNTIL(now_ms() >= end_ms);
+}
+
+static pat_job_outcome put_off(pat_worker *worker, const pat_job *job, void *arg) {
+    (void)arg;
+    EXPECT(pat_worker_holds(worker, job));
+    takers[started] = worker;
+    pending[started++] = job;
+    return PAT_JOB_LATER;
+}
+
+/* The payload's first letter is the outcome. */
+static pat_job_outcome obey(pat_worker *worker, const pat_job *job, void *arg) {
+    const int deliveries = ++started;
+    (void)arg;
+    pat_worker_explain(worker, job, job->payload);
+    if (job->payload.len == sizeof(size_t))
+        return PAT_JOB_DONE;
+    if (job->payload.ptr[0] == 'g')
+        return deliveries == 1 ? PAT_JOB_GIVEN_BACK : PAT_JOB_DONE;
+    return job->payload.ptr[0] == 'f' ? PAT_JOB_FAILED : PAT_JOB_REJECTED;
+}
+
+static void count_loss(pat_worker *worker, const pat_job *job, void *arg) {
+    (void)arg;
+    EXPECT(!pat_worker_holds(worker, job));
+    lost++;
+}
+
+static void count_stop(void *arg) {
+    (void)arg;
+    stopped++;
+}
+
+static bool is_drained(void) {
+    const pat_queue_counts now = counts();
+    return now.ready + now.delayed + now.leased == 0;
+}
+
+TEST(each_outcome_reaches_the_queue, .rows = 2, .threaded = true) {
+    USE_QUEUE(.max_attempts = 2, .backoff_ms = 5);
+    PUSH(S("give"));
+    PUSH(S("reject"));
+    PUSH(S("fail"));
+    START(.on_job = obey, .threads = row);
+    TURN_UNTIL(is_drained());
+    RUN_OK(db, queue_list_dead(queue, 0, 9, &jobs));
+    EXPECT(started == 5 && jobs.count == 2 && jobs.jobs[0].attempt == 1);
+    EXPECT_STR(jobs.jobs[1].reason, S("fail"));
+}
+
+TEST(a_busy_worker_takes_about_a_round_trip_a_batch) {
+    pat_stats stats;
+    push_many(6400);
+    START(.on_job = obey, .concurrency = 64);
+    while (started < 6400)
+        uv_run(&loop, UV_RUN_ONCE);
+    TURN_UNTIL(is_drained());
+    pat_async_stats(async, &stats);
+    EXPECT_BETWEEN(stats.round_trips, 100, 120);
+}
+
+TEST(three_idle_workers_are_silent_and_all_start_on_one_push) {
+    for (size_t i = 0; i < 3; i++)
+        START(.on_job = put_off);
+    TURN_UNTIL(db_calls("ssubscribe") == 1 && db_calls("evalsha") >= 6);
+    turn_for(100);
+    const int64_t calls = db_calls("evalsha");
+    turn_for(300);
+    EXPECT_INT(db_calls("evalsha"), calls);
+    push_many(3);
+    TURN_UNTIL(started == 3);
+    for (size_t i = 0; i < 3; i++)
+        pat_worker_finish(takers[i], pending[i], PAT_JOB_DONE);
+    TURN_UNTIL(is_drained());
+}
+
+TEST(no_more_jobs_run_than_the_concurrency) {
+    push_many(5);
+    pat_worker *worker = START(.on_job = put_off, .concurrency = 3);
+    TURN_UNTIL(started == 3);
+    pat_worker_finish(worker, pending[1], PAT_JOB_DONE);
+    TURN_UNTIL(started == 4 && counts().leased == 3);
+    pat_worker_stop(worker, count_stop, NULL);
+    turn_for(20);
+    EXPECT(stopped == 0 && pat_worker_stopping(worker));
+    pat_worker_finish(worker, pending[0], PAT_JOB_DONE);
+    pat_worker_finish(worker, pending[2], PAT_JOB_DONE);
+    pat_worker_finish(worker, pending[3], PAT_JOB_GIVEN_BACK);
+    uv_run(&loop, UV_RUN_DEFAULT);
+    EXPECT(stopped == 1 && started == 4);
+    EXPECT_COUNTS(.ready = 2);
+}
+
+TEST(a_lease_is_renewed_until_it_is_lost) {
+    USE_QUEUE(.lease_ms = 600);
+    PUSH(S("slow"));
+    pat_worker *worker = START(.on_job = put_off, .on_lost = count_loss, .concurrency = 2);
+    turn_for(800);
+    EXPECT(started == 1 && lost == 0 && pat_worker_holds(worker, pending[0]));
+    EXPECT(ASK(queue_cancel(queue, S("slow"), &answer)));
+    TURN_UNTIL(lost == 1);
+    pat_worker_finish(worker, pending[0], PAT_JOB_DONE);
+}
+
+static pat_job_outcome close_the_client(pat_worker *worker, const pat_job *job, void *arg) {
+    pat_async_close(async, count_stop, NULL);
+    async = NULL;
+    return obey(worker, job, arg);
+}
+
+TEST(closing_the_client_answers_for_every_job) {
+    push_many(4);
+    START(.on_job = close_the_client, .concurrency = 4);
+    uv_run(&loop, UV_RUN_DEFAULT);
+    EXPECT(started == 1 && stopped == 1);
+    EXPECT_COUNTS(.ready = 3);
+    reserve(1, 0);
+    EXPECT_INT(jobs.jobs[0].attempt, 1);
+}
+
+static void interrupt(int signal_number) {
+    (void)signal_number;
+    pat_client_interrupt(db);
+}
+
+static pat_job_outcome meet_the_others(pat_worker *worker, const pat_job *job, void *arg) {
+    (void)job, (void)arg;
+    if (++started == 3)
+        EXPECT_INT(kill(getpid(), SIGUSR1), 0);
+    WAIT_UNTIL(pat_worker_stopping(worker));
+    RUN_OK(db, pat_ping());
+    return PAT_JOB_DONE;
+}
+
+TEST(a_plain_program_works_on_threads_until_a_signal, .threaded = true) {
+    const pat_worker_options options = {.on_job = meet_the_others, .concurrency = 3};
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = interrupt}, NULL);
+    push_many(4);
+    EXPECT_STATUS(pat_worker_run(db, queue, &options, NULL), PAT_OK);
+    EXPECT_COUNTS(.ready = 1);
+}
+
+TEST(a_worker_that_cannot_start_says_why) {
+    const pat_str key = S("mail:queue{mail}:ready");
+    pat_error err;
+    MUST_REFUSE(pat_worker_start, async, queue, &(pat_worker_options){0});
+    MUST_REFUSE(pat_worker_start, async, NULL, &(pat_worker_options){.on_job = obey});
+    MUST_REFUSE(pat_worker_start, async, queue,
+                &(pat_worker_options){.on_job = obey, .concurrency = -1});
+    EXPECT_STATUS(pat_worker_run(db, queue, NULL, NULL), PAT_EINVAL);
+    server_do(db_owner(key), "SET %s words", key.ptr);
+    EXPECT_STATUS(pat_worker_run(db, queue, &(pat_worker_options){.on_job = obey}, &err),
+                  PAT_EDATA);
+    EXPECT_MENTIONS(err, "WRONGTYPE");
+}
