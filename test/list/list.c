@@ -164,6 +164,16 @@ TEST(a_lost_reply_is_in_doubt_and_takes_no_second_item) {
     server_free(own);
 }
 
+TEST(a_wait_works_on_a_hiredis_context) {
+    redisContext *const context = server_connect(owner());
+    EXPECT_STATUS(pat_context_run(context, list_pop(jobs, 1, 150, &got), NULL), PAT_OK);
+    EXPECT_INT(got.count, 0);
+    RUN_OK(db, list_push(jobs, S("x"), NULL));
+    EXPECT_STATUS(pat_context_run(context, list_pop(jobs, 1, HOUR_MS, &got), NULL), PAT_OK);
+    EXPECT_INT(got.count, 1);
+    redisFree(context);
+}
+
 TEST(a_full_server_refuses_pushes_and_still_drains) {
     RUN_OK(db, list_push(jobs, S("x"), NULL));
     db_set_full(true);
