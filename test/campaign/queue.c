@@ -37,7 +37,8 @@ static void work(const campaign *c, rng *random) {
     (void)random;
     uv_loop_t loop;
     EXPECT_INT(uv_loop_init(&loop), 0);
-    MUST_MAKE(pat_worker_start, MUST_MAKE(pat_async_new, &loop, &c->options), queue, &options);
+    pat_async *client = MUST_MAKE(pat_async_new, &loop, &c->options);
+    MUST_MAKE(pat_worker_start, client, queue, &options);
     uv_run(&loop, UV_RUN_DEFAULT);
 }
 
