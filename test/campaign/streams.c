@@ -52,7 +52,8 @@ static void on_lost(pat_consumer *consumer, pat_stream_id id, void *arg) {
 }
 
 /* With so few names, some lives recover what an earlier one left, and the rest is claimed. */
-static void consume(pat_client *client, rng *random) {
+static void consume(const campaign *c, rng *random) {
+    pat_client *const client = pat_client_new(&c->options, NULL);
     const pat_consumer_options options = {.group = GROUP,
                                           .name = text("c%d", (int)rng_between(random, 1, NAMES)),
                                           .on_entry = on_entry,

@@ -137,7 +137,6 @@ static bool stopped;
 static void remove_channel(const pat_message *message) {
     EXPECT(pat_subscriber_remove(subscriber, message->channel));
     EXPECT_STR(message->payload, S("1"));
-    pat_subscriber_stop(NULL, NULL, NULL);
 }
 
 static void stop(const pat_message *message) {
@@ -229,5 +228,6 @@ TEST(bad_arguments_are_refused) {
     EXPECT_MENTIONS(err, "sharded");
     EXPECT_STATUS(pat_subscriber_add(NULL, S("a"), NULL), PAT_EINVAL);
     EXPECT(!pat_subscriber_remove(NULL, S("a")));
+    pat_subscriber_stop(NULL, NULL, NULL);
     WAIT_UNTIL(!app_turn());
 }

@@ -24,7 +24,7 @@ void make_group(void);
 /* Runs op, whose result is got, and gives "payload:deliveries " or "lost " for each entry. */
 #define FETCH(op) (pat_stream_entries_clear(&got), RUN_OK(client, op), describe(&got))
 pat_str describe(const pat_stream_entries *entries);
-pat_str read_as(pat_str consumer, size_t max);
+pat_str read_as(pat_str name, size_t max);
 
 int64_t length(void);
 pat_stream_group group_stats(void); /* Of the first group, without its name. */
