@@ -120,6 +120,20 @@ typedef struct {
 /* Runs the two sides in alternating rounds, about 3 seconds in all, and reports the medians. */
 void bench_compare(bench_comparison comparison);
 
+/* The same with a Node.js library as the baseline, if it is installed. Returns our share of its
+ * server CPU, or 0. */
+double bench_compare_peer(const char *library, bench_comparison comparison);
+
+/* One client's way to wake another. */
+typedef struct {
+    void (*lie_down)(pat_async *sleeper, bool *woken); /* Arranges for *woken to be set. */
+    pat_op (*signal)(void);
+} bench_wake;
+
+/* Reports the median time from the signal to the waking, and that in PINGs on the same idle loop.
+ */
+void bench_wake_up(const char *name, const bench_wake *wake, double ceiling);
+
 /* Performs operations 0 to count - 1 and reports nothing: for loading data, or for a figure. */
 bench_result bench_repeat(bench_side side, size_t count);
 
@@ -147,6 +161,26 @@ pat_client *bench_client_new(void);
 
 /* Performs an operation that must succeed. */
 void bench_run(pat_client *client, pat_op op);
+
+/* Returns a connected client on loop, which it first initialises if asked. options may be NULL. */
+pat_async *bench_async_new(struct uv_loop_s *loop, bool new_loop,
+                           const pat_client_options *options);
+
+/* Closes the client and the loop. */
+void bench_async_free(struct uv_loop_s *loop, pat_async *client);
+
+/* Starts an operation that must succeed, and then sets *done, if done is not NULL. */
+void bench_start(pat_async *client, pat_op op, bool *done);
+
+/* Yields constructor(arguments, &err), which must succeed. */
+#define BENCH_MAKE(constructor, ...)                            \
+    __extension__({                                             \
+        pat_error made_err;                                     \
+        __auto_type made = constructor(__VA_ARGS__, &made_err); \
+        if (!made)                                              \
+            fatal("%s", made_err.message);                      \
+        made;                                                   \
+    })
 
 /* Returns a new TCP connection, which the caller frees with redisFree(). */
 redisContext *bench_connect(void);

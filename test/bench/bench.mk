@@ -6,10 +6,15 @@ BENCH_OBJECTS := $(BENCH_SOURCES:test/%.c=$(BUILD)/bench/objects/%.o)
 BENCH_QUICK := $(filter-out 0,$(QUICK))
 BENCH_RESULTS := $(BUILD)/bench/$(if $(BENCH_QUICK),quick,results).tsv
 
-.PHONY: bench
+.PHONY: bench bench-peers
 bench: $(BUILD)/bench/bench ## Compare speed with hand-written hiredis; takes BENCH=group and QUICK=1
-	@$< $(if $(BENCH_QUICK),--quick) $(BENCH_RESULTS) $(BENCH)
+	@BENCH_PEER=$(BUILD)/bench/peers/peer.js $< $(if $(BENCH_QUICK),--quick) $(BENCH_RESULTS) $(BENCH)
 	@echo "The same as tab-separated values: $(BENCH_RESULTS)"
+
+bench-peers: ## Install the Node.js libraries that the benchmarks also compare with
+	mkdir -p $(BUILD)/bench/peers && cp test/bench/peers/package.json $(BUILD)/bench/peers
+	cd $(BUILD)/bench/peers && npm install --ignore-scripts
+	cp test/bench/peers/peer.js $(BUILD)/bench/peers
 
 $(BUILD)/bench/bench: $(BENCH_OBJECTS) $(BUILD)/libpatterns.a
 	$(CC) $(CFLAGS) -o $@ $(BENCH_OBJECTS) $(PROGRAM_LIBS)

@@ -27,14 +27,16 @@ static bench_result medians(series *self, size_t rounds) {
     };
 }
 
-void bench_compare(bench_comparison comparison) {
-    const size_t rounds = bench_quick() ? 1 : ROUNDS;
-    const uint64_t round_ms = bench_quick() ? QUICK_ROUND_MS : ROUND_MS;
+bench_outcome bench_compare_in(const bench_comparison *comparison, size_t rounds, uint64_t round_ms,
+                               bool warms_up) {
+    rounds = bench_quick() ? 1 : rounds;
+    round_ms = bench_quick() ? QUICK_ROUND_MS : round_ms;
     const uint64_t warm_up_ms = bench_quick() ? QUICK_ROUND_MS : WARM_UP_MS;
-    series baseline = {.side = &comparison.baseline}, contender = {.side = &comparison.contender};
+    series baseline = {.side = &comparison->baseline}, contender = {.side = &comparison->contender};
     double ratios[ROUNDS];
 
-    bench_round_run(baseline.side, warm_up_ms, &baseline.next);
+    if (warms_up)
+        bench_round_run(baseline.side, warm_up_ms, &baseline.next);
     bench_round_run(contender.side, warm_up_ms, &contender.next);
     for (size_t nth = 0; nth < rounds; nth++) {
         /* The sides take turns to go first, which cancels a steady drift. */
@@ -50,5 +52,10 @@ void bench_compare(bench_comparison comparison) {
         .highest_ratio = bench_quantile(ratios, rounds, 1),
     };
     outcome.ratio = outcome.contender.per_second / outcome.baseline.per_second;
-    bench_report_comparison(&comparison, &outcome);
+    bench_report_comparison(comparison, &outcome);
+    return outcome;
+}
+
+void bench_compare(bench_comparison comparison) {
+    bench_compare_in(&comparison, ROUNDS, ROUND_MS, true);
 }

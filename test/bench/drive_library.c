@@ -52,10 +52,11 @@ static void finish_step(lane *self) {
     }
 }
 
-static void require_success(const pat_error *outcome, void *unused) {
-    (void)unused;
+static void require_success(const pat_error *outcome, void *done) {
     if (outcome->status != PAT_OK)
         fatal("%s: %s", pat_status_name(outcome->status), outcome->message);
+    if (done)
+        *(bool *)done = true;
 }
 
 static void start(pat_async *client, pat_op op, pat_done_fn *done, void *arg) {
@@ -77,18 +78,31 @@ static void on_step_done(const pat_error *outcome, void *arg) {
     start_step(arg);
 }
 
-static void drive_loop(const bench_side *side, bench_round *round) {
-    const pat_client_options options =
-        side->deployment ? side->deployment->options : bench_client_options();
-    pat_error err;
-    uv_loop_t loop;
-    if (uv_loop_init(&loop) != 0)
+void bench_start(pat_async *client, pat_op op, bool *done) {
+    start(client, op, require_success, done);
+}
+
+pat_async *bench_async_new(uv_loop_t *loop, bool new_loop, const pat_client_options *options) {
+    const pat_client_options common = bench_client_options();
+    if (new_loop && uv_loop_init(loop) != 0)
         fatal("cannot make a loop");
-    pat_async *client = pat_async_new(&loop, &options, &err);
-    if (!client)
-        fatal("%s", err.message);
-    start(client, pat_ping(), require_success, NULL);
-    uv_run(&loop, UV_RUN_DEFAULT);
+    pat_async *client = BENCH_MAKE(pat_async_new, loop, options ? options : &common);
+    bench_start(client, pat_ping(), NULL);
+    uv_run(loop, UV_RUN_DEFAULT);
+    return client;
+}
+
+void bench_async_free(uv_loop_t *loop, pat_async *client) {
+    pat_async_close(client, NULL, NULL);
+    uv_run(loop, UV_RUN_DEFAULT);
+    if (uv_loop_close(loop) != 0)
+        fatal("the client left handles on its loop");
+}
+
+static void drive_loop(const bench_side *side, bench_round *round) {
+    uv_loop_t loop;
+    pat_async *client =
+        bench_async_new(&loop, true, side->deployment ? &side->deployment->options : NULL);
     lane *lanes = lanes_new((lane){.side = side, .round = round, .async = client});
 
     bench_round_start(round);
@@ -98,10 +112,7 @@ static void drive_loop(const bench_side *side, bench_round *round) {
     bench_round_stop(round);
 
     lanes_free(lanes, side->width);
-    pat_async_close(client, NULL, NULL);
-    uv_run(&loop, UV_RUN_DEFAULT);
-    if (uv_loop_close(&loop) != 0)
-        fatal("the client left handles on its loop");
+    bench_async_free(&loop, client);
 }
 
 bench_side bench_on_loop(size_t in_flight, const bench_ops *work, const void *arg) {
@@ -125,10 +136,7 @@ static void run_steps(size_t nth, void *lanes) {
 
 pat_client *bench_client_new(void) {
     const pat_client_options options = bench_client_options();
-    pat_error err;
-    pat_client *client = pat_client_new(&options, &err);
-    if (!client)
-        fatal("%s", err.message);
+    pat_client *client = BENCH_MAKE(pat_client_new, &options);
     bench_run(client, pat_ping());
     return client;
 }

@@ -81,6 +81,10 @@ void bench_round_stop(bench_round *round) {
     result->p99_us = bench_quantile(round->samples_us, samples, 0.99);
 }
 
+void bench_round_set(bench_round *round, bench_result result) {
+    round->result = result;
+}
+
 bool bench_begin(bench_round *round, bench_task *task) {
     task->i = round->next++;
     if (task->i >= round->end) {

@@ -16,6 +16,9 @@ typedef struct {
 void bench_round_start(bench_round *round);
 void bench_round_stop(bench_round *round);
 
+/* For a driver that measures by other means. */
+void bench_round_set(bench_round *round, bench_result result);
+
 /* Grants the next operation, or returns false when the round is over. Safe across threads. */
 bool bench_begin(bench_round *round, bench_task *task);
 

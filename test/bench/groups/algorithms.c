@@ -53,10 +53,7 @@ static void compare(pat_ratelimit_algorithm algorithm, const char *script,
                     bench_comparison comparison) {
     const pat_ratelimit_options options = {
         .name = "bench", .algorithm = algorithm, .limit = LIMIT, .window_ms = WINDOW_MS};
-    pat_error err;
-    pat_ratelimit *limiter = pat_ratelimit_new(&options, &err);
-    if (!limiter)
-        fatal("%s", err.message);
+    pat_ratelimit *limiter = BENCH_MAKE(pat_ratelimit_new, &options);
     comparison.baseline =
         bench_pipelined(IN_FLIGHT, &by_hand, server_text(bench_server(), "SCRIPT LOAD %s", script));
     comparison.contender = bench_on_loop(IN_FLIGHT, &checks, limiter);

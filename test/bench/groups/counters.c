@@ -37,11 +37,7 @@ static const bench_ops adds = {sizeof(int64_t), {{build_add, has_grown}}};
 static const bench_ops adds_once = {sizeof(pat_counter_receipt), {{build_add_once, NULL}}};
 
 static pat_counter *make(pat_counter_options options) {
-    pat_error err;
-    pat_counter *counter = pat_counter_new(&options, &err);
-    if (!counter)
-        fatal("%s", err.message);
-    return counter;
+    return BENCH_MAKE(pat_counter_new, &options);
 }
 
 static void compare(const char *name, pat_counter_options options, double floor) {

@@ -39,11 +39,7 @@ static const bench_ops checks = {sizeof(pat_verdict), {{build_check, verdict_is_
 static pat_ratelimit *limiter_new(void) {
     const pat_ratelimit_options options = {
         .name = "bench", .algorithm = PAT_FIXED_WINDOW, .limit = LIMIT, .window_ms = 60000};
-    pat_error err;
-    pat_ratelimit *limiter = pat_ratelimit_new(&options, &err);
-    if (!limiter)
-        fatal("%s", err.message);
-    return limiter;
+    return BENCH_MAKE(pat_ratelimit_new, &options);
 }
 
 BENCH_GROUP(fixed_window) {
@@ -73,6 +69,12 @@ BENCH_GROUP(fixed_window) {
         .floor = 0.7,
         .aim = 0.9,
     });
+
+    const double cpu_share = bench_compare_peer(
+        "rate-limiter-flexible",
+        (bench_comparison){.name = "256 in flight", .contender = on_loop, .floor = 5});
+    if (cpu_share > 0)
+        bench_figure("our share of its server CPU", 100 * cpu_share, "%", 100.0 / 3);
 
     /* The ceiling is about a byte an operation; the smallest leak would take 32. */
     const bench_result long_run = bench_repeat(on_loop, bench_scaled(1000000));

@@ -47,12 +47,8 @@ static const bench_ops submits = {0, {{build_submit, NULL}}};
 static const bench_ops ranks = {sizeof(pat_standing), {{build_rank, is_found}}};
 
 static population open_board(const char *name, pat_ranking ranking, size_t members) {
-    pat_error err;
     const pat_leaderboard_options options = {.name = name, .ranking = ranking};
-    const population all = {pat_leaderboard_new(&options, &err), members};
-    if (!all.board)
-        fatal("%s", err.message);
-    return all;
+    return (population){BENCH_MAKE(pat_leaderboard_new, &options), members};
 }
 
 static double load(const population *all) {

@@ -72,11 +72,8 @@ BENCH_GROUP(sessions) {
     static const bench_ops touches = {sizeof(pat_session), {{build_touch, is_whole}}};
     static const bench_commands stores = {{{append_store, is_done}}},
                                 by_hand = {{{append_touch, is_done}}};
-    pat_error err;
-    const population all = {pat_sessions_new(&(pat_sessions_options){.name = "bench"}, &err),
+    const population all = {BENCH_MAKE(pat_sessions_new, &(pat_sessions_options){.name = "bench"}),
                             allocate(SESSIONS * sizeof *all.ids)};
-    if (!all.store)
-        fatal("%s", err.message);
     bench_figure("server memory per session and user",
                  bench_bytes_per_item(bench_on_loop(IN_FLIGHT, &creates, &all), SESSIONS), "bytes",
                  0);
@@ -101,6 +98,9 @@ BENCH_GROUP(sessions) {
     const int64_t writes = server_calls(bench_server(), "evalsha") - scripts;
     bench_figure("touches that wrote",
                  100.0 * (double)writes / (double)server_calls(bench_server(), "pttl"), "%", 1);
+    bench_compare_peer(
+        "connect-redis",
+        (bench_comparison){.name = "touch", .contender = library, .floor = 1.5, .aim = 2.5});
     pat_sessions_free(all.store);
     free(all.ids);
 }

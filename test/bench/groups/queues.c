@@ -1,0 +1,118 @@
+/* Pushing jobs of 100 bytes and then working them, 64 at a time; and waking an idle worker. */
+#include "bench/round.h"
+
+#include <uv.h>
+
+enum { AT_ONCE = 64, PAYLOAD_SIZE = 100, FEW = 10000, MILLION = 1000000 };
+
+static const char payload[PAYLOAD_SIZE];
+
+typedef struct {
+    const pat_queue *queue;
+    pat_async *client;
+    bench_round *round;
+    size_t unworked;
+} shift;
+
+typedef struct {
+    shift *owner;
+    bench_task task;
+} pusher;
+
+static pat_op build_push(const void *queue, uint64_t i, void *unused) {
+    (void)i, (void)unused;
+    return queue_push(queue, (pat_str){payload, sizeof payload}, NULL, NULL);
+}
+
+static void push_next(const pat_error *outcome, void *arg) {
+    pusher *self = arg;
+    shift *owner = self->owner;
+    if (outcome && outcome->status != PAT_OK)
+        fatal("%s", outcome->message);
+    if (outcome) {
+        owner->unworked++;
+        bench_end(owner->round, &self->task);
+    }
+    if (bench_begin(owner->round, &self->task) &&
+        pat_start(owner->client, build_push(owner->queue, 0, NULL), push_next, self) == 0)
+        fatal("cannot start a push");
+}
+
+static pat_job_outcome count_down(pat_worker *worker, const pat_job *job, void *unworked) {
+    if (job->payload.len != PAYLOAD_SIZE || job->attempt != 1)
+        fatal("a job came back changed");
+    if (--*(size_t *)unworked == 0)
+        pat_worker_stop(worker, NULL, NULL);
+    return PAT_JOB_DONE;
+}
+
+static void give_up(const pat_error *error, void *arg) {
+    (void)arg;
+    fatal("%s", error->message);
+}
+
+/* The latencies are those of the pushes. */
+static void push_then_work(const bench_side *side, bench_round *round) {
+    uv_loop_t loop;
+    shift self = {side->arg, bench_async_new(&loop, true, NULL), round, 0};
+    const pat_worker_options options = {
+        .on_job = count_down, .on_error = give_up, .arg = &self.unworked, .concurrency = AT_ONCE};
+    pusher pushers[AT_ONCE];
+    bench_round_start(round);
+    for (size_t i = 0; i < AT_ONCE; i++) {
+        pushers[i].owner = &self;
+        push_next(NULL, &pushers[i]);
+    }
+    uv_run(&loop, UV_RUN_DEFAULT);
+    BENCH_MAKE(pat_worker_start, self.client, self.queue, &options);
+    uv_run(&loop, UV_RUN_DEFAULT);
+    bench_round_stop(round);
+    bench_async_free(&loop, self.client);
+}
+
+static bench_side working(const char *label, const pat_queue *queue) {
+    return (bench_side){.label = label, .drive = push_then_work, .arg = queue};
+}
+
+static pat_queue *empty;
+static bool *job_seen;
+
+static pat_job_outcome note_job(pat_worker *worker, const pat_job *job, void *arg) {
+    (void)worker, (void)job, (void)arg;
+    *job_seen = true;
+    return PAT_JOB_DONE;
+}
+
+static void be_idle(pat_async *sleeper, bool *woken) {
+    if (!job_seen)
+        BENCH_MAKE(pat_worker_start, sleeper, empty,
+                   &(pat_worker_options){.on_job = note_job, .on_error = give_up});
+    job_seen = woken;
+}
+
+static pat_op push_one(void) {
+    return build_push(empty, 0, NULL);
+}
+
+BENCH_GROUP(queues) {
+    static const bench_ops pushes = {0, {{build_push, NULL}}};
+    pat_queue *shallow = BENCH_MAKE(pat_queue_new, &(pat_queue_options){.name = "shallow"});
+    pat_queue *deep = BENCH_MAKE(pat_queue_new, &(pat_queue_options){.name = "deep"});
+    empty = BENCH_MAKE(pat_queue_new, &(pat_queue_options){.name = "empty"});
+    bench_compare_peer("BullMQ", (bench_comparison){.name = "push and work",
+                                                    .contender = working("libpatterns", empty),
+                                                    .floor = 8,
+                                                    .aim = 15});
+    bench_wake_up("push to an idle worker", &(bench_wake){be_idle, push_one}, 5);
+
+    bench_repeat(bench_on_loop(AT_ONCE, &pushes, shallow), FEW);
+    bench_figure("server memory per job of 100 bytes",
+                 bench_bytes_per_item(bench_on_loop(AT_ONCE, &pushes, deep), bench_scaled(MILLION)),
+                 "bytes", 0);
+    bench_compare((bench_comparison){"push and work with a million waiting, against 10,000",
+                                     working("10,000", shallow), working("a million", deep),
+                                     1 / 1.5, 0});
+    pat_queue_free(empty);
+    pat_queue_free(deep);
+    pat_queue_free(shallow);
+}
