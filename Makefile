@@ -129,20 +129,22 @@ ifeq ($(REDIS_SERVER),$(SERVER_LINK))
 	mkdir -p $(BUILD)/bin && ln -sf "$$program" "$(SERVER_LINK)"
 endif
 
+-include docs/man/man.mk test/compat/compat.mk
 -include test/test.mk test/bench/bench.mk test/fuzz/fuzz.mk examples/examples.mk
 
 check-suites check-threads bench: | server
 
 check: check-suites check-install check-examples ## Run all tests
 
-check-install: $(LIBRARIES) | server
+check-install: $(LIBRARIES) $(MAN_STAMP) | server
 	@BUILD="$(BUILD)" CC="$(CC)" CXX="$(CXX)" CFLAGS="$(CFLAGS)" LDFLAGS="$(LDFLAGS)" \
 		PKG_CONFIG="$(PKG_CONFIG)" sh test/install/run.sh
 	@sh test/install/deps.sh
+	@sh test/install/manual.sh $(BUILD)/$(SHARED) $(BUILD)/man
 
 # Upkeep
 
-sources_named = $(sort $(shell find $(wildcard include lib examples test pkgconfig .ci) -name '$1'))
+sources_named = $(sort $(shell find $(wildcard include lib examples test pkgconfig docs .ci) -name '$1'))
 C_FILES = $(call sources_named,*.[ch])
 LINT_CFLAGS = $(LIB_CFLAGS) -Itest $(call pkg_cflags,check libmicrohttpd) -I$(BUILD)/examples/webapp
 

@@ -62,6 +62,7 @@ survey() {
     [ "$mode" = --lint ] || return 0
     need clang clang has clang
     need libclang-rt-dev "clang's libFuzzer and sanitizers" has_libfuzzer
+    need abigail-tools "libabigail's abidw and abidiff" has abidiff
     need clang-format clang-format has clang-format
     need clang-tidy clang-tidy has clang-tidy
     need lua-check luacheck has luacheck

@@ -10,7 +10,7 @@ int main(void) {
     const pat_str lobby = pat_cstr("lobby"), ada = pat_cstr("ada"), bob = pat_cstr("bob");
 
     pat_error err;
-    pat_roster page = {0};
+    pat_attendees page = {0};
     pat_presence *chat = pat_presence_new(&options, &err);
     pat_client *db = chat ? pat_client_new(&server, &err) : NULL;
     const bool ok = db && pat_run(db, presence_heartbeat(chat, lobby, ada, NULL), &err) == PAT_OK &&
@@ -22,7 +22,7 @@ int main(void) {
     for (size_t i = 0; i < page.count; i++)
         printf("%s is online for another %" PRId64 " ms\n", page.attendees[i].member.ptr,
                page.attendees[i].remaining_ms);
-    pat_roster_clear(&page);
+    pat_attendees_clear(&page);
     pat_client_free(db);
     pat_presence_free(chat);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

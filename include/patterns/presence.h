@@ -24,14 +24,14 @@ typedef struct {
     uint64_t reserved[2];
 } pat_attendee;
 
-/* A page of those who are online, in no order. Free it with pat_roster_clear(). */
+/* A page of those who are online, in no order. Free it with pat_attendees_clear(). */
 typedef struct {
     const pat_attendee *attendees;
     size_t count;
     int64_t total;  /* Online in the whole room. */
     int64_t cursor; /* For the next page. 0 after the last. */
     uint64_t reserved[4];
-} pat_roster;
+} pat_attendees;
 
 typedef struct pat_presence pat_presence;
 
@@ -62,10 +62,10 @@ PAT_MUST_USE pat_op pat_presence_count(const pat_presence *presence, pat_str roo
  * online fit, the first page is the last. Otherwise a page may be larger, or empty without being
  * the last, and a member that stays online is on at least one page, however often it beats. */
 PAT_MUST_USE pat_op pat_presence_list(const pat_presence *presence, pat_str room, int64_t cursor,
-                                      size_t size, pat_roster *out);
+                                      size_t size, pat_attendees *out);
 
 /* Frees what page owns and zeroes it. Safe on a zeroed page and on NULL. */
-void pat_roster_clear(pat_roster *page);
+void pat_attendees_clear(pat_attendees *page);
 
 PAT_END_DECLS
 #endif

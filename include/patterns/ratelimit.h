@@ -141,6 +141,7 @@ typedef enum {
 typedef struct {
     size_t count;
     pat_field fields[8];
+    uint64_t reserved[4];
 } pat_headers;
 
 /* Formats the headers for a verdict, rounding seconds up. Retry-After comes with every denial. A

@@ -5,7 +5,7 @@ set -eu
 . test/shell.sh
 
 # Directories given to the calling make must not steer these installations.
-unset MAKEFLAGS MFLAGS DESTDIR PREFIX LIBDIR INCLUDEDIR PKGCONFIGDIR
+unset MAKEFLAGS MFLAGS MANDIR DESTDIR PREFIX LIBDIR INCLUDEDIR PKGCONFIGDIR
 : "${BUILD:=build}" "${CC:=cc}" "${CXX:=c++}" "${PKG_CONFIG:=pkg-config}"
 : "${CFLAGS:=}" "${LDFLAGS:=}"
 

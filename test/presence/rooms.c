@@ -52,7 +52,7 @@ static void crowd_beats(int first, int end) {
 }
 
 TEST(a_silent_member_times_out_while_another_stays) {
-    pat_roster page;
+    pat_attendees page;
     EXPECT(ask(presence_heartbeat, "a") && ask(presence_heartbeat, "b"));
     EXPECT_STR(db_only_key(""), key);
     time_now.now_ms += TIMEOUT_MS - 1;
@@ -65,12 +65,12 @@ TEST(a_silent_member_times_out_while_another_stays) {
     EXPECT(page.count == 1 && page.total == 1 && page.cursor == 0);
     EXPECT_STR(page.attendees[0].member, S("b"));
     EXPECT_INT(page.attendees[0].remaining_ms, TIMEOUT_MS - 1);
-    pat_roster_clear(&page);
+    pat_attendees_clear(&page);
     EXPECT(ask(presence_heartbeat, "a"));
 }
 
 TEST(leaving_is_immediate) {
-    pat_roster page;
+    pat_attendees page;
     ask(presence_heartbeat, "a");
     ask(presence_heartbeat, "b");
     EXPECT(ask(presence_leave, "a"));
@@ -120,13 +120,13 @@ TEST(pages_miss_nobody_who_keeps_beating) {
     crowd_beats(0, CROWD);
     time_now.now_ms += 1;
     do {
-        pat_roster page;
+        pat_attendees page;
         RUN_OK(db, presence_list(presence, LOBBY, cursor, 100, &page));
         EXPECT_INT(page.total, CROWD);
         for (size_t i = 0; i < page.count; i++)
             times[strtoul(page.attendees[i].member.ptr, NULL, 10) % COUNT_OF(times)]++;
         cursor = page.cursor;
-        pat_roster_clear(&page);
+        pat_attendees_clear(&page);
         time_now.now_ms += 1;
         crowd_beats(pages, pages + 1);
         pages++;

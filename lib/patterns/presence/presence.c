@@ -128,19 +128,19 @@ pat_op pat_presence_count(const pat_presence *presence, pat_str room, int64_t *c
     return pat__op_ready(op);
 }
 
-void pat_roster_clear(pat_roster *page) {
+void pat_attendees_clear(pat_attendees *page) {
     if (page) {
         pat__free_const(page->attendees);
-        *page = (pat_roster){0};
+        *page = (pat_attendees){0};
     }
 }
 
 static void clear_roster(void *page) {
-    pat_roster_clear(page);
+    pat_attendees_clear(page);
 }
 
 static void read_roster(pat__op *op, const pat__replies *replies) {
-    pat_roster *const page = op->out;
+    pat_attendees *const page = op->out;
     const redisReply *rows;
     int64_t now_ms;
     size_t bytes = 0;
@@ -170,7 +170,7 @@ static void read_roster(pat__op *op, const pat__replies *replies) {
 }
 
 pat_op pat_presence_list(const pat_presence *presence, pat_str room, int64_t cursor, size_t size,
-                         pat_roster *out) {
+                         pat_attendees *out) {
     static const pat__op_kind kind = {.name = "presence_list",
                                       .handle = "presence",
                                       .out_size = sizeof *out,

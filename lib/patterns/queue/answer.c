@@ -1,5 +1,5 @@
 /* Answering for a leased job. answer.lua gives the letters. */
-#include "patterns/queue/queue.h"
+#include "patterns/queue/layout.h"
 
 #include "core/number.h"
 #include "patterns/queue/answer.lua.h"

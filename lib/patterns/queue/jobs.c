@@ -1,5 +1,5 @@
 /* Reading jobs. keys.lua says what a record holds. */
-#include "patterns/queue/queue.h"
+#include "patterns/queue/layout.h"
 
 #include "core/number.h"
 

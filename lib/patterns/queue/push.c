@@ -1,5 +1,5 @@
 /* Adding a job. */
-#include "patterns/queue/queue.h"
+#include "patterns/queue/layout.h"
 
 #include "core/number.h"
 #include "core/payload.h"

@@ -1,5 +1,5 @@
 /* The handle, and the operations on a whole queue. */
-#include "patterns/queue/queue.h"
+#include "patterns/queue/layout.h"
 
 #include "core/lease.h"
 #include "core/number.h"

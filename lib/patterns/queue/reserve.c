@@ -1,6 +1,6 @@
 /* Leasing jobs. A reserve that finds none marks the queue idle and learns when one will be due;
  * whatever clears the mark wakes it sooner. */
-#include "patterns/queue/queue.h"
+#include "patterns/queue/layout.h"
 
 #include "core/clock.h"
 #include "core/lease.h"

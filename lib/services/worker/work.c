@@ -1,5 +1,5 @@
 /* One job in a worker, from its handler to the server's answer. */
-#include "services/worker/worker.h"
+#include "services/worker/state.h"
 
 #include "core/clock.h"
 #include "core/number.h"

@@ -1,5 +1,5 @@
 /* A worker's life, and its one reserve at a time. */
-#include "services/worker/worker.h"
+#include "services/worker/state.h"
 
 #include "core/number.h"
 #include "engine/request.h"

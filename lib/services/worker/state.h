@@ -1,9 +1,9 @@
 /* What a worker's two halves share: worker.c reserves jobs, and work.c sees each one through. */
-#ifndef PAT__WORKER_H
-#define PAT__WORKER_H
+#ifndef PAT__WORKER_STATE_H
+#define PAT__WORKER_STATE_H
 
 #include "engine/engine.h"
-#include "patterns/queue/queue.h"
+#include "patterns/queue/layout.h"
 #include "patterns/worker.h"
 #include "services/pool.h"
 
