@@ -53,9 +53,9 @@ static pat_ticket start_and_halt(pat_op op, int pages) {
     return ticket;
 }
 
-/* The proxy begins to hold only when it gets the reply, which may be after the first release. */
 static pat_status resume(void) {
-    WAIT_UNTIL((proxy_release(wire), uv_run(&loop, UV_RUN_NOWAIT), done));
+    proxy_release(wire);
+    WAIT_UNTIL((uv_run(&loop, UV_RUN_NOWAIT), done));
     return outcome.status;
 }
 

@@ -163,7 +163,7 @@ void proxy_hold(proxy *p) {
 }
 
 void proxy_release(proxy *p) {
-    CHANGE(p, p->rules.holding = false);
+    CHANGE(p, (p->rules.holding = false, p->rules.releases++));
 }
 
 void proxy_delay(proxy *p, int64_t delay_ms) {

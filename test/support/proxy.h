@@ -43,7 +43,8 @@ void proxy_inject(proxy *p, proxy_fault fault);
 /* Closes every connection. New ones are accepted. */
 void proxy_cut(proxy *p);
 
-/* Keeps back all replies, while commands still run; and lets them go. */
+/* Keeps back all replies, while commands still run; and lets them go. A release also covers a
+ * command that HOLD_REPLY has struck and the server has yet to answer. */
 void proxy_hold(proxy *p);
 void proxy_release(proxy *p);
 

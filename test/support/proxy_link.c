@@ -20,6 +20,7 @@ typedef struct {
 typedef struct strike {
     struct strike *next;
     int64_t command;
+    int64_t releases; /* When it struck. A release since then is meant for its reply too. */
     proxy_fault fault;
 } strike;
 
@@ -98,7 +99,8 @@ static void pass_command(proxy_link *link, proxy_rules *rules, pat_str command) 
         while (*last)
             last = &(*last)->next;
         *last = allocate(sizeof **last);
-        **last = (strike){.command = link->commands, .fault = rules->fault};
+        **last =
+            (strike){.command = link->commands, .releases = rules->releases, .fault = rules->fault};
         /* A stand-in keeps the place of the command among the replies. */
         if (rules->fault.action == DROP_COMMAND || rules->fault.action == ANSWER_INSTEAD)
             command = pat_cstr("*2\r\n$4\r\nECHO\r\n$0\r\n\r\n");
@@ -111,10 +113,11 @@ static void pass_command(proxy_link *link, proxy_rules *rules, pat_str command) 
 static pat_str apply_strike(proxy_link *link, proxy_rules *rules, pat_str reply) {
     strike *first = link->strikes;
     proxy_fault fault = first->fault;
+    const bool released = first->releases != rules->releases;
     link->strikes = first->next;
     free(first);
     if (fault.action == HOLD_REPLY) {
-        rules->holding = true;
+        rules->holding |= !released;
         return reply;
     }
     link->closing = fault.then_cut || fault.action == DROP_REPLY || fault.action == DROP_COMMAND;

@@ -11,6 +11,7 @@ typedef struct {
     proxy_fault fault;
     bool holding, trickling, blackhole;
     int64_t delay_ms;
+    int64_t releases; /* Calls of proxy_release() so far. */
     proxy_counts counts;
 } proxy_rules;
 
