@@ -9,6 +9,7 @@
 
 enum {
     LINGER_MS = 2000, /* A subscription outlives its last listener, since another often follows. */
+    UNANSWERED_RETRY_MS = 20,
     DENIED_RETRY_MS = 5000
 };
 
@@ -106,7 +107,7 @@ static void on_alarm(pat__alarm *alarm) {
         if (channel->state == PAT__DENIED)
             place_again(channel);
     } else if (channel->state == PAT__ASKED) { /* Its answer has yet to be counted off. */
-        pat__engine_alarm(channel->engine, alarm, LINGER_MS, on_alarm);
+        pat__engine_alarm(channel->engine, alarm, UNANSWERED_RETRY_MS, on_alarm);
     } else {
         remove_channel(channel);
     }
