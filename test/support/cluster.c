@@ -174,13 +174,27 @@ void cluster_migrate(const cluster *c, int slot, server *to) {
     migration_finish(c, &m);
 }
 
+/* A node cannot win a second election within a few node timeouts: it counts its old votes, takes
+ * their stale epoch, and is deposed at once. */
+static void hand_over_without_election(const server *former, const server *heir) {
+    server_do(former, "CLIENT PAUSE %d WRITE", PATIENCE_MS);
+    const int64_t offset = server_info(former, "master_repl_offset");
+    WAIT_UNTIL(server_info(heir, "master_repl_offset") >= offset);
+    server_do(heir, "CLUSTER FAILOVER TAKEOVER");
+    WAIT_UNTIL(!is_primary(former));
+    server_do(former, "CLIENT UNPAUSE");
+}
+
 server *cluster_fail_over(const cluster *c, const server *former) {
     server *heir = cluster_replica(c, former);
     if (!heir)
         fatal("%s has no replica", former->address);
     if (former->pid != 0)
         WAIT_UNTIL(can_take_over(c, heir, former));
-    server_do(heir, former->pid != 0 ? "CLUSTER FAILOVER" : "CLUSTER FAILOVER TAKEOVER");
+    if (former->pid != 0 && cluster_info(heir, "cluster_stats_messages_auth-req_sent") > 0)
+        hand_over_without_election(former, heir);
+    else
+        server_do(heir, former->pid != 0 ? "CLUSTER FAILOVER" : "CLUSTER FAILOVER TAKEOVER");
     WAIT_UNTIL(is_primary(heir) && is_settled(c));
     if (former->pid != 0)
         WAIT_UNTIL(can_take_over(c, former, heir));
