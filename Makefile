@@ -8,6 +8,7 @@ CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
 
 PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 PKGCONFIGDIR ?= $(LIBDIR)/pkgconfig
@@ -55,8 +56,10 @@ SCRIPTS := $(shell grep -l '^.!lua' $(LUA) /dev/null)
 SCRIPT_HEADERS := $(SCRIPTS:%=$(BUILD)/%.h)
 LIBRARIES := $(BUILD)/libpatterns.a $(BUILD)/$(SHARED)
 
+CLI := $(BUILD)/examples/patterns-cli/patterns-cli
+
 .PHONY: all
-all: $(LIBRARIES) ## Build the shared library and the static archive
+all: $(LIBRARIES) $(CLI) ## Build the shared library, the static archive and patterns-cli
 
 $(BUILD)/libpatterns.a: $(OBJECTS)
 	rm -f $@ && $(AR) qcs $@ $^
@@ -75,8 +78,22 @@ $(SCRIPT_HEADERS): $(BUILD)/%.h: % lib/embed-lua.sh $(filter-out $(SCRIPTS),$(LU
 
 -include $(OBJECTS:.o=.d)
 
+# The tool links the archive, so that it runs from any prefix without the loader's help.
+
+CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard examples/patterns-cli/*.c)))
+
+$(CLI): $(CLI_OBJECTS) $(BUILD)/libpatterns.a
+	$(CC) $(CFLAGS) -o $@ $(CLI_OBJECTS) $(PROGRAM_LIBS)
+
+$(CLI_OBJECTS): $(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(PROGRAM_CFLAGS) -MMD -MP -c $< -o $@
+
+-include $(CLI_OBJECTS:.o=.d)
+
 # Installing
 
+DEST_BIN = $(DESTDIR)$(BINDIR)
 DEST_LIB = $(DESTDIR)$(LIBDIR)
 DEST_INCLUDE = $(DESTDIR)$(INCLUDEDIR)
 DEST_PC = $(DESTDIR)$(PKGCONFIGDIR)
@@ -86,12 +103,13 @@ PC_FILES := patterns.pc patterns-static.pc
 LDCONFIG ?= if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then PATH=$$PATH:/sbin ldconfig || :; fi
 
 .PHONY: install uninstall
-install: $(LIBRARIES) ## Install them; honours PREFIX, DESTDIR, LIBDIR, INCLUDEDIR and PKGCONFIGDIR
-	umask 022 && mkdir -p "$(DEST_LIB)" "$(DEST_INCLUDE)/patterns" "$(DEST_PC)"
+install: $(LIBRARIES) $(CLI) ## Install them; honours PREFIX, DESTDIR, BINDIR, LIBDIR, INCLUDEDIR and PKGCONFIGDIR
+	umask 022 && mkdir -p "$(DEST_BIN)" "$(DEST_LIB)" "$(DEST_INCLUDE)/patterns" "$(DEST_PC)"
 	$(INSTALL) -m 644 include/patterns.h "$(DEST_INCLUDE)"
 	$(INSTALL) -m 644 $(HEADERS) "$(DEST_INCLUDE)/patterns"
 	$(INSTALL) -m 644 $(BUILD)/libpatterns.a "$(DEST_LIB)"
 	$(INSTALL) -m 755 $(BUILD)/$(SHARED) "$(DEST_LIB)"
+	$(INSTALL) -m 755 $(CLI) "$(DEST_BIN)"
 	ln -sf $(SHARED) "$(DEST_LIB)/$(SONAME)"
 	ln -sf $(SONAME) "$(DEST_LIB)/libpatterns.so"
 	for pc in $(PC_FILES); do \
@@ -102,6 +120,7 @@ install: $(LIBRARIES) ## Install them; honours PREFIX, DESTDIR, LIBDIR, INCLUDED
 	@$(LDCONFIG)
 
 uninstall: ## Remove what install put there
+	rm -f "$(DEST_BIN)/patterns-cli"
 	rm -f $(foreach file,$(SHARED) $(SONAME) libpatterns.so libpatterns.a,"$(DEST_LIB)/$(file)")
 	rm -f $(foreach file,patterns.h $(HEADERS:include/%=%),"$(DEST_INCLUDE)/$(file)")
 	rm -f $(foreach file,$(PC_FILES),"$(DEST_PC)/$(file)")
@@ -136,7 +155,7 @@ check-suites check-threads bench: | server
 
 check: check-suites check-install check-examples ## Run all tests
 
-check-install: $(LIBRARIES) $(MAN_STAMP) | server
+check-install: $(LIBRARIES) $(CLI) $(MAN_STAMP) | server
 	@BUILD="$(BUILD)" CC="$(CC)" CXX="$(CXX)" CFLAGS="$(CFLAGS)" LDFLAGS="$(LDFLAGS)" \
 		PKG_CONFIG="$(PKG_CONFIG)" sh test/install/run.sh
 	@sh test/install/deps.sh

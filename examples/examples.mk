@@ -14,10 +14,10 @@ WEBAPP := $(BUILD)/examples/webapp/webapp
 WEBAPP_PAGE := $(BUILD)/examples/webapp/page.html.h
 GENERATED_HEADERS += $(WEBAPP_PAGE)
 
-$(STAGED_PC): $(LIBRARIES) $(HEADERS) include/patterns.h $(wildcard pkgconfig/*)
+$(STAGED_PC): $(LIBRARIES) $(CLI) $(HEADERS) include/patterns.h $(wildcard pkgconfig/*)
 	@echo "installing into $(STAGE)"
 	@$(MAKE) -s install DESTDIR= LDCONFIG=: PREFIX="$(STAGE)" LIBDIR="$(STAGE)/lib" \
-		INCLUDEDIR="$(STAGE)/include" PKGCONFIGDIR="$(STAGE)/lib/pkgconfig"
+		BINDIR="$(STAGE)/bin" INCLUDEDIR="$(STAGE)/include" PKGCONFIGDIR="$(STAGE)/lib/pkgconfig"
 
 $(WEBAPP_PAGE): examples/webapp/page.html
 	@mkdir -p $(@D)

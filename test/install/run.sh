@@ -5,7 +5,7 @@ set -eu
 . test/shell.sh
 
 # Directories given to the calling make must not steer these installations.
-unset MAKEFLAGS MFLAGS MANDIR DESTDIR PREFIX LIBDIR INCLUDEDIR PKGCONFIGDIR
+unset MAKEFLAGS MFLAGS MANDIR DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR PKGCONFIGDIR
 : "${BUILD:=build}" "${CC:=cc}" "${CXX:=c++}" "${PKG_CONFIG:=pkg-config}"
 : "${CFLAGS:=}" "${LDFLAGS:=}"
 
@@ -50,12 +50,17 @@ files_under() {
 installs_without_the_tests_dependencies() {
     cat >"$scratch/pkg-config" <<EOS
 #!/bin/sh
-case " \$* " in *" check "* | *microhttpd*) touch "$scratch/asked"; exit 1 ;; esac
+case " \$* " in *" check "* | *microhttpd* | *sqlite*) touch "$scratch/asked"; exit 1 ;; esac
 exec $PKG_CONFIG "\$@"
 EOS
     run_make install PREFIX="$prefix" PKG_CONFIG="sh $scratch/pkg-config"
-    [ ! -e "$scratch/asked" ] || fail "install asked for Check or libmicrohttpd"
+    [ ! -e "$scratch/asked" ] || fail "install asked for Check, libmicrohttpd or SQLite"
     same version "$(pkg --modversion patterns)" "$version"
+}
+
+the_tool_runs_from_the_prefix() {
+    same version "$("$prefix/bin/patterns-cli" --version)" "patterns-cli $version"
+    contains health "$("$prefix/bin/patterns-cli" health --uses limits)" single
 }
 
 links_from_c99() {
@@ -131,11 +136,12 @@ archive_defines_only_its_own_names() {
 
 stages_for_a_package() {
     stage=$scratch/stage final=$scratch/usr
-    set -- DESTDIR="$stage" PREFIX="$final" LIBDIR="$final/lib64"
+    set -- DESTDIR="$stage" PREFIX="$final" LIBDIR="$final/lib64" BINDIR="$final/sbin"
     (umask 077 && run_make install "$@")
     [ ! -e "$final" ] || fail 'install wrote outside DESTDIR'
     same libraries "$(files_under "$stage$final/lib64" | xargs)" "./libpatterns.a ./libpatterns.so \
 ./$soname ./libpatterns.so.$version ./pkgconfig/patterns-static.pc ./pkgconfig/patterns.pc"
+    same programs "$(files_under "$stage$final/sbin")" ./patterns-cli
     same headers "$(files_under "$stage$final/include")" "$(files_under include)"
     same 'private files' "$(find "$stage" ! -perm -044)" ''
     same libdir "$(pkg --variable=libdir "$stage$final/lib64/pkgconfig/patterns.pc")" "$final/lib64"
@@ -156,4 +162,4 @@ start_redis
 run_tests installs_without_the_tests_dependencies links_from_c99 links_from_cxx links_the_archive \
     links_with_no_shared_library readme_program_runs each_header_stands_alone \
     exports_what_the_headers_declare archive_defines_only_its_own_names stages_for_a_package \
-    uninstall_removes_only_its_own
+    the_tool_runs_from_the_prefix uninstall_removes_only_its_own

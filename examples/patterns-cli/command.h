@@ -1,0 +1,53 @@
+/* The commands, and a command line that has been understood. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "options.h"
+#include "report.h"
+
+enum { MAX_OPERANDS = 3 };
+
+typedef struct command command;
+
+typedef struct {
+    const char *topic;                  /* NULL if none was named. */
+    const command *command;             /* NULL if none was named in full. */
+    const char *operands[MAX_OPERANDS]; /* NULL where an optional one is left out. */
+    char **program;                     /* The rest of the line, for a command that runs one. */
+    uint64_t given;
+    char *text[OPTION_COUNT];     /* In argv, or NULL. */
+    int64_t number[OPTION_COUNT]; /* Given, or the fallback, or 0. */
+    char mistake[512];            /* The first, or empty. */
+} request;
+
+struct command {
+    const char *topic, *verb; /* verb is NULL if the topic has one command. */
+    const char *operands;     /* As help shows them. */
+    size_t min_operands, max_operands;
+    bool runs_program;
+    uint64_t accepts, needs;
+    const char *summary, *details;
+    int (*run)(pat_client *db, const request *asked); /* Returns the exit code. */
+};
+
+extern const command health_command, sessions_list_command, sessions_revoke_command,
+    limit_show_command, limit_reset_command, limit_block_command, limit_unblock_command,
+    board_command, queue_stats_command, queue_push_command, queue_dead_command, queue_retry_command,
+    queue_purge_command, lock_command;
+
+/* Ends with NULL. */
+extern const command *const commands[];
+
+/* Reads a command line, and goes on after a mistake, so as to see --json and --help. */
+void request_parse(request *asked, char **arguments);
+
+/* Describes the command that was named, or else the topic, or else the tool. */
+void print_help(const request *asked);
+
+/* Runs op, and reports a failure. Returns the exit code. */
+static inline int perform(pat_client *db, pat_op op) {
+    pat_error err;
+    return pat_run(db, op, &err) == PAT_OK ? EXIT_DONE : report_error(&err);
+}
+
+#endif
