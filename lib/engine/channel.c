@@ -188,14 +188,16 @@ static void place_channels(pat__engine *engine) {
         pat__channel *const channel = PAT__OWNER(at, pat__channel, link);
         pat__node *const node =
             usable ? pat__topology_node(engine, pat__key_slot(channel->name)) : NULL;
-        if (pat__list_empty(&channel->listeners))
+        if (pat__list_empty(&channel->listeners)) {
             remove_channel(channel);
-        else if (usable && (!node || !pat__feed_add(node, channel)))
-            pat__channel_deny(channel, &no_memory);
-        else if (!usable && obstacle->status != PAT_EUNAVAILABLE)
+        } else if (usable && (!node || !pat__feed_add(node, channel))) {
+            pat__channel_interrupt(channel, &no_memory);
+            return; /* The rest wait with it. */
+        } else if (!usable && !pat__channel_may_retry(obstacle)) {
             pat__channel_deny(channel, obstacle);
-        else if (!usable && engine->topology.gate.failures > 0)
+        } else if (!usable && engine->topology.gate.failures > 0) {
             pat__channel_tell(channel, &(pat__news){.what = PAT__DELAYED, .why = obstacle});
+        }
     }
 }
 

@@ -37,7 +37,7 @@ static void forget(pat__channel *leaving) {
 }
 
 static void close_feed(pat__feed *feed, const pat_error *why) {
-    const bool refused = !feed->connection->was_ready && why->status != PAT_EUNAVAILABLE;
+    const bool refused = !feed->connection->was_ready && !pat__channel_may_retry(why);
     feed->node->feed = NULL;
     pat__connection_close(feed->connection);
     pat__alarm_stop(&feed->heartbeat);

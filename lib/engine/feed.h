@@ -37,4 +37,9 @@ void pat__feed_flush(pat__feed *feed);
 /* Makes sure that the feed is never silent for longer than this without being pinged. */
 void pat__feed_watch(pat__feed *feed, int64_t heartbeat_ms);
 
+/* Whether a failure to connect may soon pass, so that it is no reason to deny a channel. */
+static inline bool pat__channel_may_retry(const pat_error *why) {
+    return why->status == PAT_EUNAVAILABLE || why->status == PAT_ENOMEM;
+}
+
 #endif
