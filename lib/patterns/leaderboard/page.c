@@ -108,7 +108,7 @@ static bool read_next_row(const sheet *from, size_t board, pick *row) {
     *row = (pick){.entry.board = board, .row = from->taken};
     return pat__reply_text(cells[MEMBER], &row->entry.member) &&
            pat__reply_double(cells[SCORE], &row->entry.score) &&
-           pat__reply_int(cells[RANK], &row->entry.rank) &&
+           pat__reply_int(cells[RANK], &row->entry.rank) && row->entry.rank > 0 &&
            pat__reply_text(cells[STAMP], &row->stamp);
 }
 
