@@ -26,6 +26,8 @@ $(SUITES:%=$(BUILD)/test/%/suite): $(BUILD)/test/%/suite: test/% $(call topic_ob
 		$(BUILD)/libpatterns.a
 	$(CC) $(CFLAGS) -o $@ $(filter %.o,$^) $(PROGRAM_LIBS) $(call pkg_libs,check)
 
+include test/robustness/robustness.mk
+
 # A suite's output is printed in one piece, so that suites may run side by side.
 run_suite = output=$$($1 $< 2>&1); status=$$?; printf '%s\n' "== $*$${output:+: }$$output"; exit $$status
 

@@ -16,7 +16,11 @@ fuzz: ## Fuzz the parsers with libFuzzer, for SECONDS (30) each; takes FUZZ=targ
 
 $(FUZZ_PROGRAMS): $(BUILD)/fuzzers/%: test/fuzz/%.c $(wildcard test/fuzz/*.h) $(BUILD)/libpatterns.a
 	@mkdir -p $@.corpus
-	$(CC) -Itest -Ilib $(PROGRAM_CFLAGS) -fsanitize=fuzzer -o $@ $< $(PROGRAM_LIBS)
+	$(CC) -Itest -Ilib $(PROGRAM_CFLAGS) -fsanitize=fuzzer -o $@ $(filter %.c %.o,$^) $(PROGRAM_LIBS)
+
+$(BUILD)/fuzzers/replies: $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/robustness/ops_*.c) \
+	$(patsubst %,test/robustness/%.c,catalogue mutate results tape) \
+	$(patsubst %,test/support/%.c,base cluster rng server topology topology_cluster topology_single))
 
 $(FUZZ_TARGETS:%=fuzzer/%): fuzzer/%: $(BUILD)/fuzzers/%
 	@$< -max_total_time=$(or $(SECONDS),30) -timeout=20 -artifact_prefix=$<. \

@@ -35,6 +35,10 @@ bool app_turns(void) {
     return true;
 }
 
+void app_drain(void) {
+    uv_run(&app_loop, UV_RUN_DEFAULT);
+}
+
 void app_run_for(int64_t ms) {
     const int64_t until_ms = now_ms() + ms;
     APP_UNTIL(now_ms() >= until_ms);

@@ -15,6 +15,9 @@ void app_close(void);
 /* Runs the loop for one turn, without blocking. Returns whether it has more to do. */
 bool app_turn(void);
 
+/* Runs the loop until it has nothing more to do. */
+void app_drain(void);
+
 /* Keeps the loop running, for when time is the subject. */
 void app_run_for(int64_t ms);
 

@@ -1,0 +1,12 @@
+# This suite links a copy of the archive whose allocations go to heap.c.
+
+OBJCOPY ?= objcopy
+HEAP_FUNCTIONS := malloc calloc realloc strdup free pthread_create
+HEAP_ARCHIVE := $(BUILD)/test/robustness/libpatterns.a
+
+$(HEAP_ARCHIVE): $(BUILD)/libpatterns.a
+	@mkdir -p $(@D)
+	$(OBJCOPY) $(foreach name,$(HEAP_FUNCTIONS),--redefine-sym $(name)=heap_$(name)) $< $@
+
+$(BUILD)/test/robustness/suite: $(HEAP_ARCHIVE)
+$(BUILD)/test/robustness/suite: private PROGRAM_LIBS = $(HEAP_ARCHIVE) $(LDFLAGS) $(DEP_LIBS) $(LDLIBS)
