@@ -54,6 +54,8 @@ survey() {
     need libssl-dev 'OpenSSL, with headers' has_library libssl libcrypto
     need libmicrohttpd-dev 'libmicrohttpd, with headers (demo)' has_library libmicrohttpd
     need check 'Check (tests)' has_library check
+    need libsqlite3-dev 'SQLite, with headers (lessons)' has_library sqlite3
+    need jq 'jq (tests)' has jq
     need curl 'curl (demo)' has curl
     need openssl 'the openssl command (tests)' has openssl
     # redis-tools holds the server's program, and unlike redis-server it starts no service.

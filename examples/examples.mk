@@ -1,10 +1,19 @@
 # The examples, included by the Makefile.
 
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard examples/*.c)))
+CLI_SEED := $(BUILD)/test/examples/cli_seed
 
-$(EXAMPLES): $(BUILD)/%: %.c $(BUILD)/libpatterns.a
+$(EXAMPLES) $(CLI_SEED): $(BUILD)/%: %.c $(BUILD)/libpatterns.a
 	@mkdir -p $(@D)
 	$(CC) $(PROGRAM_CFLAGS) -o $@ $< $(PROGRAM_LIBS)
+
+LESSONS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard examples/lessons/[0-9]*.c)))
+
+$(BUILD)/examples/lessons/4-ranks: private LESSON_FLAGS = $(call pkg_cflags,sqlite3) $(call pkg_libs,sqlite3)
+
+$(LESSONS): $(BUILD)/%: %.c $(wildcard examples/lessons/lesson.[ch]) $(BUILD)/libpatterns.a
+	@mkdir -p $(@D)
+	$(CC) $(PROGRAM_CFLAGS) -o $@ $(filter %.c,$^) $(PROGRAM_LIBS) $(LESSON_FLAGS)
 
 # The backend is built as an application would be: against an installed library, by pkg-config.
 
@@ -32,8 +41,8 @@ $(WEBAPP): $(wildcard examples/webapp/*.[ch]) $(WEBAPP_PAGE) $(STAGED_PC)
 
 PORT ?= 8080
 
-.PHONY: examples demo serve check-examples
-examples: $(EXAMPLES) $(WEBAPP) ## Build the examples
+.PHONY: examples demo serve lessons check-examples
+examples: $(EXAMPLES) $(WEBAPP) $(CLI) $(LESSONS) ## Build the examples
 
 demo: $(WEBAPP) | server ## Drive the web backend with curl, on a private Redis
 	@sh examples/webapp/demo.sh $(WEBAPP)
@@ -41,6 +50,16 @@ demo: $(WEBAPP) | server ## Drive the web backend with curl, on a private Redis
 serve: $(WEBAPP) | server ## Leave the web backend up for a browser; honours PORT
 	@sh examples/with-redis.sh $(WEBAPP) --port $(PORT)
 
-check-examples: examples | server
+CHOSEN_LESSONS = $(if $(LESSON),$(filter $(BUILD)/examples/lessons/$(LESSON)-%,$(LESSONS)),$(LESSONS))
+
+lessons: $(CHOSEN_LESSONS) | server ## Show why the library works as it does; LESSON=n picks one
+	@for lesson in $(or $^,$(error There is no lesson $(LESSON))); do \
+		sh examples/with-redis.sh $$lesson || exit; \
+	done
+
+check-examples: examples $(CLI_SEED) | server
 	@sh test/examples/programs.sh $(WEBAPP) $(EXAMPLES)
 	@sh test/examples/webapp.sh $(WEBAPP)
+	@sh test/examples/cli.sh $(CLI) $(CLI_SEED)
+	@sh test/examples/cli_lock.sh $(CLI)
+	@sh test/examples/lessons.sh $(LESSONS)

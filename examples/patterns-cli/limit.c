@@ -12,7 +12,7 @@ static int with_limiter(pat_client *db, const request *asked, limit_action *act)
     const pat_ratelimit_options shape = {
         .name = asked->operands[0],
         .algorithm = (pat_ratelimit_algorithm)asked->number[OPT_ALGORITHM],
-        .limit = asked->given & OPT(LIMIT) ? asked->number[OPT_LIMIT] : 1,
+        .limit = asked->given & OPT(LIMIT) ? asked->number[OPT_LIMIT] : PAT_MAX_QUOTA,
         .window_ms = asked->given & OPT(WINDOW) ? asked->number[OPT_WINDOW] : 1,
         .burst = asked->number[OPT_BURST],
         .group = asked->text[OPT_GROUP],

@@ -57,7 +57,7 @@ static int answer(const request *asked) {
 
     if (asked->given & OPT(HELP))
         print_help(asked);
-    else if (!(asked->given & OPT(VERSION)))
+    else if (asked->command && !(asked->given & OPT(VERSION)))
         return run_command(asked);
     else if (asked->given & OPT(JSON))
         report_value(text_value("version", pat_cstr(pat_version())));
