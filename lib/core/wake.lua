@@ -1,4 +1,4 @@
--- Wakes the operations that wait on a key's channel. A user without channel rights goes on.
+-- Wakes the operations that wait on a key's channel. A user without channel rights goes on, and gets false.
 local function wake(key)
-    redis.pcall('SPUBLISH', key, '')
+    return type(redis.pcall('SPUBLISH', key, '')) == 'number'
 end

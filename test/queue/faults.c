@@ -91,9 +91,24 @@ TEST(a_lost_ack_is_sent_again, .threaded = true) {
 
 TEST(a_push_during_a_cut_is_not_missed, .threaded = true) {
     thread_group *worker = threads_start(1, work, NULL);
-    WAIT_UNTIL(server_calls(redis, "ssubscribe") > 0 && server_calls(redis, "hset") > 0);
+    WAIT_UNTIL(server_calls(redis, "ssubscribe") > 0 && server_calls(redis, "evalsha") >= 2);
     proxy_blackhole(wire, true);
     PUSH(S("a"));
     proxy_blackhole(wire, false);
     stop_after(worker, 1);
+}
+
+TEST(a_producer_without_channels_does_not_silence_the_others, .threaded = true) {
+    server_do(redis, "ACL SETUSER app on >secret ~mail:* resetchannels +@all -@dangerous");
+    pat_client *mute = MUST_MAKE(pat_client_new, &(pat_client_options){.url = redis->url,
+                                                                       .timeout_ms = PATIENCE_MS,
+                                                                       .username = "app",
+                                                                       .password = "secret"});
+    thread_group *worker = threads_start(1, work, NULL);
+    WAIT_UNTIL(server_calls(redis, "ssubscribe") > 0 && server_calls(redis, "evalsha") >= 2);
+    RUN_OK(mute, queue_push(queue, S("unheard"), NULL, NULL));
+    PUSH(S("heard"));
+    EXPECT(server_calls(redis, "spublish") > 0);
+    stop_after(worker, 2);
+    pat_client_free(mute);
 }

@@ -6,7 +6,7 @@
 -- luacheck: ignore 211/put 211/erase 211/next_stamp
 local format, pack, read = string.format, struct.pack, struct.unpack
 local now = server_us()
-local last_stamp, idle = unpack(call('HMGET', state, 'stamp', 'idle'))
+local last_stamp, woken = unpack(call('HMGET', state, 'stamp', 'woken'))
 local stamp_taken, awakens
 local sets = { r = ready, d = delayed, l = leased, x = dead }
 local added, removed, written, erased = {}, {}, {}, {}
@@ -66,10 +66,10 @@ local function commit()
         last_stamp, stamp_taken = format('%d', stamp_taken), nil
         call('HSET', state, 'stamp', last_stamp)
     end
-    if idle and awakens then
-        idle = false
-        call('HDEL', state, 'idle')
-        wake(channel)
+    -- The mark says that nobody waits, so losing it costs a message too many rather than one too few.
+    if awakens and not woken and wake(channel) then
+        woken = true
+        call('HSET', state, 'woken', '1')
     end
     added, removed, written, erased = {}, {}, {}, {}
 end

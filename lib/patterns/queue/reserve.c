@@ -1,5 +1,5 @@
-/* Leasing jobs. A reserve that finds none marks the queue idle and learns when one will be due;
- * whatever clears the mark wakes it sooner. */
+/* Leasing jobs. A reserve that finds none asks to be woken and learns when one will be due. The
+ * next script that adds a job wakes it sooner. */
 #include "patterns/queue/layout.h"
 
 #include "core/clock.h"
@@ -8,7 +8,10 @@
 #include "core/token.h"
 #include "patterns/queue/reserve.lua.h"
 
-enum { TOKEN_BYTES = PAT__LEASE_TOKEN_LENGTH / 4 * 3 };
+enum {
+    TOKEN_BYTES = PAT__LEASE_TOKEN_LENGTH / 4 * 3,
+    LONGEST_WAIT_MS = 30000 /* A producer without channel rights wakes nobody. */
+};
 
 typedef struct {
     pat__op op;
@@ -56,7 +59,7 @@ static void read_reserved(pat__op *op, const pat__replies *replies) {
     } else {
         pat__op_unchanged(op);
         op->step = try_to_reserve;
-        pat__op_wait(op, due_ms > 0 ? due_ms : PAT_MAX_DURATION_MS);
+        pat__op_wait(op, due_ms > 0 ? pat__min(due_ms, LONGEST_WAIT_MS) : LONGEST_WAIT_MS);
     }
 }
 

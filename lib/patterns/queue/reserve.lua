@@ -31,8 +31,8 @@ if #ids == 0 then
     for _, key in ipairs({ delayed, leased }) do
         due = math.min(due, tonumber(call('ZRANGE', key, 0, 0, 'WITHSCORES')[2]) or due)
     end
-    if ARGV[6] == '1' and not idle then
-        call('HSET', state, 'idle', '1')
+    if ARGV[6] == '1' and woken then
+        call('HDEL', state, 'woken')
     end
     return { due == math.huge and -1 or math.max(math.ceil((due - now) / 1000), 0), {}, {}, {} }
 end
