@@ -31,7 +31,8 @@ typedef struct {
     void (*on_error)(const pat_error *error, void *arg); /* A failure that is being ridden out. */
     void *arg;
     int concurrency; /* Jobs that may be unfinished at once, up to 10,000. Default 1. */
-    bool threads;    /* on_job runs on threads, one for each of those, and may block. */
+    bool threads;    /* on_job runs on threads, one for each of those, and may block. They have the
+                        signal mask of the thread that starts the worker. */
     uint64_t reserved[16];
 } pat_worker_options;
 

@@ -3,10 +3,13 @@
 #include "core/error.h"
 #include "engine/thread.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 struct pat__pool {
     void (*run)(pat__link *item);
+    sigset_t
+        signal_mask; /* Its maker's: items are the application's code, and may start programs. */
     pthread_mutex_t mutex;
     pthread_cond_t changed;
     pat__list items;
@@ -18,6 +21,7 @@ struct pat__pool {
 
 static void *take_items(void *arg) {
     pat__pool *const pool = arg;
+    pthread_sigmask(SIG_SETMASK, &pool->signal_mask, NULL);
     pthread_mutex_lock(&pool->mutex);
     while (!pool->closing || !pat__list_empty(&pool->items)) {
         pat__link *const item = pool->items.next;
@@ -51,6 +55,7 @@ pat__pool *pat__pool_new(size_t most, void (*run)(pat__link *item), pat_error *e
                         .mutex = PTHREAD_MUTEX_INITIALIZER,
                         .changed = PTHREAD_COND_INITIALIZER,
                         .most = most};
+    pthread_sigmask(SIG_SETMASK, NULL, &pool->signal_mask);
     pat__list_init(&pool->items);
     if (add_thread(pool, err))
         return pool;

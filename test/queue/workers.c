@@ -187,3 +187,45 @@ TEST(a_worker_that_cannot_start_says_why) {
                   PAT_EDATA);
     EXPECT_MENTIONS(err, "WRONGTYPE");
 }
+
+TEST(an_idle_worker_is_woken_after_the_data_was_lost, .rows = 2) {
+    pat_worker *worker = START(.on_job = put_off);
+    TURN_UNTIL(db_calls("ssubscribe") == 1 && db_calls("evalsha") >= 2);
+    turn_for(50);
+    if (row)
+        db_do("FLUSHALL");
+    else
+        RUN_OK(db, queue_clear(queue));
+    const int64_t pushed_ms = now_ms();
+    PUSH(S("a"));
+    TURN_UNTIL(started == 1);
+    EXPECT_BETWEEN(now_ms() - pushed_ms, 0, 10000); /* It would ask by itself only later. */
+    pat_worker_finish(worker, pending[0], PAT_JOB_DONE);
+}
+
+TEST(a_finished_job_is_not_reported_lost) {
+    USE_QUEUE(.lease_ms = 600);
+    PUSH(S("slow"));
+    pat_worker *worker = START(.on_job = put_off, .on_lost = count_loss);
+    TURN_UNTIL(started == 1);
+    WAIT_UNTIL(!pat_worker_holds(worker, pending[0])); /* The loop is held up. */
+    pat_worker_finish(worker, pending[0], PAT_JOB_DONE);
+    pat_worker_stop(worker, count_stop, NULL);
+    TURN_UNTIL(stopped == 1);
+    EXPECT_INT(lost, 0);
+}
+
+static pat_job_outcome raise_a_signal(pat_worker *worker, const pat_job *job, void *arg) {
+    (void)job, (void)arg;
+    EXPECT_INT(raise(SIGUSR1), 0);
+    WAIT_UNTIL(pat_worker_stopping(worker));
+    return PAT_JOB_DONE;
+}
+
+/* A program that a handler starts would inherit blocked signals too. */
+TEST(a_handler_on_a_thread_has_the_programs_signals, .threaded = true) {
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = interrupt}, NULL);
+    PUSH(S("a"));
+    EXPECT_STATUS(pat_worker_run(db, queue, &(pat_worker_options){.on_job = raise_a_signal}, NULL),
+                  PAT_OK);
+}

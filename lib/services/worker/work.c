@@ -16,6 +16,7 @@ typedef struct {
     pat__link link;
     pat__renewer renewer;
     bool renewed;
+    atomic_bool finished; /* By pat_worker_finish(), though the loop may not have heard. */
     pat_job_outcome outcome;
     char *reason;
     size_t reason_length;
@@ -116,6 +117,7 @@ void pat_worker_finish(pat_worker *worker, const pat_job *job, pat_job_outcome o
         return;
     work *const self = work_of(job);
     self->outcome = outcome;
+    self->finished = true;
     pthread_mutex_lock(&worker->mutex);
     pat__list_move(&worker->finished, &self->link);
     uv_async_send(&worker->wakeup); /* Under the lock, or the worker might be gone. */
@@ -159,7 +161,7 @@ static void on_lost(pat__renewer *renewer, const pat_error *why) {
     pat_worker *const worker = self->batch->worker;
     if (why->status != PAT_OK)
         pat__worker_report(worker, why);
-    if (worker->options.on_lost)
+    if (worker->options.on_lost && !self->finished)
         worker->options.on_lost(worker, &self->job, worker->options.arg);
 }
 
