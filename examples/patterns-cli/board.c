@@ -51,10 +51,6 @@ static int show_board(pat_client *db, const request *asked) {
     if (asked->given & (OPT(AGO) | OPT(ZONE)) && asked->number[OPT_PERIOD] == PAT_ALL_TIME)
         return report_failure(EXIT_USAGE, "--ago and --zone need a --period");
     pat_error err;
-    /* How the members' data is read depends on whether this is a cluster, so find that out first.
-     */
-    if (asked->text[OPT_DATA] && pat_run(db, pat_ping(), &err) != PAT_OK)
-        return report_error(&err);
     pat_leaderboard *board = open_board(asked, &err);
     if (!board)
         return report_error(&err);

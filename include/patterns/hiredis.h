@@ -1,6 +1,6 @@
 /* hiredis - for applications that already use hiredis, or need a command that no pattern sends.
  *
- * Include hiredis's own header to read a reply, and link the hiredis that libpatterns was built
+ * Include <hiredis/hiredis.h> to read a reply, and link the hiredis that libpatterns was built
  * with. */
 #ifndef PATTERNS_HIREDIS_H
 #define PATTERNS_HIREDIS_H

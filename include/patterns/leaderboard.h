@@ -88,7 +88,7 @@ void pat_leaderboard_free(pat_leaderboard *board);
 void pat_page_clear(pat_page *page);
 
 /* Records a score and tells where member then stands: not found if max_members dropped it. A score
- * that does not change keeps its place among ties.A sum that would overflow, or one of whole
+ * that does not change keeps its place among ties. A sum that would overflow, or one of whole
  * numbers that would be rounded, is PAT_ERANGE. A NULL out saves the server the ranking. */
 PAT_MUST_USE pat_op pat_leaderboard_submit(const pat_leaderboard *board, pat_str member,
                                            double score, pat_score_mode mode, pat_standing *out);

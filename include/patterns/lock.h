@@ -39,16 +39,18 @@ void pat_locks_free(pat_locks *locks);
  * not know of a release. */
 int64_t pat_lease_left_ms(const pat_lease *lease);
 
-/* Takes the lock, waiting up to wait_ms for its holder to release it or expire. "Held by another"
- * is PAT_OK with held false; so is a grant that arrived too late to use. */
+/* Takes the lock, waiting up to wait_ms (at most PAT_MAX_DURATION_MS) for its holder to release it
+ * or expire. "Held by another" is PAT_OK with held false; so is a grant that arrived too late to
+ * use. */
 PAT_MUST_USE pat_op pat_lock_acquire(const pat_locks *locks, pat_str resource, int64_t wait_ms,
                                      pat_lease *out);
 
-/* Starts the lease again, unless it has ended. Updates held and valid_ms in place; owner and fence
- * stay. After a failure they tell what is left of the earlier lease. */
+/* Starts the lease again, unless it has ended. Updates held and the validity in place; owner and
+ * fence stay. After a failure they tell what is left of the earlier lease. */
 PAT_MUST_USE pat_op pat_lock_extend(const pat_locks *locks, pat_str resource, pat_lease *lease);
 
-/* Frees the lock if lease still holds it, and otherwise changes nothing. */
+/* Frees the lock if lease still holds it, and otherwise changes nothing. It is never sent twice,
+ * so was_held is exact. */
 PAT_MUST_USE pat_op pat_lock_release(const pat_locks *locks, pat_str resource,
                                      const pat_lease *lease, bool *was_held);
 

@@ -52,7 +52,7 @@ struct pat_op_state {
 
     /* Set by the runner before any step. */
     int64_t started_ms;
-    pat__topology_kind topology;
+    pat__topology_kind topology; /* A cluster shows only once the client has had a reply. */
 
     /* The rest belongs to core and to the runners. */
     pat_status status;

@@ -122,6 +122,17 @@ TEST(shared_names_outlive_a_period) {
     EXPECT(!page.entries[0].data.ptr);
 }
 
+TEST(a_page_with_data_may_be_a_clients_first_call) {
+    const pat_client_options options = db_options();
+    const pat_leaderboard *board = BOARD(.data_name = "players");
+    pat_client *fresh = MUST_MAKE(pat_client_new, &options);
+    fill(board, "ann=1");
+    RUN_OK(db, leaderboard_set_data(board, S("ann"), S("Ann")));
+    RUN_OK(fresh, leaderboard_top(board, 0, 1, &page));
+    EXPECT_STR(page.entries[0].data, S("Ann"));
+    pat_client_free(fresh);
+}
+
 TEST(scores_halve_and_new_ones_overtake) {
     const pat_leaderboard *board =
         BOARD(.half_life_ms = HOUR_MS, .clock = fake_clock_start(&time_now, NEW_YEAR_MS));

@@ -166,9 +166,31 @@ static bool read_sheet(sheet *into, pat_page *page) {
     return into->rows->elements % ROW_SIZE == 0;
 }
 
+static pat__step_fn send_query;
+
+/* A client that had not yet connected did not know that this is a cluster. */
+static bool was_refused(pat__page_op *self, const pat__replies *replies) {
+    for (size_t i = 0; i < replies->count; i++) {
+        pat_error refusal;
+        if (!pat__reply_is_error(replies->at[i]))
+            continue;
+        if (!self->data_apart && pat__reply_has_code(replies->at[i], "CROSSSLOT")) {
+            self->data_apart = true;
+            send_query(&self->op, NULL);
+        } else {
+            pat__describe_refusal(replies->at[i], &refusal);
+            pat__op_fail_as(&self->op, &refusal);
+        }
+        return true;
+    }
+    return false;
+}
+
 static void read_sheets(pat__op *op, const pat__replies *replies) {
     pat__page_op *const self = (pat__page_op *)op;
     size_t rows = 0;
+    if (was_refused(self, replies))
+        return;
     sheet *const sheets = pat__op_alloc(op, replies->count * sizeof *sheets);
     if (!sheets)
         return;
@@ -196,15 +218,18 @@ static void read_sheets(pat__op *op, const pat__replies *replies) {
 }
 
 static void send_query(pat__op *op, const pat__replies *none) {
-    const pat__page_op *const self = (pat__page_op *)op;
+    pat__page_op *const self = (pat__page_op *)op;
     (void)none;
+    self->data_apart |= op->topology == PAT__CLUSTER;
     op->step = read_sheets;
     for (size_t i = 0; i < self->boards.count; i++) {
         const pat__board_view *const view = &self->boards.views[i];
         pat__call(op, self->query.script);
         pat__board_keys(op, view, PAT__LIT(""));
-        if (view->board->data_key.ptr && op->topology != PAT__CLUSTER)
+        if (view->board->data_key.ptr && !self->data_apart) {
             PAT__KEY(op, view->board->data_key);
+            pat__tolerate_error(op);
+        }
         pat__board_args(op, view);
         for (size_t arg = 0; arg < self->query.arg_count; arg++)
             PAT__ARG(op, self->query.args[arg]);

@@ -20,6 +20,7 @@ typedef struct {
     struct pat__sheet *sheets; /* What each board answered. */
     struct pat__pick *picks;   /* The rows of the page. */
     size_t pick_count;
+    bool data_apart; /* The members' data takes a step of its own. */
 } pat__page_op;
 
 /* The kind of an operation that yields a pat_page. */
