@@ -35,3 +35,40 @@ TEST(a_union_misses_nobody_when_the_server_restarts, .threaded = true) {
     proxy_free(wire);
     server_free(redis);
 }
+
+/* Unites a small board with itself three times, in this many scripts before the one that publishes.
+ */
+enum { STEPS = 6, SECOND_GATHER = 3 };
+
+static pat_standing unite_despite(proxy_fault fault, pat_status wanted) {
+    const pat_leaderboard *sum = BOARD(.name = "sum"), *source = BOARD(.key = "source");
+    const pat_weighted_board sources[] = {{source, 1}, {source, 1}, {source, 1}};
+    pat_standing standing;
+    redis = server_start(NULL);
+    wire = proxy_start(redis);
+    const pat_client_options options = {.url = proxy_url(wire), .timeout_ms = PATIENCE_MS};
+    pat_client *client = MUST_MAKE(pat_client_new, &options);
+    server_do(redis, "ZADD source 1 ann 2 bob");
+    proxy_inject(wire, fault);
+    RUN_FAILS(client, leaderboard_union(sum, sources, COUNT_OF(sources), 0, NULL), wanted);
+    RUN_OK(client, leaderboard_rank(sum, S("bob"), &standing));
+    EXPECT_INT(proxy_count(wire).faults, 1);
+    pat_client_free(client);
+    proxy_free(wire);
+    server_free(redis);
+    return standing;
+}
+
+TEST(a_union_counts_each_score_once_when_a_reply_is_lost, .rows = STEPS) {
+    const proxy_fault fault = {.action = DROP_REPLY, .command = "EVALSHA", .skip = row};
+    EXPECT_DOUBLE(unite_despite(fault, PAT_OK).score, 6);
+}
+
+/* As after a failover to a replica that lagged. The draft has the right size all the same. */
+TEST(a_union_notices_that_a_confirmed_step_was_lost) {
+    const proxy_fault fault = {.action = ANSWER_INSTEAD,
+                               .command = "EVALSHA",
+                               .skip = SECOND_GATHER,
+                               .bytes = S(":2\r\n")};
+    EXPECT(!unite_despite(fault, PAT_EUNAVAILABLE).found);
+}

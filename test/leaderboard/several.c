@@ -75,6 +75,15 @@ TEST(a_union_never_replaces_a_key_of_another_type) {
     RUN_FAILS(db, leaderboard_union(BOARD(.key = "stray}"), &source, 1, 0, NULL), PAT_EINVAL);
 }
 
+TEST(a_source_of_another_type_leaves_no_doubt, .rows = 2) {
+    const pat_leaderboard *sum = BOARD(.name = "sum");
+    const pat_weighted_board sources[] = {{numbered("a", 3), 1}, {BOARD(.key = "words"), 1}};
+    fill(sum, "kept=1");
+    server_do(db_owner(S("words")), "SET words text");
+    RUN_FAILS(db, leaderboard_union(sum, sources + row, 2 - (size_t)row, 0, NULL), PAT_EDATA);
+    EXPECT_BOARD(sum, "1:kept=1");
+}
+
 enum { LARGE = 4000 };
 static const pat_leaderboard *shared[2];
 static _Atomic bool united;

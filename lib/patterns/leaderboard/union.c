@@ -23,19 +23,21 @@ typedef struct {
     size_t source; /* The one being scanned. */
     pat_str first_member;
     int rescans;
-    bool gathering, at_start;
-    int64_t size; /* Of the draft, as last heard. */
+    bool at_start;
+    int64_t size, steps; /* Of the draft, as last heard. */
 } union_op;
 
 static void call_on_draft(union_op *self, const pat__script *script) {
     pat__op *const op = &self->op;
     pat__call(op, script);
     pat__board_keys(op, &self->into, self->draft);
+    pat__board_side_key(op, &self->into, self->draft, PAT__LIT(":step"));
     pat__board_side_key(op, &self->into, self->draft, PAT__LIT(":seen"));
     if (script == &publish_lua)
         pat__board_keys(op, &self->into, PAT__LIT(""));
     pat__board_args(op, &self->into);
     pat__arg_int(op, self->size);
+    pat__arg_int(op, self->steps);
     pat__arg_int(op, DRAFT_TTL_MS);
 }
 
@@ -51,7 +53,11 @@ static void publish(union_op *self) {
 }
 
 static bool read_size(union_op *self, const redisReply *reply) {
-    return (pat__reply_int(reply, &self->size) && self->size >= 0) || pat__op_unexpected(&self->op);
+    if (!pat__reply_int(reply, &self->size) || self->size < -1)
+        return pat__op_unexpected(&self->op);
+    return self->size >= 0 || pat__op_fail(&self->op, PAT_EUNAVAILABLE,
+                                           "the server lost the union while it was being built; "
+                                           "the board is unchanged: run it again");
 }
 
 static void check_published(pat__op *op, const pat__replies *replies) {
@@ -77,8 +83,10 @@ static void scan(union_op *self, pat_str cursor) {
 
 static void gather(union_op *self, const redisReply *rows, bool last) {
     pat__op *const op = &self->op;
-    self->gathering = true;
     call_on_draft(self, &gather_lua);
+    /* No reader sees it, so it may be sent again, cancelled, and need not be made durable. */
+    pat__set_effect(op, PAT_READS);
+    self->steps++;
     pat__arg_int(op, last);
     for (size_t at = 0; at < rows->elements && pat__op_ok(op); at += ROW_SIZE) {
         double score;
@@ -95,9 +103,9 @@ static void gather(union_op *self, const redisReply *rows, bool last) {
 /* Each round trip writes one batch and reads the next. */
 static void carry_batch(pat__op *op, const pat__replies *replies) {
     union_op *const self = (union_op *)op;
-    pat__op_unchanged(op); /* Nobody sees the draft. */
+    const bool gathered = self->steps > 0;
     pat__op_progress(op);
-    if (self->gathering && !read_size(self, replies->at[0]))
+    if (gathered && !read_size(self, replies->at[0]))
         return;
     if (self->source == self->sources.count) {
         op->step = check_published;
@@ -108,7 +116,7 @@ static void carry_batch(pat__op *op, const pat__replies *replies) {
     const redisReply *rows;
     size_t bytes = 0;
     int64_t unsound;
-    if (!pat__reply_unpack(replies->at[self->gathering], "san", &cursor, &rows, &unsound) ||
+    if (!pat__reply_unpack(replies->at[gathered], "san", &cursor, &rows, &unsound) ||
         !pat__reply_strings(rows, &bytes) || rows->elements % ROW_SIZE != 0) {
         pat__op_unexpected(op);
         return;
