@@ -229,3 +229,27 @@ TEST(a_handler_on_a_thread_has_the_programs_signals, .threaded = true) {
     EXPECT_STATUS(pat_worker_run(db, queue, &(pat_worker_options){.on_job = raise_a_signal}, NULL),
                   PAT_OK);
 }
+
+static pat_job_outcome outlast_the_lease(pat_worker *worker, const pat_job *job, void *arg) {
+    (void)arg;
+    if (++started == 1) {
+        const int64_t end_ms = now_ms() + 300;
+        WAIT_UNTIL(now_ms() > end_ms);
+        reserve(2, 0); /* A rival takes back both jobs. */
+    }
+    for (size_t i = 0; i < jobs.count; i++)
+        EXPECT(strcmp(jobs.jobs[i].id.ptr, job->id.ptr) != 0 || !pat_worker_holds(worker, job));
+    return PAT_JOB_DONE;
+}
+
+TEST(a_job_that_waited_behind_a_slow_one_is_not_taken_for_safe, .rows = 2) {
+    pat_worker *workers[2] = {NULL};
+    USE_QUEUE(.lease_ms = 300);
+    push_many(2);
+    for (int i = 0; i < 2 - row; i++)
+        workers[i] = START(.on_job = outlast_the_lease, .concurrency = 1 + row);
+    TURN_UNTIL(started > 0);
+    EXPECT(row == 0 || started == 1); /* Within a batch it is given back instead. */
+    pat_worker_stop(workers[0], NULL, NULL);
+    pat_worker_stop(workers[1], NULL, NULL);
+}

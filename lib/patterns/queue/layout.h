@@ -18,6 +18,11 @@ struct pat_queue {
 /* Begins a call of script with the keys of keys.lua. */
 void pat__queue_call(pat__op *op, const pat__script *script);
 
+/* pat_queue_reserve(), which with any jobs also tells, unless until_ms is NULL, until when on the
+ * monotonic clock their leases are safe. Unlike valid_ms, that stays true if a callback is late. */
+pat_op pat__queue_reserve(const pat_queue *queue, size_t max, int64_t wait_ms, pat_jobs *out,
+                          int64_t *until_ms);
+
 bool pat__check_job_id(pat__op *op, pat_str id);
 
 /* Reads a number and then ids, records and payloads, into the result, a pat_jobs. Returns false

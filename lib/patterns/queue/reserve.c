@@ -15,7 +15,7 @@ enum {
 
 typedef struct {
     pat__op op;
-    int64_t max;
+    int64_t max, *until_ms;
     int64_t asked_ms; /* When this attempt began; 0 for the first. */
 } reserve_op;
 
@@ -52,6 +52,8 @@ static void read_reserved(pat__op *op, const pat__replies *replies) {
         const int64_t until_ms = pat__lease_end_ms(((const pat_queue *)op->handle)->lease_ms,
                                                    pat__or_default(self->asked_ms, op->started_ms));
         jobs->valid_ms = pat__max(0, until_ms - pat__monotonic_ms());
+        if (self->until_ms)
+            *self->until_ms = until_ms;
     } else if (due_ms == 0) { /* A whole batch of expired jobs died, and there are more. */
         pat__op_unchanged(op);
         pat__op_progress(op);
@@ -63,7 +65,8 @@ static void read_reserved(pat__op *op, const pat__replies *replies) {
     }
 }
 
-pat_op pat_queue_reserve(const pat_queue *queue, size_t max, int64_t wait_ms, pat_jobs *out) {
+pat_op pat__queue_reserve(const pat_queue *queue, size_t max, int64_t wait_ms, pat_jobs *out,
+                          int64_t *until_ms) {
     static const pat__op_kind kind = {.name = "queue_reserve",
                                       .handle = "queue",
                                       .size = sizeof(reserve_op),
@@ -74,10 +77,15 @@ pat_op pat_queue_reserve(const pat_queue *queue, size_t max, int64_t wait_ms, pa
         pat__check_range(op, "max", (int64_t)pat__min_size(max, INT64_MAX), 1, PAT_MAX_BATCH) &&
         pat__check_range(op, "wait_ms", wait_ms, 0, PAT_MAX_DURATION_MS)) {
         ((reserve_op *)op)->max = (int64_t)max;
+        ((reserve_op *)op)->until_ms = until_ms;
         op->patience_ms = wait_ms;
         if (wait_ms > 0)
             op->channel = queue->channel;
         try_to_reserve(op, NULL);
     }
     return pat__op_ready(op);
+}
+
+pat_op pat_queue_reserve(const pat_queue *queue, size_t max, int64_t wait_ms, pat_jobs *out) {
+    return pat__queue_reserve(queue, max, wait_ms, out, NULL);
 }

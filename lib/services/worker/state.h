@@ -18,6 +18,7 @@ struct pat_worker {
     pat__pool *pool; /* NULL without threads. */
 
     struct pat__batch *batch; /* Where the reserve that is under way puts its jobs. */
+    int64_t valid_until_ms;   /* Of their leases. */
     pat_ticket ticket;
     pat__alarm pause;
     unsigned failures;
@@ -41,7 +42,7 @@ struct pat_worker {
 struct pat__batch *pat__batch_new(pat_worker *worker, size_t count, pat_jobs **jobs);
 
 /* Hands the batch's jobs, if any, to on_job. It is freed when all have been answered for. */
-void pat__batch_start(struct pat__batch *batch);
+void pat__batch_start(struct pat__batch *self);
 
 /* Answers for the jobs that were finished by pat_worker_finish(). */
 void pat__worker_collect(pat_worker *worker);

@@ -136,10 +136,14 @@ void pat__worker_collect(pat_worker *worker) {
     }
 }
 
-static pat_job_outcome handle(const work *self) {
+/* A job whose lease ran out behind others may be running elsewhere. The first of a batch is spared
+ * that test, or a lease shorter than the round trip would get nothing done. */
+static pat_job_outcome handle(work *self) {
     pat_worker *const worker = self->batch->worker;
-    return worker->stopping ? PAT_JOB_GIVEN_BACK
-                            : worker->options.on_job(worker, &self->job, worker->options.arg);
+    const bool lapsed = self != self->batch->works && !pat__renewer_holds(&self->renewer);
+    return worker->stopping || lapsed
+               ? PAT_JOB_GIVEN_BACK
+               : worker->options.on_job(worker, &self->job, worker->options.arg);
 }
 
 void pat__work_run(pat__link *item) {
@@ -172,7 +176,6 @@ static void on_renewer_finished(pat__renewer *renewer) {
 void pat__batch_start(batch *self) {
     static const pat__renewer_events events = {extend, on_lost, on_renewer_finished};
     pat_worker *const worker = self->worker;
-    const int64_t valid_until_ms = pat__monotonic_ms() + self->jobs.valid_ms;
     self->references = self->jobs.count + 1;
     worker->unfinished += self->jobs.count;
     for (size_t i = 0; i < self->jobs.count; i++) {
@@ -180,7 +183,7 @@ void pat__batch_start(batch *self) {
         *one = (work){.job = self->jobs.jobs[i], .batch = self};
         pat__list_init(&one->link);
         pat__renewer_start(&one->renewer, &events, worker->engine, worker->queue->lease_ms,
-                           valid_until_ms);
+                           worker->valid_until_ms);
         if (worker->pool) {
             pat__pool_add(worker->pool, &one->link);
             continue;

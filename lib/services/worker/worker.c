@@ -65,8 +65,8 @@ static void reserve(pat_worker *worker, size_t count) {
         note_failure(worker, &no_memory);
         return;
     }
-    pat_op op =
-        pat_queue_reserve(worker->queue, count, worker->accepted ? PAT_MAX_DURATION_MS : 0, jobs);
+    pat_op op = pat__queue_reserve(worker->queue, count, worker->accepted ? PAT_MAX_DURATION_MS : 0,
+                                   jobs, &worker->valid_until_ms);
     worker->ticket = pat__request_start(worker->engine, &op, 1, NULL, on_reserved, worker);
     if (worker->ticket == 0)
         on_reserved(&no_memory, worker);
@@ -150,11 +150,10 @@ static bool check_start(const pat_async *client, const pat_queue *queue,
                         const pat_worker_options *options, pat_error *err) {
     if (!PAT__OPTIONS_GIVEN(options, err))
         return false;
-    if (!client || !queue || !options->on_job)
-        return pat__error(err, PAT_EINVAL, "%s is NULL",
-                          !client ? "client"
-                          : queue ? "on_job"
-                                  : "queue");
+    if (!client || !queue || !options->on_job) {
+        pat__error(err, PAT_EINVAL, "%s is NULL", !client ? "client" : queue ? "on_job" : "queue");
+        return false;
+    }
     return pat__option_range("concurrency", options->concurrency, 0, PAT_MAX_BATCH, err) &&
            (!client->closing || pat__error(err, PAT_ECANCELED, "the client is closing"));
 }
