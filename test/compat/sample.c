@@ -22,33 +22,50 @@ static pat_stream *stream;
 static void open_limits_and_boards(pat_clock clock) {
     const pat_leaderboard_options styles[BOARDS] = {
         {.name = "s", .data_name = "s"},
-        {.name = "s", .ties = PAT_TIES_EARLIEST, .ranking = PAT_RANK_DENSE, .period = PAT_WEEKLY,
-         .zone.offset_minutes = 330, .clock = clock},
+        {.name = "s",
+         .ties = PAT_TIES_EARLIEST,
+         .ranking = PAT_RANK_DENSE,
+         .period = PAT_WEEKLY,
+         .zone.offset_minutes = 330,
+         .clock = clock},
         {.name = "s", .lowest_wins = true, .ties = PAT_TIES_LATEST, .clock = clock},
         {.name = "s", .half_life_ms = HOUR_MS, .clock = clock}};
     for (int i = 0; i < BOARDS; i++)
         boards[i] = MUST_MAKE(pat_leaderboard_new, &styles[i]);
     for (int i = 0; i < ALGORITHMS; i++)
         limiters[i] = MUST_MAKE(pat_ratelimit_new,
-                                &(pat_ratelimit_options){.name = "s", .algorithm = (pat_ratelimit_algorithm)i,
-                                                         .limit = 10, .window_ms = MINUTE_MS, .clock = clock,
-                                                         .blocks = true, .group = i % 2 ? "g" : NULL});
-    lifelong = MUST_MAKE(pat_ratelimit_new,
-                         &(pat_ratelimit_options){.name = "s", .algorithm = PAT_FIXED_WINDOW,
-                                                  .limit = 10, .window_ms = PAT_MAX_DURATION_MS});
+                                &(pat_ratelimit_options){.name = "s",
+                                                         .algorithm = (pat_ratelimit_algorithm)i,
+                                                         .limit = 10,
+                                                         .window_ms = MINUTE_MS,
+                                                         .clock = clock,
+                                                         .blocks = true,
+                                                         .group = i % 2 ? "g" : NULL});
+    lifelong =
+        MUST_MAKE(pat_ratelimit_new, &(pat_ratelimit_options){.name = "s",
+                                                              .algorithm = PAT_FIXED_WINDOW,
+                                                              .limit = 10,
+                                                              .window_ms = PAT_MAX_DURATION_MS});
 }
 
 void sample_open(void) {
     const pat_clock clock = fake_clock_start(&time_now, NEW_YEAR_MS);
     open_limits_and_boards(clock);
-    sessions = MUST_MAKE(pat_sessions_new, &(pat_sessions_options){.name = "s", .idle_ms = DECADES_MS,
-                                                                   .absolute_ms = DECADES_MS, .grace_ms = HOUR_MS});
-    counter = MUST_MAKE(pat_counter_new, &(pat_counter_options){.name = "s", .period = PAT_DAILY, .clock = clock});
-    uniques = MUST_MAKE(pat_uniques_new, &(pat_uniques_options){.name = "s", .period = PAT_HOURLY, .clock = clock});
-    sets = MUST_MAKE(pat_membership_new, &(pat_membership_options){.name = "s", .period = PAT_MONTHLY, .clock = clock});
+    sessions = MUST_MAKE(pat_sessions_new, &(pat_sessions_options){.name = "s",
+                                                                   .idle_ms = DECADES_MS,
+                                                                   .absolute_ms = DECADES_MS,
+                                                                   .grace_ms = HOUR_MS});
+    counter = MUST_MAKE(pat_counter_new,
+                        &(pat_counter_options){.name = "s", .period = PAT_DAILY, .clock = clock});
+    uniques = MUST_MAKE(pat_uniques_new,
+                        &(pat_uniques_options){.name = "s", .period = PAT_HOURLY, .clock = clock});
+    sets = MUST_MAKE(pat_membership_new,
+                     &(pat_membership_options){.name = "s", .period = PAT_MONTHLY, .clock = clock});
     presence = MUST_MAKE(pat_presence_new, &(pat_presence_options){.name = "s", .clock = clock});
     locks = MUST_MAKE(pat_locks_new, &(pat_locks_options){.name = "s", .lease_ms = DECADES_MS});
-    semaphore = MUST_MAKE(pat_semaphore_new, &(pat_semaphore_options){.name = "s", .permits = 1, .lease_ms = DECADES_MS});
+    semaphore =
+        MUST_MAKE(pat_semaphore_new,
+                  &(pat_semaphore_options){.name = "s", .permits = 1, .lease_ms = DECADES_MS});
     queue = MUST_MAKE(pat_queue_new, &(pat_queue_options){.name = "s", .lease_ms = DECADES_MS});
     list = MUST_MAKE(pat_list_new, &(pat_list_options){.name = "s:list"});
     stream = MUST_MAKE(pat_stream_new, &(pat_stream_options){.name = "s:stream"});
@@ -148,7 +165,8 @@ static void check_boards(void) {
         EXPECT_INT(page.count, 4);
         const pat_entry *entry = &page.entries[ada[i].row];
         EXPECT_STR(entry->member, WHO);
-        EXPECT(entry->rank == ada[i].rank && entry->score == 12.75 && entry->data.len == (i ? 0 : 3));
+        EXPECT(entry->rank == ada[i].rank && entry->score == 12.75 &&
+               entry->data.len == (i ? 0 : 3));
         pat_page_clear(&page);
     }
 }
@@ -156,7 +174,8 @@ static void check_boards(void) {
 static void write_counts(void) {
     const pat_str members[] = {S("a"), S("b")};
     RUN_OK(db, counter_add_once(counter, WHO, INT64_MAX - 1, S("invoice"), NULL));
-    RUN_OK(db, counter_add_totals_once(counter, WHO, &(pat_total){S("pages"), 5}, 1, S("book"), NULL));
+    RUN_OK(db,
+           counter_add_totals_once(counter, WHO, &(pat_total){S("pages"), 5}, 1, S("book"), NULL));
     RUN_OK(db, uniques_add(uniques, WHO, members, 2));
     RUN_OK(db, membership_add(sets, WHO, members, 2, NULL));
     RUN_OK(db, presence_heartbeat(presence, S("room"), WHO, NULL));
@@ -167,12 +186,14 @@ static void check_counts(void) {
     int64_t values[6];
     RUN_OK(db, counter_add_once(counter, WHO, INT64_MAX - 1, S("invoice"), &receipt));
     RUN_OK(db, counter_add(counter, WHO, 1, &values[0]));
-    RUN_OK(db, counter_add_totals_once(counter, WHO, &(pat_total){S("pages"), 5}, 1, S("book"), &values[1]));
+    RUN_OK(db, counter_add_totals_once(counter, WHO, &(pat_total){S("pages"), 5}, 1, S("book"),
+                                       &values[1]));
     RUN_OK(db, counter_get_totals(counter, WHO, &S("pages"), 1, &values[2]));
     RUN_OK(db, uniques_count(uniques, WHO, 1, &values[3]));
     RUN_OK(db, membership_count(sets, WHO, &values[4]));
     RUN_OK(db, presence_count(presence, S("room"), &values[5]));
-    EXPECT(receipt.repeated && memcmp(values, (int64_t[]){INT64_MAX, 5, 5, 2, 2, 1}, sizeof values) == 0);
+    EXPECT(receipt.repeated &&
+           memcmp(values, (int64_t[]){INT64_MAX, 5, 5, 2, 2, 1}, sizeof values) == 0);
 }
 
 static void write_leases(void) {
@@ -199,7 +220,8 @@ static void check_leases(void) {
     RUN_OK(db, lock_release(locks, WHO, &lock, &held[0]));
     RUN_OK(db, semaphore_release(semaphore, WHO, &permit, &held[1]));
     RUN_OK(db, lock_acquire(locks, WHO, 0, &next));
-    EXPECT(held[0] && held[1] && next.fence > strtoll(noted("fence").ptr, NULL, 10));
+    EXPECT(held[0] && held[1] &&
+           next.fence > server_integer(db_owner(S("notes")), "HGET notes fence"));
 }
 
 static void write_jobs(void) {
@@ -253,9 +275,9 @@ static void check_messages(void) {
 
 static const struct {
     void (*write)(void), (*check)(void);
-} parts[] = {{write_limits, check_limits}, {write_sessions, check_sessions},
-             {write_boards, check_boards}, {write_counts, check_counts},
-             {write_leases, check_leases}, {write_jobs, check_jobs},
+} parts[] = {{write_limits, check_limits},    {write_sessions, check_sessions},
+             {write_boards, check_boards},    {write_counts, check_counts},
+             {write_leases, check_leases},    {write_jobs, check_jobs},
              {write_messages, check_messages}};
 
 void sample_write(void) {

@@ -83,6 +83,13 @@ TEST(a_minority_of_grants_is_given_back) {
     take(HOUR_MS, PAT_ECANCELED);
 }
 
+TEST(connections_that_were_closed_between_calls_are_replaced) {
+    const pat_lease lease = take(0, PAT_OK);
+    for (size_t i = 0; i < SERVERS; i++)
+        server_do(servers[i], "CLIENT KILL TYPE normal");
+    EXPECT(give_back(&lease));
+}
+
 static _Atomic int inside;
 
 static void take_turns(size_t index, void *arg) {
