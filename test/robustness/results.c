@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 static void read_text(pat_str text) {
-    static _Thread_local volatile char seen;
+    const volatile char *const bytes = text.ptr;
     DEMAND(text.ptr && text.ptr[text.len] == '\0');
     for (size_t i = 0; i < text.len; i++)
-        seen ^= text.ptr[i];
+        (void)bytes[i];
 }
 
 static void read_optional(pat_str text) {
