@@ -144,11 +144,6 @@ bool pat__op_wait(pat__op *op, int64_t ms) {
     return op->pause_ms > 0;
 }
 
-void pat__step_integer(pat__op *op, const pat__replies *replies) {
-    if (!pat__reply_int(replies->at[0], op->out))
-        pat__op_unexpected(op);
-}
-
 void pat__step_flag(pat__op *op, const pat__replies *replies) {
     int64_t value;
     if (pat__reply_int(replies->at[0], &value))

@@ -131,8 +131,7 @@ static inline void pat__op_progress(pat__op *op) {
 }
 
 /* Steps for the commonest replies. */
-pat__step_fn pat__step_count;   /* An integer from 0 up, into an int64_t if there is a result. */
-pat__step_fn pat__step_integer; /* An integer, into an int64_t. */
-pat__step_fn pat__step_flag;    /* An integer, into a bool. */
+pat__step_fn pat__step_count; /* An integer from 0 up, into an int64_t if there is a result. */
+pat__step_fn pat__step_flag;  /* An integer, into a bool. */
 
 #endif
