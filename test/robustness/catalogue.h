@@ -15,7 +15,8 @@ typedef struct operation {
     const char *code;
     const result_kind *result;
     pat_op (*build)(void *out);
-    bool drafts; /* It writes what nobody sees, so a failure after that is not in doubt. */
+    bool drafts;        /* It writes what nobody sees, so a failure after that is not in doubt. */
+    pat_status refusal; /* How it fails in some variants, even with the right replies. */
     struct operation *next;
 } operation;
 
@@ -37,18 +38,21 @@ extern size_t stage_count;
     }
 
 /* call passes `out` as its result, which is of this kind. */
-#define OPERATION(kind, call) NUMBERED_OPERATION(__COUNTER__, kind, #call, call, false)
-#define DRAFTING_OPERATION(kind, call) NUMBERED_OPERATION(__COUNTER__, kind, #call, call, true)
+#define OPERATION(kind, call) NUMBERED_OPERATION(__COUNTER__, kind, #call, call, .drafts = false)
+#define DRAFTING_OPERATION(kind, call) \
+    NUMBERED_OPERATION(__COUNTER__, kind, #call, call, .drafts = true)
+#define REFUSED_OPERATION(status, kind, call) \
+    NUMBERED_OPERATION(__COUNTER__, kind, #call, call, .refusal = (status))
 
 #define NUMBERED_OPERATION(...) DEFINE_OPERATION(__VA_ARGS__)
-#define DEFINE_OPERATION(number, kind, code, call, drafts)                      \
-    static pat_op build_##number(void *out __attribute__((unused))) {           \
-        return call;                                                            \
-    }                                                                           \
-    __attribute__((constructor)) static void register_##number(void) {          \
-        static operation entry = {code, &(kind), build_##number, drafts, NULL}; \
-        entry.next = this_stage.operations;                                     \
-        this_stage.operations = &entry;                                         \
+#define DEFINE_OPERATION(number, kind, code, call, ...)                        \
+    static pat_op build_##number(void *out __attribute__((unused))) {          \
+        return call;                                                           \
+    }                                                                          \
+    __attribute__((constructor)) static void register_##number(void) {         \
+        static operation entry = {code, &(kind), build_##number, __VA_ARGS__}; \
+        entry.next = this_stage.operations;                                    \
+        this_stage.operations = &entry;                                        \
     }
 
 /* For open(): yields a handle that lasts until stage_close(), or NULL if memory was out. */

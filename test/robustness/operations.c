@@ -69,9 +69,6 @@ static int64_t attempt(const trial *t, int64_t passes, int64_t failures, pat_err
     if (stage_writes() != writes_when_filled) {
         DEMAND_OF(err, err->status == PAT_OK || err->status == PAT_EINDOUBT || t->entry->drafts);
         refill(t);
-    } else { /* A deny cache may have learned something. */
-        stage_close();
-        t->scene->open(t->variant);
     }
     return gist;
 }
@@ -82,13 +79,14 @@ static void fail_each_allocation(const trial *t, int64_t failures) {
     const int64_t gist = attempt(t, 0, 0, &err);
     if (err.status == PAT_EINVAL)
         return;
-    DEMAND_OF(&err, err.status == PAT_OK);
+    const pat_status usual = err.status;
+    DEMAND_OF(&err, usual == PAT_OK || usual == t->entry->refusal);
     int64_t n = 0;
     do {
         trying("%s in variant %zu, with %" PRId64 " failures after %" PRId64 " allocations",
                t->entry->code, t->variant, failures, n);
         const int64_t got = attempt(t, n++, failures, &err);
-        if (err.status != PAT_OK)
+        if (err.status != usual)
             DEMAND_OF(&err, heap_failures() > 0 &&
                                 (err.status == PAT_ENOMEM || err.status == PAT_EINDOUBT));
         else

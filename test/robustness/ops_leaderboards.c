@@ -31,11 +31,12 @@ static void open_handles(size_t variant) {
     has_data = options.data_name;
 }
 
+/* m1 is on both boards. */
 static void fill(void) {
     pat_op ops[9];
     for (size_t i = 0; i < 8; i++)
-        ops[i] = pat_leaderboard_submit(boards[i / 4], member_at(i), (double)(i % 3), PAT_SCORE_SET,
-                                        NULL);
+        ops[i] = pat_leaderboard_submit(boards[i / 4], member_at(i == 7 ? 1 : i), (double)(i % 3),
+                                        PAT_SCORE_SET, NULL);
     ops[8] = has_data ? pat_leaderboard_set_data(east, S("m1"), S("Ann")) : pat_ping();
     store_all(ops, COUNT_OF(ops));
 }

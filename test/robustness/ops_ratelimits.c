@@ -32,6 +32,8 @@ static void open_handles(size_t variant) {
 
 static void fill(void) {
     store(pat_ratelimit_check(limiter, S("ann"), 6, &spent));
+    for (int i = 0; i < 2; i++) /* The second is denied, which a cache remembers. */
+        store(pat_ratelimit_check(limiter, S("bob"), 10, NULL));
 }
 
 static pat_op check_both(int64_t cost, pat_verdicts *out) {
@@ -45,6 +47,7 @@ OPERATION(a_verdict, pat_ratelimit_check(limiter, S("ann"), 0, out))
 OPERATION(a_verdict, pat_ratelimit_check(limiter, S("ann"), 1, out))
 OPERATION(a_verdict, pat_ratelimit_check(limiter, S("ann"), 5, out))
 OPERATION(a_verdict, pat_ratelimit_check(limiter, S("ann"), 11, out))
+OPERATION(a_verdict, pat_ratelimit_check(limiter, S("bob"), 10, out))
 OPERATION(a_verdict, pat_ratelimit_check(other, S("ann"), PAT_MAX_QUOTA, out))
 OPERATION(some_verdicts, pat_ratelimit_check_all(&(pat_charge){limiter, S("ann"), 1}, 1, out))
 OPERATION(some_verdicts, check_both(1, out))

@@ -15,7 +15,7 @@ typedef struct {
     bool (*is_done)(void);
 } service;
 
-enum { LEASE_MS = 200 };
+enum { LEASE_MS = 100 };
 
 static const char *name;
 static const service *chosen;
@@ -196,7 +196,7 @@ static const pat_consumer_options consumer_options = {.group = "team",
                                                       .name = "ann",
                                                       .on_entry = on_entry,
                                                       .on_error = on_error,
-                                                      .claim_after_ms = 2 * LEASE_MS,
+                                                      .claim_after_ms = LEASE_MS,
                                                       .retry_ms = 1,
                                                       .max_deliveries = 1000};
 

@@ -104,8 +104,8 @@ static tape *fill_tape(const tape *blank, pat__topology_kind kind) {
     t->topology = kind;
     stage_refill(t->scene, t->variant);
     const pat_status status = perform(t, true, record, t);
-    DEMAND(status == PAT_OK || status == PAT_EINVAL);
-    if (status == PAT_OK)
+    DEMAND(status == PAT_OK || status == PAT_EINVAL || status == t->entry->refusal);
+    if (status != PAT_EINVAL)
         return t;
     tape_free(t);
     return NULL;
