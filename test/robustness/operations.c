@@ -100,6 +100,7 @@ TEST(operations_fail_cleanly, .rows = STAGE_COUNT) {
     runner_fn *const runners[] = {run_blocking, run_on_loop,
                                   context ? run_on_context : run_blocking};
     const stage *const scene = stages[row];
+    EXPECT(scene->variants > 0);
     for (size_t round = 0; round < scene->variants || round < COUNT_OF(runners); round++) {
         trial t = {scene, round % scene->variants, NULL, runners[round % COUNT_OF(runners)]};
         refill(&t);
