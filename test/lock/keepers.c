@@ -1,37 +1,24 @@
 #include "rig.h"
-
-#include <uv.h>
+#include "support/app_loop.h"
 
 enum { LEASE_MS = 1500 };
 
-static uv_loop_t loop;
-static pat_async *async;
 static pat_keeper *keeper;
 static _Atomic int losses;
 static _Atomic pat_status loss_status;
 
 static void setup(void) {
     own_server_setup();
-    EXPECT_INT(uv_loop_init(&loop), 0);
-    async = MUST_MAKE(pat_async_new, &loop, &(pat_client_options){.url = proxy_url(wire)});
+    app_open((pat_client_options){.url = proxy_url(wire), .timeout_ms = 2000});
 }
 
 static void teardown(void) {
     pat_keeper_stop(keeper);
-    pat_async_close(async, NULL, NULL);
-    uv_run(&loop, UV_RUN_DEFAULT);
-    EXPECT_INT(uv_loop_close(&loop), 0);
+    app_close();
     own_server_teardown();
 }
 
 FIXTURE(setup, teardown)
-
-#define TURN_UNTIL(condition) WAIT_UNTIL((uv_run(&loop, UV_RUN_NOWAIT), (condition)))
-
-static void turn_for(int64_t ms) {
-    const int64_t end_ms = now_ms() + ms;
-    TURN_UNTIL(now_ms() >= end_ms);
-}
 
 static void count_loss(const pat_error *why, void *arg) {
     (void)arg;
@@ -45,26 +32,26 @@ static void keep(int row, pat_keeper_options options) {
     options.resource = S("door");
     options.on_lost = options.on_lost ? options.on_lost : count_loss;
     keeper = row ? MUST_MAKE(pat_keeper_start_thread, proxied, &options)
-                 : MUST_MAKE(pat_keeper_start, async, &options);
+                 : MUST_MAKE(pat_keeper_start, app_client, &options);
 }
 
 TEST(a_short_cut_is_survived_and_a_long_one_reported_in_time, .rows = 2, .threaded = true) {
     const pat_locks *locks = locks_of(LEASE_MS);
     const pat_lease lease = acquire(direct, locks, 0);
     keep(row, (pat_keeper_options){.locks = locks, .lease = &lease});
-    TURN_UNTIL(server_calls(redis, "pexpire") > 0);
-    turn_for(LEASE_MS / 10);
+    APP_UNTIL(server_calls(redis, "pexpire") > 0);
+    app_run_for(LEASE_MS / 10);
     proxy_blackhole(wire, true);
-    turn_for(LEASE_MS / 3);
+    app_run_for(LEASE_MS / 3);
     proxy_blackhole(wire, false);
-    TURN_UNTIL(server_calls(redis, "pexpire") > 1 && pat_lease_left_ms(&lease) == 0);
+    APP_UNTIL(server_calls(redis, "pexpire") > 1 && pat_lease_left_ms(&lease) == 0);
     EXPECT(losses == 0 && pat_keeper_held(keeper) && !acquire(direct, locks, 0).held);
 
     proxy_blackhole(wire, true);
-    TURN_UNTIL(acquire(direct, locks, 0).held);
+    APP_UNTIL(acquire(direct, locks, 0).held);
     EXPECT(losses == 1 && loss_status != PAT_OK && !pat_keeper_held(keeper));
     proxy_blackhole(wire, false);
-    uv_run(&loop, UV_RUN_DEFAULT);
+    app_drain();
     EXPECT_INT(losses, 1);
 }
 
@@ -88,7 +75,7 @@ TEST(a_permit_that_was_taken_away_is_reported, .rows = 2, .threaded = true) {
                   .semaphore = one, .lease = &lease, .on_lost = stop_at_loss, .arg = &started});
     started = true;
     server_do(redis, "FLUSHALL");
-    TURN_UNTIL(losses == 1 && (row == 0 || clients() == 0));
+    APP_UNTIL(losses == 1 && (row == 0 || clients() == 0));
     EXPECT_STATUS(loss_status, PAT_OK);
 }
 
@@ -97,7 +84,7 @@ TEST(a_stalled_loop_does_not_claim_the_lease) {
     const pat_lease lease = acquire(direct, locks, PATIENCE_MS);
     keep(0, (pat_keeper_options){.locks = locks, .lease = &lease});
     WAIT_UNTIL(!pat_keeper_held(keeper));
-    uv_run(&loop, UV_RUN_DEFAULT);
+    app_drain();
     EXPECT(losses == 1 && !pat_keeper_held(keeper));
 }
 
@@ -105,9 +92,9 @@ TEST(closing_the_client_loses_the_lease) {
     const pat_locks *locks = locks_of(0);
     const pat_lease lease = acquire(direct, locks, 0);
     keep(0, (pat_keeper_options){.locks = locks, .lease = &lease});
-    pat_async_close(async, NULL, NULL);
-    async = NULL;
-    uv_run(&loop, UV_RUN_DEFAULT);
+    pat_async_close(app_client, NULL, NULL);
+    app_client = NULL;
+    app_drain();
     EXPECT(losses == 1 && loss_status == PAT_ECANCELED);
 }
 
@@ -120,23 +107,23 @@ TEST(a_release_may_race_a_renewal, .rows = 2, .threaded = true) {
         EXPECT(lease.held);
         keep(row, (pat_keeper_options){.locks = locks, .lease = &lease});
         for (int64_t turns = rng_between(&random, 0, 4); turns > 0; turns--) {
-            uv_run(&loop, UV_RUN_NOWAIT);
+            app_turn();
             RUN_OK(direct, pat_ping());
         }
         pat_keeper_stop(keeper);
         keeper = NULL;
         EXPECT(release(direct, locks, &lease));
     }
-    uv_run(&loop, UV_RUN_DEFAULT); /* It would not return with a timer left. */
+    app_drain(); /* It would not return with a timer left. */
     EXPECT(losses == 0 && server_calls(redis, "pexpire") > 0);
     EXPECT_INT(server_integer(redis, "DBSIZE"), 1);
 }
 
 TEST(only_a_held_lease_can_be_kept) {
     const pat_lease none = {0}, lease = acquire(direct, locks_of(0), 0);
-    MUST_REFUSE(pat_keeper_start, async,
+    MUST_REFUSE(pat_keeper_start, app_client,
                 &(pat_keeper_options){.locks = locks_of(0), .lease = &none});
-    MUST_REFUSE(pat_keeper_start, async, &(pat_keeper_options){.lease = &lease});
+    MUST_REFUSE(pat_keeper_start, app_client, &(pat_keeper_options){.lease = &lease});
     MUST_REFUSE(pat_keeper_start_thread, NULL,
                 &(pat_keeper_options){.locks = locks_of(0), .lease = &lease});
     MUST_REFUSE(pat_keeper_start_thread, direct, NULL);

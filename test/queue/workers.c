@@ -1,11 +1,9 @@
 #include "rig.h"
+#include "support/app_loop.h"
 
 #include <signal.h>
 #include <unistd.h>
-#include <uv.h>
 
-static uv_loop_t loop;
-static pat_async *async;
 static const pat_job *pending[8];
 static pat_worker *takers[8];
 static _Atomic int started, lost, stopped;
@@ -13,26 +11,18 @@ static _Atomic int started, lost, stopped;
 static void setup(void) {
     const pat_client_options options = db_options();
     rig_setup();
-    EXPECT_INT(uv_loop_init(&loop), 0);
-    async = MUST_MAKE(pat_async_new, &loop, &options);
+    app_open(options);
 }
 
 static void teardown(void) {
-    pat_async_close(async, NULL, NULL);
-    uv_run(&loop, UV_RUN_DEFAULT);
-    EXPECT_INT(uv_loop_close(&loop), 0);
+    app_close();
     rig_teardown();
 }
 
 DEPLOYMENT_FIXTURE(setup, teardown)
 
-#define TURN_UNTIL(condition) WAIT_UNTIL((uv_run(&loop, UV_RUN_NOWAIT), (condition)))
-#define START(...) MUST_MAKE(pat_worker_start, async, queue, &(pat_worker_options){__VA_ARGS__})
-
-static void turn_for(int64_t ms) {
-    const int64_t end_ms = now_ms() + ms;
-    TURN_UNTIL(now_ms() >= end_ms);
-}
+#define START(...) \
+    MUST_MAKE(pat_worker_start, app_client, queue, &(pat_worker_options){__VA_ARGS__})
 
 static pat_job_outcome put_off(pat_worker *worker, const pat_job *job, void *arg) {
     (void)arg;
@@ -76,7 +66,7 @@ TEST(each_outcome_reaches_the_queue, .rows = 2, .threaded = true) {
     PUSH(S("reject"));
     PUSH(S("fail"));
     START(.on_job = obey, .threads = row);
-    TURN_UNTIL(is_drained());
+    APP_UNTIL(is_drained());
     RUN_OK(db, queue_list_dead(queue, 0, 9, &jobs));
     EXPECT(started == 5 && jobs.count == 2 && jobs.jobs[0].attempt == 1);
     EXPECT_STR(jobs.jobs[1].reason, S("fail"));
@@ -87,40 +77,40 @@ TEST(a_busy_worker_takes_about_a_round_trip_a_batch) {
     push_many(6400);
     START(.on_job = obey, .concurrency = 64);
     while (started < 6400)
-        uv_run(&loop, UV_RUN_ONCE);
-    TURN_UNTIL(is_drained());
-    pat_async_stats(async, &stats);
+        app_turn();
+    APP_UNTIL(is_drained());
+    pat_async_stats(app_client, &stats);
     EXPECT_BETWEEN(stats.round_trips, 100, 120);
 }
 
 TEST(three_idle_workers_are_silent_and_all_start_on_one_push) {
     for (size_t i = 0; i < 3; i++)
         START(.on_job = put_off);
-    TURN_UNTIL(db_calls("ssubscribe") == 1 && db_calls("evalsha") >= 6);
-    turn_for(100);
+    APP_UNTIL(db_calls("ssubscribe") == 1 && db_calls("evalsha") >= 6);
+    app_run_for(100);
     const int64_t calls = db_calls("evalsha");
-    turn_for(300);
+    app_run_for(300);
     EXPECT_INT(db_calls("evalsha"), calls);
     push_many(3);
-    TURN_UNTIL(started == 3);
+    APP_UNTIL(started == 3);
     for (size_t i = 0; i < 3; i++)
         pat_worker_finish(takers[i], pending[i], PAT_JOB_DONE);
-    TURN_UNTIL(is_drained());
+    APP_UNTIL(is_drained());
 }
 
 TEST(no_more_jobs_run_than_the_concurrency) {
     push_many(5);
     pat_worker *worker = START(.on_job = put_off, .concurrency = 3);
-    TURN_UNTIL(started == 3);
+    APP_UNTIL(started == 3);
     pat_worker_finish(worker, pending[1], PAT_JOB_DONE);
-    TURN_UNTIL(started == 4 && counts().leased == 3);
+    APP_UNTIL(started == 4 && counts().leased == 3);
     pat_worker_stop(worker, count_stop, NULL);
-    turn_for(20);
+    app_run_for(20);
     EXPECT(stopped == 0 && pat_worker_stopping(worker));
     pat_worker_finish(worker, pending[0], PAT_JOB_DONE);
     pat_worker_finish(worker, pending[2], PAT_JOB_DONE);
     pat_worker_finish(worker, pending[3], PAT_JOB_GIVEN_BACK);
-    uv_run(&loop, UV_RUN_DEFAULT);
+    app_drain();
     EXPECT(stopped == 1 && started == 4);
     EXPECT_COUNTS(.ready = 2);
 }
@@ -129,23 +119,23 @@ TEST(a_lease_is_renewed_until_it_is_lost) {
     USE_QUEUE(.lease_ms = 600);
     PUSH(S("slow"));
     pat_worker *worker = START(.on_job = put_off, .on_lost = count_loss, .concurrency = 2);
-    turn_for(800);
+    app_run_for(800);
     EXPECT(started == 1 && lost == 0 && pat_worker_holds(worker, pending[0]));
     EXPECT(ASK(queue_cancel(queue, S("slow"), &answer)));
-    TURN_UNTIL(lost == 1);
+    APP_UNTIL(lost == 1);
     pat_worker_finish(worker, pending[0], PAT_JOB_DONE);
 }
 
 static pat_job_outcome close_the_client(pat_worker *worker, const pat_job *job, void *arg) {
-    pat_async_close(async, count_stop, NULL);
-    async = NULL;
+    pat_async_close(app_client, count_stop, NULL);
+    app_client = NULL;
     return obey(worker, job, arg);
 }
 
 TEST(closing_the_client_answers_for_every_job) {
     push_many(4);
     START(.on_job = close_the_client, .concurrency = 4);
-    uv_run(&loop, UV_RUN_DEFAULT);
+    app_drain();
     EXPECT(started == 1 && stopped == 1);
     EXPECT_COUNTS(.ready = 3);
     reserve(1, 0);
@@ -177,9 +167,9 @@ TEST(a_plain_program_works_on_threads_until_a_signal, .threaded = true) {
 TEST(a_worker_that_cannot_start_says_why) {
     const pat_str key = S("mail:queue{mail}:ready");
     pat_error err;
-    MUST_REFUSE(pat_worker_start, async, queue, &(pat_worker_options){0});
-    MUST_REFUSE(pat_worker_start, async, NULL, &(pat_worker_options){.on_job = obey});
-    MUST_REFUSE(pat_worker_start, async, queue,
+    MUST_REFUSE(pat_worker_start, app_client, queue, &(pat_worker_options){0});
+    MUST_REFUSE(pat_worker_start, app_client, NULL, &(pat_worker_options){.on_job = obey});
+    MUST_REFUSE(pat_worker_start, app_client, queue,
                 &(pat_worker_options){.on_job = obey, .concurrency = -1});
     EXPECT_STATUS(pat_worker_run(db, queue, NULL, NULL), PAT_EINVAL);
     server_do(db_owner(key), "SET %s words", key.ptr);
@@ -190,15 +180,15 @@ TEST(a_worker_that_cannot_start_says_why) {
 
 TEST(an_idle_worker_is_woken_after_the_data_was_lost, .rows = 2) {
     pat_worker *worker = START(.on_job = put_off);
-    TURN_UNTIL(db_calls("ssubscribe") == 1 && db_calls("evalsha") >= 2);
-    turn_for(50);
+    APP_UNTIL(db_calls("ssubscribe") == 1 && db_calls("evalsha") >= 2);
+    app_run_for(50);
     if (row)
         db_do("FLUSHALL");
     else
         RUN_OK(db, queue_clear(queue));
     const int64_t pushed_ms = now_ms();
     PUSH(S("a"));
-    TURN_UNTIL(started == 1);
+    APP_UNTIL(started == 1);
     EXPECT_BETWEEN(now_ms() - pushed_ms, 0, 10000); /* It would ask by itself only later. */
     pat_worker_finish(worker, pending[0], PAT_JOB_DONE);
 }
@@ -207,11 +197,11 @@ TEST(a_finished_job_is_not_reported_lost) {
     USE_QUEUE(.lease_ms = 600);
     PUSH(S("slow"));
     pat_worker *worker = START(.on_job = put_off, .on_lost = count_loss);
-    TURN_UNTIL(started == 1);
+    APP_UNTIL(started == 1);
     WAIT_UNTIL(!pat_worker_holds(worker, pending[0])); /* The loop is held up. */
     pat_worker_finish(worker, pending[0], PAT_JOB_DONE);
     pat_worker_stop(worker, count_stop, NULL);
-    TURN_UNTIL(stopped == 1);
+    APP_UNTIL(stopped == 1);
     EXPECT_INT(lost, 0);
 }
 
@@ -248,7 +238,7 @@ TEST(a_job_that_waited_behind_a_slow_one_is_not_taken_for_safe, .rows = 2) {
     push_many(2);
     for (int i = 0; i < 2 - row; i++)
         workers[i] = START(.on_job = outlast_the_lease, .concurrency = 1 + row);
-    TURN_UNTIL(started > 0);
+    APP_UNTIL(started > 0);
     EXPECT(row == 0 || started == 1); /* Within a batch it is given back instead. */
     pat_worker_stop(workers[0], NULL, NULL);
     pat_worker_stop(workers[1], NULL, NULL);

@@ -2,29 +2,26 @@
 #ifndef PAT__WORKER_STATE_H
 #define PAT__WORKER_STATE_H
 
-#include "engine/engine.h"
 #include "patterns/queue/layout.h"
 #include "patterns/worker.h"
+#include "services/lifecycle.h"
 #include "services/pool.h"
 
 #include <pthread.h>
 
 struct pat_worker {
-    pat__engine *engine;
+    pat__lifecycle life;
     const pat_queue *queue;
     pat_worker_options options;
-    pat__attachment attachment;
     pat__listener listener;
     pat__pool *pool; /* NULL without threads. */
 
     struct pat__batch *batch; /* Where the reserve that is under way puts its jobs. */
     int64_t valid_until_ms;   /* Of their leases. */
     pat_ticket ticket;
-    pat__alarm pause;
+    int64_t resume_ms; /* No reserve before this, after a failure. */
     unsigned failures;
-    bool accepted; /* A reserve has succeeded. */
-    pat_error
-        *refusal;      /* If not NULL, being refused before that stops the worker, and goes here. */
+    bool accepted;     /* A reserve has succeeded. */
     size_t unfinished; /* Jobs whose outcome is not known. */
     size_t batches;    /* Those with a job that has not been answered for. */
     bool ending;
@@ -33,7 +30,7 @@ struct pat_worker {
     uv_async_t wakeup;
     pthread_mutex_t mutex;
     pat__list finished;
-    atomic_bool stopping;
+    atomic_bool stopping; /* Or life says so, which only the loop may read. */
     void (*stopped)(void *arg);
     void *stopped_arg;
 };
@@ -52,8 +49,6 @@ void pat__work_run(pat__link *item);
 
 /* Reserves more jobs if there is room, or ends a worker that is stopping if nothing is left. */
 void pat__worker_proceed(pat_worker *worker);
-
-void pat__worker_report(const pat_worker *worker, const pat_error *error);
 
 /* How long to pause after so many failures in a row. */
 int64_t pat__worker_pause_ms(pat_worker *worker, unsigned failures);

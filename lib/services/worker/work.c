@@ -67,11 +67,11 @@ static void on_answered(const pat_error *outcome, void *arg) {
     work *const self = arg;
     pat_worker *const worker = self->batch->worker;
     if (outcome->status != PAT_OK) {
-        pat__worker_report(worker, outcome);
+        pat__life_trouble(&worker->life, outcome);
         if (self->failures == 0)
             self->give_up_ms = pat__monotonic_ms() + worker->queue->lease_ms;
         if (self->failures == 0 || (!worker->stopping && pat__monotonic_ms() < self->give_up_ms)) {
-            pat__engine_alarm(worker->engine, &self->retry,
+            pat__engine_alarm(worker->life.engine, &self->retry,
                               pat__worker_pause_ms(worker, self->failures++), send_answer);
             return;
         }
@@ -101,7 +101,7 @@ static void send_answer(pat__alarm *alarm) {
     static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
     work *const self = PAT__OWNER(alarm, work, retry);
     pat_op op = answer_of(self);
-    if (pat__request_start(self->batch->worker->engine, &op, 1, NULL, on_answered, self) == 0)
+    if (pat__request_start(self->batch->worker->life.engine, &op, 1, NULL, on_answered, self) == 0)
         on_answered(&no_memory, self);
 }
 
@@ -164,7 +164,7 @@ static void on_lost(pat__renewer *renewer, const pat_error *why) {
     const work *const self = PAT__OWNER(renewer, work, renewer);
     pat_worker *const worker = self->batch->worker;
     if (why->status != PAT_OK)
-        pat__worker_report(worker, why);
+        pat__life_trouble(&worker->life, why);
     if (worker->options.on_lost && !self->finished)
         worker->options.on_lost(worker, &self->job, worker->options.arg);
 }
@@ -182,8 +182,10 @@ void pat__batch_start(batch *self) {
         work *const one = &self->works[i];
         *one = (work){.job = self->jobs.jobs[i], .batch = self};
         pat__list_init(&one->link);
-        pat__renewer_start(&one->renewer, &events, worker->engine, worker->queue->lease_ms,
+        pat__renewer_start(&one->renewer, &events, worker->life.engine, worker->queue->lease_ms,
                            worker->valid_until_ms);
+        if (worker->life.stopping)
+            worker->stopping = true;
         if (worker->pool) {
             pat__pool_add(worker->pool, &one->link);
             continue;

@@ -1,6 +1,7 @@
 /* A worker's life, and its one reserve at a time. */
 #include "services/worker/state.h"
 
+#include "core/clock.h"
 #include "core/number.h"
 #include "engine/request.h"
 #include "services/serve.h"
@@ -13,33 +14,18 @@ enum {
     PAUSES_BEFORE_SLOWING = 8
 };
 
-void pat__worker_report(const pat_worker *worker, const pat_error *error) {
-    if (worker->options.on_error)
-        worker->options.on_error(error, worker->options.arg);
-}
-
 int64_t pat__worker_pause_ms(pat_worker *worker, unsigned failures) {
-    return pat__engine_backoff_ms(worker->engine, failures) *
+    return pat__engine_backoff_ms(worker->life.engine, failures) *
            (failures > PAUSES_BEFORE_SLOWING ? 4 : 1);
 }
 
-static void on_pause_over(pat__alarm *alarm) {
-    pat__worker_proceed(PAT__OWNER(alarm, pat_worker, pause));
-}
-
-static bool is_refusal(pat_status status) {
-    return status == PAT_EAUTH || status == PAT_EDATA || status == PAT_ESERVER;
-}
-
 static void note_failure(pat_worker *worker, const pat_error *failure) {
-    if (worker->refusal && !worker->accepted && is_refusal(failure->status)) {
-        *worker->refusal = *failure;
-        worker->stopping = true;
-    } else if (!worker->stopping) {
-        pat__engine_alarm(worker->engine, &worker->pause,
-                          pat__worker_pause_ms(worker, worker->failures++), on_pause_over);
-        pat__worker_report(worker, failure);
-    }
+    if (worker->stopping || worker->life.stopping)
+        return;
+    const int64_t pause_ms = pat__worker_pause_ms(worker, worker->failures++);
+    worker->resume_ms = pat__monotonic_ms() + pause_ms;
+    pat__life_wake(&worker->life, pause_ms);
+    (worker->accepted ? pat__life_trouble : pat__life_false_start)(&worker->life, failure);
 }
 
 static void on_reserved(const pat_error *outcome, void *arg) {
@@ -67,34 +53,30 @@ static void reserve(pat_worker *worker, size_t count) {
     }
     pat_op op = pat__queue_reserve(worker->queue, count, worker->accepted ? PAT_MAX_DURATION_MS : 0,
                                    jobs, &worker->valid_until_ms);
-    worker->ticket = pat__request_start(worker->engine, &op, 1, NULL, on_reserved, worker);
+    worker->ticket = pat__request_start(worker->life.engine, &op, 1, NULL, on_reserved, worker);
     if (worker->ticket == 0)
         on_reserved(&no_memory, worker);
 }
 
-static void free_worker(pat_worker *worker) {
+static void unequip(pat_worker *worker) {
     pat__pool_free(worker->pool);
     pat__handle_release(worker->queue);
     /* Whoever woke the loop last may still hold the lock. */
     pthread_mutex_lock(&worker->mutex);
     pthread_mutex_unlock(&worker->mutex);
     pthread_mutex_destroy(&worker->mutex);
-    free(worker);
 }
 
 static void on_closed(uv_handle_t *wakeup) {
     pat_worker *const worker = wakeup->data;
-    void (*const stopped)(void *) = worker->stopped;
-    void *const arg = worker->stopped_arg;
-    pat__engine_detach(worker->engine, &worker->attachment);
-    free_worker(worker);
-    if (stopped)
-        stopped(arg);
+    unequip(worker);
+    pat__life_stop(&worker->life, worker->stopped, worker->stopped_arg);
+    pat__life_end(&worker->life, worker);
 }
 
 static void wind_down(pat_worker *worker) {
-    pat__alarm_stop(&worker->pause);
-    pat__request_cancel(worker->engine, worker->ticket);
+    worker->stopping = true;
+    pat__request_cancel(worker->life.engine, worker->ticket);
     if (worker->batches > 0)
         return;
     pat__unlisten(&worker->listener);
@@ -108,10 +90,17 @@ void pat__worker_proceed(pat_worker *worker) {
     const size_t room = (size_t)worker->options.concurrency - worker->unfinished;
     if (worker->ending)
         return;
-    if (worker->stopping)
+    const int64_t pause_ms = worker->failures > 0 ? worker->resume_ms - pat__monotonic_ms() : 0;
+    if (worker->stopping || worker->life.stopping)
         wind_down(worker);
-    else if (!worker->batch && room > 0 && !pat__alarm_is_set(&worker->pause))
+    else if (pause_ms > 0)
+        pat__life_wake(&worker->life, pause_ms);
+    else if (!worker->batch && room > 0)
         reserve(worker, pat__min_size(room, MOST_AT_ONCE));
+}
+
+static void on_woken(pat__lifecycle *life) {
+    pat__worker_proceed(PAT__OWNER(life, pat_worker, life));
 }
 
 static void on_wakeup(uv_async_t *wakeup) {
@@ -137,10 +126,6 @@ bool pat_worker_stopping(const pat_worker *worker) {
     return worker && worker->stopping;
 }
 
-static void on_client_closing(pat__attachment *attachment) {
-    pat_worker_stop(PAT__OWNER(attachment, pat_worker, attachment), NULL, NULL);
-}
-
 /* The reserve does the hearing. This listener keeps the subscription up, and watches over it. */
 static void ignore_news(pat__listener *listener, const pat__news *news) {
     (void)listener, (void)news;
@@ -150,16 +135,15 @@ static bool check_start(const pat_async *client, const pat_queue *queue,
                         const pat_worker_options *options, pat_error *err) {
     if (!PAT__OPTIONS_GIVEN(options, err))
         return false;
-    if (!client || !queue || !options->on_job) {
-        pat__error(err, PAT_EINVAL, "%s is NULL", !client ? "client" : queue ? "on_job" : "queue");
+    if (!queue || !options->on_job) {
+        pat__error(err, PAT_EINVAL, "%s is NULL", queue ? "on_job" : "queue");
         return false;
     }
     return pat__option_range("concurrency", options->concurrency, 0, PAT_MAX_BATCH, err) &&
-           (!client->closing || pat__error(err, PAT_ECANCELED, "the client is closing"));
+           pat__life_possible(client, err);
 }
 
-static bool equip(pat_worker *worker, pat_error *err) {
-    pat__engine *const engine = worker->engine;
+static bool equip(pat_worker *worker, pat__engine *engine, pat_error *err) {
     if (worker->options.threads) {
         worker->pool = pat__pool_new((size_t)worker->options.concurrency, pat__work_run, err);
         if (!worker->pool)
@@ -181,21 +165,22 @@ pat_worker *pat_worker_start(pat_async *client, const pat_queue *queue,
         pat__out_of_memory(err);
         return NULL;
     }
-    *worker = (pat_worker){.engine = client,
-                           .queue = queue,
-                           .options = *options,
-                           .listener = {.hear = ignore_news, .heartbeat_ms = HEARTBEAT_MS},
-                           .wakeup.data = worker,
-                           .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *worker =
+        (pat_worker){.life = {.work = on_woken, .on_error = options->on_error, .arg = options->arg},
+                     .queue = queue,
+                     .options = *options,
+                     .listener = {.hear = ignore_news, .heartbeat_ms = HEARTBEAT_MS},
+                     .wakeup.data = worker,
+                     .mutex = PTHREAD_MUTEX_INITIALIZER};
     worker->options.concurrency = (int)pat__or_default(options->concurrency, 1);
     pat__handle_retain(queue);
     pat__list_init(&worker->finished);
-    if (!equip(worker, err)) {
-        free_worker(worker);
+    if (!equip(worker, client, err)) {
+        unequip(worker);
+        free(worker);
         return NULL;
     }
-    pat__engine_attach(client, &worker->attachment, on_client_closing);
-    pat__engine_alarm(client, &worker->pause, 0, on_pause_over);
+    pat__life_begin(&worker->life, client);
     pat__error_clear(err);
     return worker;
 }
@@ -214,17 +199,12 @@ static bool start_blocking(pat_async *engine, void *arg, pat_error *err) {
     options.threads = true;
     pat_worker *const worker = pat_worker_start(engine, run->queue, &options, err);
     if (worker)
-        worker->refusal = &run->refusal;
+        worker->life.outcome = &run->refusal;
     return worker != NULL;
 }
 
 pat_status pat_worker_run(pat_client *client, const pat_queue *queue,
                           const pat_worker_options *options, pat_error *err) {
     blocking_run run = {.queue = queue, .options = options};
-    const pat_status status = pat__serve(client, start_blocking, &run, err);
-    if (status != PAT_OK)
-        return status;
-    if (err)
-        *err = run.refusal;
-    return run.refusal.status;
+    return pat__life_outcome(pat__serve(client, start_blocking, &run, err), &run.refusal, err);
 }
