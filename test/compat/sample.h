@@ -1,5 +1,5 @@
-/* A sample of every pattern's data. Whatever would expire lasts for decades, or follows a clock that
- * stands still. */
+/* A sample of every pattern's data. Whatever would expire lasts for decades, or follows a clock
+ * that stands still. */
 #ifndef COMPAT_SAMPLE_H
 #define COMPAT_SAMPLE_H
 
