@@ -39,7 +39,8 @@ typedef struct {
     int64_t idempotency_ms;       /* How long an idempotency key is remembered. Default 24 hours. */
     const pat_total_rule *totals; /* If there are any, other names of totals are PAT_EINVAL. */
     size_t total_count;
-    const char *key_prefix; /* Adopts existing keys: this, then the subject. Not with a period. */
+    const char *key_prefix; /* Adopts existing keys: this, then the subject. Not with a period. A
+                               subject then has a counter or totals, not both. */
     uint64_t reserved[16];
 } pat_counter_options;
 

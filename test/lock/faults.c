@@ -7,7 +7,7 @@ TEST(a_lost_reply_is_the_same_grant) {
     proxy_inject(wire, (proxy_fault){.action = DROP_REPLY, .command = "EVALSHA"});
     const pat_lease lease = acquire(proxied, locks, 0);
     EXPECT(lease.held && proxy_count(wire).faults == 1);
-    EXPECT_INT(server_calls(redis, "set"), 3); /* The lock, the counter, and the lock in vain. */
+    EXPECT(server_calls(redis, "set") == 2 && server_calls(redis, "mset") == 1); /* One fence. */
     EXPECT_INT(server_integer(redis, "EVAL %s 0",
                               "return redis.call('GET', redis.call('KEYS', 'app:fence*')[1])"),
                lease.fence);

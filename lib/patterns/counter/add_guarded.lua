@@ -18,14 +18,16 @@ local function add(key, receipt, delta, furthest)
     if refused then
         return refused
     end
-    local value = redis.call('INCRBY', key, delta)
+    local value = delta == '1' and redis.call('INCR', key) or redis.call('INCRBY', key, delta)
     -- From 2^53 on Lua has rounded it.
-    value = math.abs(value) < 9007199254740992 and int(value) or redis.call('GET', key)
+    if value >= 9007199254740992 or value <= -9007199254740992 then
+        value = redis.call('GET', key)
+    end
     if not stored then
         expire_new(key, ARGV[1])
     end
     if receipt then
-        remember(receipt, delta, value)
+        remember(receipt, delta, type(value) == 'number' and int(value) or value)
     end
     return value
 end

@@ -5,6 +5,8 @@
 #include "patterns/leaderboard/ahead.lua.h"
 #include "patterns/leaderboard/rank.lua.h"
 
+enum { STAMP_LENGTH = 16 };
+
 typedef struct {
     pat_standing standing;
     int64_t above;
@@ -24,14 +26,27 @@ static double percentile(int64_t above, int64_t total) {
 
 static bool read_placing(const redisReply *reply, placing *out) {
     pat_standing *const standing = &out->standing;
-    pat_str *const rest = &out->stamp;
+    pat_str rest;
+    double above;
     *out = (placing){.stamp = PAT__LIT("")};
-    if (!pat__reply_text(reply, rest))
+    if (!pat__reply_text(reply, &rest))
         return pat__reply_int(reply, &standing->total) && standing->total >= 0 &&
                standing->total <= PAT__MAX_EXACT;
-    if (!pat__take_count(rest, &standing->total) || !pat__take_count(rest, &out->above) ||
-        !pat__take_count(rest, &standing->rank) || !pat__take_double(rest, &standing->score) ||
-        out->above >= standing->total || standing->rank == 0)
+    if (!pat__take_count(&rest, &standing->total) || !pat__take_double(&rest, &above))
+        return false;
+    const bool dense = above < 0;
+    above = dense ? -1 - above : above;
+    if (above < 0 || above >= (double)standing->total)
+        return false;
+    out->above = (int64_t)above;
+    standing->rank = out->above + 1;
+    if (dense && (!pat__take_count(&rest, &standing->rank) || standing->rank == 0))
+        return false;
+    if (rest.len > STAMP_LENGTH && rest.ptr[0] == '@') {
+        out->stamp = (pat_str){rest.ptr + 1, STAMP_LENGTH};
+        rest = pat__skip(rest, 1 + STAMP_LENGTH);
+    }
+    if (!pat__parse_double(rest, &standing->score))
         return false;
     standing->found = true;
     standing->percentile = percentile(out->above, standing->total);

@@ -5,6 +5,8 @@
 -- ARGV: the lease in ms; then an owner for each item
 -- Reply: for each item 1 if it holds the lock, else 0
 --#include patterns/lock/owned.lua
-return for_each_owned(function(lock)
+local reply, owned = find_owned(false)
+for _, lock in ipairs(owned) do
     redis.call('PEXPIRE', lock, ARGV[1], 'GT')
-end)
+end
+return reply

@@ -5,9 +5,13 @@
 -- Reply: for each item 1 if it held the lock, else 0
 --#include core/wake.lua
 --#include patterns/lock/owned.lua
-return for_each_owned(function(lock, value)
-    if value:sub(-1) == '!' then
-        wake(lock)
+local reply, owned, value_of = find_owned(true)
+for i = 1, #owned do
+    if string.byte(value_of[owned[i]], -1) == 33 then -- '!'
+        wake(owned[i])
     end
-    redis.call('DEL', lock)
-end)
+end
+if #owned > 0 then
+    redis.call('DEL', unpack(owned))
+end
+return reply

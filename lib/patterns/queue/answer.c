@@ -18,15 +18,18 @@ static pat_op answer(pat__op *op, pat_str receipt, pat_str verb, pat_str detail)
         pat__arg_int(op, queue->backoff_ms);
         pat__arg_int(op, queue->max_backoff_ms);
         pat__item(op);
-        PAT__ARG(op, receipt);
-        PAT__ARG(op, verb, detail);
+        /* What is too short to be a receipt names no job. */
+        const pat_str whole =
+            receipt.len < PAT__LEASE_TOKEN_LENGTH ? PAT__LIT("............") : receipt;
+        PAT__ARG(op, pat__skip(whole, PAT__LEASE_TOKEN_LENGTH));
+        PAT__ARG(op, PAT__LIT("l"), (pat_str){whole.ptr, PAT__LEASE_TOKEN_LENGTH}, verb, detail);
     }
     return pat__op_ready(op);
 }
 
 pat_op pat_queue_ack(const pat_queue *queue, pat_str receipt, bool *was_held) {
     static const pat__op_kind kind = ANSWER_KIND("queue_ack");
-    return answer(pat__op_new(&kind, queue, was_held), receipt, PAT__LIT("a"), PAT__LIT(""));
+    return answer(pat__op_new(&kind, queue, was_held), receipt, PAT__LIT(""), PAT__LIT(""));
 }
 
 pat_op pat_queue_extend(const pat_queue *queue, pat_str receipt, bool *was_held) {

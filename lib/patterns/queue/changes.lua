@@ -1,10 +1,10 @@
 --#include core/time.lua
 --#include core/wake.lua
 --#include patterns/queue/calls.lua
--- A script moves jobs with put() and erase(), and ends with commit(), which writes them all in a few
--- commands. Each job may be moved once between commits.
--- luacheck: ignore 211/put 211/erase 211/next_stamp
-local format, pack, read = string.format, struct.pack, struct.unpack
+-- A script notes its changes in the lists below, by move() and erase() or, where each call would count,
+-- by hand. commit() writes them in a few commands. Each job may change once between commits.
+-- luacheck: ignore 211/move 211/erase 211/next_stamp 211/read
+local format, sub, byte, pack, read = string.format, string.sub, string.byte, struct.pack, struct.unpack
 local now = server_us()
 local last_stamp, woken = unpack(call('HMGET', state, 'stamp', 'woken'))
 local stamp_taken, awakens
@@ -13,7 +13,7 @@ local added, removed, written, erased = {}, {}, {}, {}
 
 -- Now, but later than any stamp before it.
 local function next_stamp()
-    stamp_taken = math.max(stamp_taken and stamp_taken + 1 or (tonumber(last_stamp) or 0) + 1, now)
+    stamp_taken = stamp_taken and stamp_taken + 1 or math.max((tonumber(last_stamp) or 0) + 1, now)
     return stamp_taken
 end
 
@@ -23,28 +23,31 @@ local function list_of(lists, kind)
     return list, #list
 end
 
-local function take_out(id, record)
-    local kind = record:sub(1, 1)
-    local list, at = list_of(removed, kind)
-    list[at + 1] = kind == 'r' and format('%016d', (read('<d', record, 54))) .. id or id
-end
-
--- Gives a job a new record in place of old, if any. A lease ends at the time given.
-local function put(id, old, kind, tokens, priority, attempts, bytes, pushed, stamp, ends_or_reason)
-    if old then
-        take_out(id, old)
-    end
+-- Lists a job in the set of its state, which is not leased. stamp is a number, and as in a record.
+local function put_in(id, kind, priority, stamp, stamp_bytes)
     local list, at = list_of(added, kind)
     if kind == 'r' then
-        list[at + 1], list[at + 2] = priority == 0 and '0' or format('%d', -priority), format('%016d', stamp) .. id
+        list[at + 1], list[at + 2] = priority == 0 and '0' or format('%d', -priority), stamp_bytes .. id
     else
-        list[at + 1], list[at + 2] = kind == 'l' and ends_or_reason or format('%d', stamp), id
+        list[at + 1], list[at + 2] = format('%d', stamp), id
     end
-    awakens = awakens or kind == 'r' or kind == 'd'
-    at = #written
+    awakens = awakens or kind ~= 'x'
+end
+
+local function take_out(id, record)
+    local kind = sub(record, 1, 1)
+    local list, at = list_of(removed, kind)
+    list[at + 1] = kind == 'r' and sub(record, 38, 44) .. id or id
+end
+
+-- Without a stamp the job keeps its own.
+local function move(id, record, kind, attempts, stamp, reason)
+    local stamp_bytes, at = stamp and pack('>I7', stamp) or sub(record, 38, 44), #written
+    take_out(id, record)
+    put_in(id, kind, byte(record, 22), stamp, stamp_bytes)
     written[at + 1] = id
-    written[at + 2] = kind .. tokens .. pack('<ddddd', priority, attempts, bytes, pushed, stamp)
-        .. (kind == 'x' and ends_or_reason or '')
+    written[at + 2] = kind .. '------------' .. pack('>I4', attempts) .. sub(record, 18, 37) .. stamp_bytes
+        .. (reason or '')
 end
 
 local function erase(id, record)

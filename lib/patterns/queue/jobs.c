@@ -1,12 +1,25 @@
-/* Reading jobs. keys.lua says what a record holds. */
+/* Jobs and their records. keys.lua says what one holds. */
 #include "patterns/queue/layout.h"
 
-#include "core/number.h"
+enum { STATE_AT, LEASE_TOKEN_AT, ATTEMPTS_AT = 13, SIZE_AT = 17, PRIORITY_AT = 21, PUSH_TOKEN_AT };
+enum { PUSHED_AT = PAT__RECORD_START_SIZE, STAMP_AT = 37, REASON_AT = 44 };
 
-enum {
-    LEASE_TOKEN_AT = 1 + PAT__PUSH_TOKEN_LENGTH,
-    NUMBERS_AT = LEASE_TOKEN_AT + PAT__LEASE_TOKEN_LENGTH
-};
+static int64_t number_in(pat_str record, size_t from, size_t past) {
+    int64_t number = 0;
+    while (from < past)
+        number = number << 8 | (unsigned char)record.ptr[from++];
+    return number;
+}
+
+void pat__record_start(char *to, size_t payload_size, const pat_push_options *options,
+                       const char *token) {
+    to[STATE_AT] = options->delay_ms > 0 ? 'd' : 'r';
+    memset(to + LEASE_TOKEN_AT, '-', PAT__LEASE_TOKEN_LENGTH);
+    for (size_t at = PRIORITY_AT; at > ATTEMPTS_AT; payload_size >>= 8)
+        to[--at] = (char)(payload_size & 0xff);
+    to[PRIORITY_AT] = (char)options->priority;
+    memcpy(to + PUSH_TOKEN_AT, token, PAT__PUSH_TOKEN_LENGTH);
+}
 
 void pat_jobs_clear(pat_jobs *jobs) {
     if (jobs) {
@@ -21,24 +34,18 @@ void pat__jobs_clear(void *jobs) {
 
 /* The id is the end of the receipt, so the text needs no more room than its three parts. */
 static bool read_job(pat_job *job, pat_str id, pat_str record, pat_str payload, char **text) {
-    int64_t priority, attempts, size, pushed_us, stamp_us;
-    if (record.len < NUMBERS_AT)
+    if (record.len < REASON_AT || number_in(record, ATTEMPTS_AT, SIZE_AT) > INT32_MAX)
         return false;
-    pat_str rest = pat__skip(record, NUMBERS_AT);
-    if (!pat__take_count(&rest, &priority) || !pat__take_count(&rest, &attempts) ||
-        !pat__take_count(&rest, &size) || !pat__take_count(&rest, &pushed_us) ||
-        !pat__take_count(&rest, &stamp_us) || priority > UINT8_MAX)
-        return false;
-    const bool dead = record.ptr[0] == 'x';
-    *job = (pat_job){.attempt = (int)pat__min(attempts, INT32_MAX),
-                     .priority = (int)priority,
-                     .pushed_ms = pushed_us / 1000,
-                     .died_ms = dead ? stamp_us / 1000 : 0,
+    const bool dead = record.ptr[STATE_AT] == 'x';
+    *job = (pat_job){.attempt = (int)number_in(record, ATTEMPTS_AT, SIZE_AT),
+                     .priority = (unsigned char)record.ptr[PRIORITY_AT],
+                     .pushed_ms = number_in(record, PUSHED_AT, STAMP_AT) / 1000,
+                     .died_ms = dead ? number_in(record, STAMP_AT, REASON_AT) / 1000 : 0,
                      .receipt = {*text, PAT__LEASE_TOKEN_LENGTH + id.len}};
     *text = pat__join(*text, &(pat_str){record.ptr + LEASE_TOKEN_AT, PAT__LEASE_TOKEN_LENGTH}, 1);
     job->id = pat__place(text, id);
     job->payload = pat__place(text, payload);
-    job->reason = pat__place(text, rest);
+    job->reason = pat__place(text, pat__skip(record, REASON_AT));
     if (dead)
         job->receipt = PAT__LIT("");
     return true;

@@ -2,9 +2,10 @@
 -- KEYS: the channel, then those named below. The channel's key never exists, which keeps a script
 --       from running, and failing half way, while the slot migrates.
 --
--- A record is the job's state (r, d, l or x), the tokens of its push (8 bytes) and its lease (12),
--- five doubles (priority, attempts, payload size, time pushed, stamp), and a dead job's reason. The
--- stamp is when it became or becomes ready, or died. Times are in microseconds.
+-- A record holds, from these places on, with big-endian numbers and times in microseconds:
+--    1 the state: r, d, l or x     14 attempts        22 the priority        31 the time pushed
+--    2 the lease's token, or '-'s  18 payload size    23 the push's token    38 the stamp
+-- The stamp is when the job became or becomes ready, or died. A dead job's reason follows, from 45.
 -- luacheck: ignore 211/channel 211/state
 local call = redis.call
 local channel, state, records, payloads, ready, delayed, leased, dead = unpack(KEYS)

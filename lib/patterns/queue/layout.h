@@ -8,6 +8,11 @@
 /* A receipt is its lease's token and then the job's id. */
 enum { PAT__PUSH_TOKEN_LENGTH = 8, PAT__LEASE_TOKEN_LENGTH = 12 };
 
+/* The start of a record, which a push sends: see keys.lua. */
+enum { PAT__RECORD_START_SIZE = 30 };
+void pat__record_start(char *to, size_t payload_size, const pat_push_options *options,
+                       const char *token);
+
 struct pat_queue {
     pat__handle handle;
     int64_t lease_ms, max_attempts, backoff_ms, max_backoff_ms, max_dead;

@@ -45,13 +45,14 @@ static void send_push(push_op *self, pat_str payload, const pat_push_options *op
     random[0] &= 0x7f; /* So an id starts with a letter, and is never taken for an option. */
     const pat_str generated = pat__base64(text, random, sizeof random);
     const pat_str id = options->id.len > 0 ? options->id : generated;
-    const char priority = (char)options->priority;
+    char start[PAT__RECORD_START_SIZE];
+    pat__record_start(start, payload.len, options, text);
     memcpy(self->id, id.ptr, id.len);
     pat__queue_call(op, &push_lua);
     pat__item(op);
     PAT__ARG(op, id);
     PAT__ARG(op, payload);
-    PAT__ARG(op, (pat_str){text, PAT__PUSH_TOKEN_LENGTH}, (pat_str){&priority, 1},
+    PAT__ARG(op, (pat_str){start, sizeof start},
              options->delay_ms ? pat__format_int(&digits, options->delay_ms) : PAT__LIT(""));
 }
 

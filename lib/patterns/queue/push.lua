@@ -2,24 +2,29 @@
 --#batch
 --#repeatable
 -- KEYS: see keys.lua
--- ARGV: for each item its id, its payload, and its token (8 bytes), priority (1) and delay in ms
+-- ARGV: for each item its id, its payload, and the first 30 bytes of its record and then any delay in ms
 -- Reply: for each item 1 if this push added the job, now or when it was first sent, else 0
 --#include patterns/queue/changes.lua
-local ids, results, bodies, taken = {}, {}, {}, {}
-for i = 1, #ARGV / 3 do
-    ids[i] = ARGV[3 * i - 2]
+local args, count = ARGV, #ARGV / 3
+local ids, bodies, taken, at = {}, {}, {}, 0
+for i = 1, count do
+    ids[i] = args[3 * i - 2]
 end
-local existing = call_all('HMGET', records, ids)
-for i, id in ipairs(ids) do
-    local payload, details = ARGV[3 * i - 1], ARGV[3 * i]
-    local token = details:sub(1, 8)
-    if existing[i] or taken[id] then
-        results[i] = existing[i] and existing[i]:sub(2, 9) == token and 1 or 0
+local results, pushed = call_all('HMGET', records, ids), pack('>I7', now)
+for i = 1, count do
+    local id, start, existing = ids[i], args[3 * i], results[i]
+    if existing or taken[id] then
+        results[i] = existing and sub(existing, 23, 30) == sub(start, 23, 30) and 1 or 0
     else
-        local delay, at = #details > 9 and details:sub(10) * 1000 or 0, #bodies
-        put(id, nil, delay > 0 and 'd' or 'r', token .. '------------', details:byte(9), 0, #payload, now,
-            next_stamp() + delay)
-        taken[id], results[i], bodies[at + 1], bodies[at + 2] = true, 1, id, payload
+        local kind, stamp = 'r', next_stamp()
+        if #start > 30 then
+            kind, stamp, start = 'd', stamp + sub(start, 31) * 1000, sub(start, 1, 30)
+        end
+        local stamp_bytes = pack('>I7', stamp)
+        put_in(id, kind, byte(start, 22), stamp, stamp_bytes)
+        written[at + 1], written[at + 2] = id, start .. pushed .. stamp_bytes
+        bodies[at + 1], bodies[at + 2] = id, args[3 * i - 1]
+        taken[id], results[i], at = true, 1, at + 2
     end
 end
 call_all('HSET', payloads, bodies)

@@ -9,10 +9,12 @@ local most, now_text = tonumber(ARGV[1]), format('%d', now)
 local function make_due_jobs_ready(key)
     local ids = call('ZRANGEBYSCORE', key, '-inf', now_text, 'LIMIT', 0, math.max(most, 500))
     for i, record in ipairs(call_all('HMGET', records, ids)) do
-        local priority, attempts, bytes, pushed, stamp = read('<ddddd', record, 22)
-        local spent = key == leased and attempts >= tonumber(ARGV[4])
-        put(ids[i], record, spent and 'x' or 'r', record:sub(2, 21), priority, attempts, bytes, pushed,
-            spent and next_stamp() or stamp, 'its lease ended without an answer')
+        local attempts = read('>I4', record, 14)
+        if key == leased and attempts >= tonumber(ARGV[4]) then
+            move(ids[i], record, 'x', attempts, next_stamp(), 'its lease ended without an answer')
+        else
+            move(ids[i], record, 'r', attempts)
+        end
     end
 end
 
@@ -38,13 +40,15 @@ if #ids == 0 then
 end
 
 for i = 1, #ids do
-    ids[i] = ids[i]:sub(17)
+    ids[i] = sub(ids[i], 8)
 end
-local found, ends = records_that_fit(ids), format('%d', now + ARGV[2] * 1000)
-for i, record in ipairs(found) do
-    local priority, attempts, bytes, pushed, stamp = read('<ddddd', record, 22)
-    put(ids[i], nil, 'l', record:sub(2, 9) .. ARGV[3], priority, attempts + 1, bytes, pushed, stamp, ends)
-    found[i] = written[2 * i]
+local heads, leases, ends = {}, list_of(added, 'l'), format('%d', now + ARGV[2] * 1000)
+local found = records_that_fit(ids, function(record, attempts)
+    heads[attempts] = heads[attempts] or 'l' .. ARGV[3] .. pack('>I4', math.min(attempts + 1, 2 ^ 31 - 1))
+    return heads[attempts] .. sub(record, 18)
+end)
+for i = 1, #ids do
+    written[2 * i - 1], written[2 * i], leases[2 * i - 1], leases[2 * i] = ids[i], found[i], ends, ids[i]
 end
 call('ZREMRANGEBYRANK', ready, 0, #ids - 1)
 commit()

@@ -10,7 +10,7 @@ local oldest = due > 0 and tonumber(call('ZRANGE', delayed, 0, 0, 'WITHSCORES')[
 -- Each priority has its oldest at its head.
 local head = call('ZRANGE', ready, 0, 0, 'WITHSCORES')
 while head[1] do
-    oldest = math.min(oldest, tonumber(head[1]:sub(1, 16)))
+    oldest = math.min(oldest, (struct.unpack('>I7', head[1])))
     head = call('ZRANGEBYSCORE', ready, '(' .. head[2], '+inf', 'WITHSCORES', 'LIMIT', 0, 1)
 end
 return { size.ready + due, size.delayed - due, size.leased, size.dead, math.floor((now - oldest) / 1000) }

@@ -7,6 +7,7 @@
 --#include core/number.lua
 local call, pack, unpack_string = redis.call, struct.pack, struct.unpack
 local STATE = '<Bddd' -- A 1, then three numbers.
+local STORED = '<Bdddd' -- A STATE may also be a 3, the same, and when its key expires.
 local HOUR, AGES, EXACT = 3600000, 6311520000000, 2 ^ 52
 local algorithms = {}
 
@@ -70,30 +71,34 @@ local function read_string(key)
     return strings[key] or call('GET', key)
 end
 
--- Expiries are rounded up to seconds, so that their text can be reused.
-local expiry_texts = {}
-local function write_state(rule, key, ttl, a, b, c)
-    local least, state = rule.least_ttl, pack(STATE, 1, a, b, c)
-    local expiry = least > 0 and (ttl > least and ttl or least) or rule.now + ttl
-    expiry = expiry < 2 * AGES and expiry - expiry % 1000 + 1000 or 2 * AGES
-    local text = expiry_texts[expiry]
-    if not text then
-        text = int(expiry)
-        expiry_texts[expiry] = text
+-- Expiries are rounded up to seconds, so that most writes find theirs set already. Changing the state
+-- in place then costs less than half of a SET.
+local function write_state(rule, key, ttl, old_expiry, a, b, c)
+    local least, expiry = rule.least_ttl, rule.now + ttl
+    expiry = least > 0 and 0 or expiry < 2 * AGES and expiry - expiry % 1000 + 1000 or 2 * AGES
+    local state = pack(STORED, 3, a, b, c, expiry)
+    if least > 0 then
+        call('SET', key, state, 'PX', int(math.min(math.max(ttl, least) + 1, 2 * AGES)))
+    elseif expiry == old_expiry then
+        call('SETRANGE', key, '0', state)
+    else
+        if expiry ~= rule.expiry then
+            rule.expiry, rule.expiry_text = expiry, int(expiry)
+        end
+        call('SET', key, state, 'PXAT', rule.expiry_text)
     end
-    call('SET', key, state, least > 0 and 'PX' or 'PXAT', text)
     strings[key] = state
     return state
 end
 
 local function read_state(key)
-    local state = strings[key] or read_string(key)
+    local state = strings[key] or call('GET', key)
     if not state then
         return 0, 0, 0
     end
-    local version, a, b, c = unpack_string(STATE, #state == 25 and state or foreign())
-    if version ~= 1 then
+    local version, a, b, c, expiry = unpack_string(STORED, #state == 33 and state or foreign())
+    if version ~= 3 then
         foreign()
     end
-    return a, b, c
+    return a, b, c, expiry
 end

@@ -2,8 +2,17 @@
 -- change of rate keeps what was spent. The state is a time in microseconds, whole tokens, and a
 -- fraction whose denominator is the window in microseconds: no rounding ever accumulates.
 --#include patterns/ratelimit/rule.lua
-local function bucket_subtract(whole, part, less_whole, less_part, window_us)
-    whole, part = whole - less_whole, part - less_part
+-- Takes back what the bucket gains in a time, but at most some whole tokens.
+local function bucket_refill(rule, whole, part, time, most)
+    local window_us, gain = rule.window_us, time * rule.limit
+    if gain / window_us > whole + 2 and not most then
+        return 0, 0
+    end
+    local tokens, rest = scale(time, rule.limit, window_us)
+    if most and tokens >= most then
+        tokens, rest = most, 0
+    end
+    whole, part = whole - tokens, part - rest
     if part < 0 then
         whole, part = whole - 1, part + window_us
     end
@@ -13,43 +22,33 @@ local function bucket_subtract(whole, part, less_whole, less_part, window_us)
     return whole, part
 end
 
-local function bucket_read(rule, key)
-    local now, window_us = rule.now_us, rule.window_us
-    local at, whole, part = read_state(key)
-    if at >= now then -- Later only if the clock went back.
-        return at, whole, part
-    elseif (now - at) * rule.limit / window_us > whole + 2 then
-        return now, 0, 0
-    end
-    local refilled, rest = scale(now - at, rule.limit, window_us)
-    return now, bucket_subtract(whole, part, refilled, rest, window_us)
-end
-
-local function bucket_write(rule, key, at, whole, part)
+local function bucket_write(rule, key, expiry, at, whole, part)
     local ttl = (at - rule.now_us + (whole * rule.window_us + part) / rule.limit) / 1000
-    return write_state(rule, key, ttl + 2, at, whole, part)
+    return write_state(rule, key, ttl + 2, expiry, at, whole, part)
 end
 
+-- A state is later than now only if the clock went back.
 algorithms.tb = {
     check = function(rule, key, cost, commit)
-        local at, whole, part = bucket_read(rule, key)
+        local now, at, whole, part, expiry = rule.now_us, read_state(key)
+        if at < now then
+            at, whole, part = now, bucket_refill(rule, whole, part, now - at)
+        end
         local fits = (part > 0 and whole + 1 or whole) + cost <= rule.capacity or cost == 0
         if fits and commit then
-            return bucket_write(rule, key, at, whole + cost, part)
+            return bucket_write(rule, key, expiry, at, whole + cost, part)
         end
         return pack(STATE, 1, at, whole, part), not fits and 0
     end,
 
     -- The receipt is when the refill would have made up for that check and all before it.
     refund = function(rule, key, amount, receipt)
-        local at, whole, part = bucket_read(rule, key)
-        if receipt <= at or whole + part == 0 then
-            return
+        local now, at, whole, part, expiry = rule.now_us, read_state(key)
+        if at < now then
+            at, whole, part = now, bucket_refill(rule, whole, part, now - at)
         end
-        local owed, rest = scale(math.min(receipt - at, EXACT), rule.limit, rule.window_us)
-        if owed >= amount then
-            owed, rest = amount, 0
+        if receipt > at and whole + part > 0 then
+            bucket_write(rule, key, expiry, at, bucket_refill(rule, whole, part, math.min(receipt - at, EXACT), amount))
         end
-        bucket_write(rule, key, at, bucket_subtract(whole, part, owed, rest, rule.window_us))
     end,
 }

@@ -4,12 +4,12 @@
 
 #include "core/number.h"
 
-enum { STATE = 1, REFUSAL = 2 };
+enum { STATE = 1, REFUSAL = 2, STORED_STATE = 3 };
 
 typedef struct {
     const pat_ratelimit *limiter;
     int64_t now_us, now_ms;
-    int64_t state[3];
+    int64_t state[4]; /* The last is only the script's business. */
 } account;
 
 /* (a * b + extra) / c, exactly, for numbers from 0 to 2^53. A result past that is cut to it. */
@@ -102,21 +102,18 @@ void pat__verdict_from_count(const pat_ratelimit *limiter, int64_t now_us, int64
     verdict->retry_after_ms = count >= 0 ? 0 : window_left_ms(&self);
 }
 
-/* Reads a mark and count little-endian doubles, which must be integers from least up. */
+/* Reads a mark and count doubles, which must be from least up. */
 static bool unpack(pat_str *packed, char mark, int64_t *numbers, size_t count, int64_t least) {
-    if (packed->len < 1 + count * sizeof(double) || packed->ptr[0] != mark)
+    if (packed->len == 0 || packed->ptr[0] != mark)
         return false;
+    *packed = pat__skip(*packed, 1);
     for (size_t i = 0; i < count; i++) {
-        uint64_t bits = 0;
         double number;
-        for (size_t byte = sizeof bits; byte > 0; byte--)
-            bits = bits << 8 | (unsigned char)packed->ptr[i * sizeof bits + byte];
-        memcpy(&number, &bits, sizeof number);
-        if (!(number >= (double)least && number <= (double)PAT__MAX_EXACT))
+        if (!pat__take_double(packed, &number) || number < (double)least ||
+            number > (double)PAT__MAX_EXACT)
             return false;
         numbers[i] = (int64_t)number;
     }
-    *packed = pat__skip(*packed, 1 + count * sizeof(double));
     return true;
 }
 
@@ -138,7 +135,9 @@ bool pat__verdict_from_state(const pat_ratelimit *limiter, int64_t now_us, int64
     int64_t refusal[2] = {-1, 0};
     if ((packed->len > 0 && packed->ptr[0] == REFUSAL &&
          !unpack(packed, REFUSAL, refusal, PAT__COUNT(refusal), -1)) ||
-        !unpack(packed, STATE, self.state, PAT__COUNT(self.state), 0))
+        !(packed->len > 0 && packed->ptr[0] == STORED_STATE
+              ? unpack(packed, STORED_STATE, self.state, 4, 0)
+              : unpack(packed, STATE, self.state, 3, 0)))
         return false;
     const int64_t fits_at_ms = refusal[0], blocked_ms = refusal[1];
     describe(&self, verdict);
