@@ -34,7 +34,7 @@ typedef struct {
     /* The runner's. */
     bool in_doubt; /* It writes, and was sent without being answered. */
     struct redisReply *reply;
-    int64_t common;
+    int64_t common, extra;
     pat__link link;
     struct pat__delivery {
         void *line;        /* Where it was sent, while it is in flight. */

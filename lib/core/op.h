@@ -15,7 +15,8 @@
 typedef struct {
     redisReply **at; /* One per command. A step may take one by setting its place to NULL. */
     size_t count;
-    int64_t common; /* What a batch script appended for all its items, else 0. */
+    int64_t common,
+        extra; /* What a batch script appended for all items and for this one, else 0. */
 } pat__replies;
 
 typedef void pat__step_fn(pat__op *op, const pat__replies *replies);

@@ -52,7 +52,7 @@ bool pat__op_may_have_written(const pat__op *op) {
 
 void pat__op_advance(pat__op *op) {
     redisReply *few[8];
-    pat__replies replies = {few, op->command_count, 0};
+    pat__replies replies = {.at = few, .count = op->command_count};
     if (op->status != PAT_OK)
         return;
     if (replies.count > PAT__COUNT(few))
@@ -65,8 +65,10 @@ void pat__op_advance(pat__op *op) {
         wrote |= is_confirmed_write(&op->commands[i]);
         replies.at[i] = op->commands[i].reply;
     }
-    if (replies.count > 0)
+    if (replies.count > 0) {
         replies.common = op->commands[0].common;
+        replies.extra = op->commands[0].extra;
+    }
     op->command_count = op->words.len = 0;
     op->pause_ms = 0;
     op->unchanged = op->progressed = false;
@@ -124,9 +126,11 @@ void pat__command_answer(pat__command *command, redisReply *reply) {
 }
 
 bool pat__batch_reply_fits(const redisReply *reply, size_t count) {
-    return pat__reply_is_array(reply) &&
-           (reply->elements == count ||
-            (reply->elements == count + 1 && reply->element[count]->type == REDIS_REPLY_INTEGER));
+    bool fits = pat__reply_has(reply, count) || pat__reply_has(reply, count + 1) ||
+                pat__reply_has(reply, 2 * count + 1);
+    for (size_t i = count; fits && i < reply->elements; i++)
+        fits = reply->element[i]->type == REDIS_REPLY_INTEGER;
+    return fits;
 }
 
 void pat__command_answer_item(pat__command *command, redisReply *reply, size_t index,
@@ -134,6 +138,7 @@ void pat__command_answer_item(pat__command *command, redisReply *reply, size_t i
     redisReply *const item = reply->element[index];
     reply->element[index] = NULL;
     command->common = reply->elements > count ? reply->element[count]->integer : 0;
+    command->extra = reply->elements > count + 1 ? reply->element[count + 1 + index]->integer : 0;
     pat__command_answer(command, item);
 }
 

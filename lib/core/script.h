@@ -3,7 +3,7 @@
  * A batch script serves several operations at once. Its KEYS are the shared keys and then each
  * item's keys; its ARGV is the shared arguments and then each item's. It replies with an array of
  * one result per item, where an error fails that item alone. One integer that concerns them all,
- * such as the time, may follow. */
+ * such as the time, may follow, and after that one more integer for each item. */
 #ifndef PAT__SCRIPT_H
 #define PAT__SCRIPT_H
 

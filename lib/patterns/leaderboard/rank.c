@@ -4,8 +4,7 @@
 #include "core/number.h"
 #include "patterns/leaderboard/ahead.lua.h"
 #include "patterns/leaderboard/rank.lua.h"
-
-enum { STAMP_LENGTH = 16 };
+#include "patterns/leaderboard/rank_plain.lua.h"
 
 typedef struct {
     pat_standing standing;
@@ -26,27 +25,14 @@ static double percentile(int64_t above, int64_t total) {
 
 static bool read_placing(const redisReply *reply, placing *out) {
     pat_standing *const standing = &out->standing;
-    pat_str rest;
-    double above;
+    pat_str *const rest = &out->stamp;
     *out = (placing){.stamp = PAT__LIT("")};
-    if (!pat__reply_text(reply, &rest))
+    if (!pat__reply_text(reply, rest))
         return pat__reply_int(reply, &standing->total) && standing->total >= 0 &&
                standing->total <= PAT__MAX_EXACT;
-    if (!pat__take_count(&rest, &standing->total) || !pat__take_double(&rest, &above))
-        return false;
-    const bool dense = above < 0;
-    above = dense ? -1 - above : above;
-    if (above < 0 || above >= (double)standing->total)
-        return false;
-    out->above = (int64_t)above;
-    standing->rank = out->above + 1;
-    if (dense && (!pat__take_count(&rest, &standing->rank) || standing->rank == 0))
-        return false;
-    if (rest.len > STAMP_LENGTH && rest.ptr[0] == '@') {
-        out->stamp = (pat_str){rest.ptr + 1, STAMP_LENGTH};
-        rest = pat__skip(rest, 1 + STAMP_LENGTH);
-    }
-    if (!pat__parse_double(rest, &standing->score))
+    if (!pat__take_count(rest, &standing->total) || !pat__take_count(rest, &out->above) ||
+        !pat__take_count(rest, &standing->rank) || !pat__take_double(rest, &standing->score) ||
+        out->above >= standing->total || standing->rank == 0)
         return false;
     standing->found = true;
     standing->percentile = percentile(out->above, standing->total);
@@ -67,6 +53,35 @@ static void ask_rank(pat__op *op, const pat__board_view *view, pat_str member) {
     PAT__ARG(op, member);
 }
 
+static void read_plain_standing(pat__op *op, const pat__replies *replies) {
+    pat_standing *const standing = op->out;
+    const int64_t total = replies->common, above = replies->extra;
+    standing->total = total;
+    standing->found = !pat__reply_is_nil(replies->at[0]);
+    if (total < 0 || (standing->found && (above < 0 || above >= total ||
+                                          !pat__reply_double(replies->at[0], &standing->score)))) {
+        pat__op_unexpected(op);
+    } else if (standing->found) {
+        standing->rank = above + 1;
+        standing->percentile = percentile(above, total);
+    }
+}
+
+static void ask_own_rank(pat__op *op, const pat__board_view *view, pat_str member) {
+    const pat_leaderboard *const board = view->board;
+    if (board->ranking != PAT_RANK_ORDINAL || board->ties != PAT_TIES_BY_MEMBER ||
+        board->half_life_ms > 0) {
+        ask_rank(op, view, member);
+        return;
+    }
+    op->step = read_plain_standing;
+    pat__call(op, &rank_plain_lua);
+    pat__board_keys(op, view, PAT__LIT(""));
+    pat__arg_text(op, board->lowest_wins ? "ZRANK" : "ZREVRANK");
+    pat__item(op);
+    PAT__ARG(op, member);
+}
+
 pat_op pat_leaderboard_rank(const pat_leaderboard *board, pat_str member, pat_standing *out) {
     static const pat__op_kind kind = {.name = "leaderboard_rank",
                                       .handle = "board",
@@ -76,7 +91,7 @@ pat_op pat_leaderboard_rank(const pat_leaderboard *board, pat_str member, pat_st
     pat__board_view view;
     if (pat__op_ok(op) && pat__check_subject(op, "member", member) &&
         pat__board_open(op, board, &view))
-        ask_rank(op, &view, member);
+        ask_own_rank(op, &view, member);
     return pat__op_ready(op);
 }
 

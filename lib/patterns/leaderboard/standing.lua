@@ -2,16 +2,13 @@
 --#include patterns/leaderboard/shown.lua
 local pack = struct.pack
 
--- The board's size, for a member that is not on it. Otherwise these as doubles: that size, and how many
--- are above the member, negated less one if its dense rank follows; then with ties by time an '@' and its
--- stamp; then its score, which is cheaper to leave as text.
+-- The board's size, for a member that is not on it. Otherwise that, how many are above, the rank and
+-- the score, packed as doubles, and with ties by time the stamp.
 local function standing(total, element, score)
     if not score then
         return total
-    elseif ranking == 'o' and not (stamps or age) then
-        return pack('<ddc0', total, call(rank_command, board, element), score)
     end
     local above, rank = place(element, score)
-    local rest = stamps and '@' .. element:sub(1, 16) .. shown(score) or shown(score)
-    return levels and pack('<dddc0', total, -1 - above, rank, rest) or pack('<ddc0', total, above, rest)
+    local packed = pack('<dddd', total, above, rank, age and shown(score) or score)
+    return stamps and packed .. element:sub(1, 16) or packed
 end
