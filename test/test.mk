@@ -6,7 +6,7 @@
 #   REDIS_SERVER=path        the server program
 #   SEED=n                   other random numbers
 
-NOT_SUITES := support bench fuzz install
+NOT_SUITES := support bench fuzz install examples
 SUITES := $(filter-out $(NOT_SUITES),$(sort $(patsubst test/%/,%,$(dir $(wildcard test/*/*.c)))))
 CHOSEN_SUITES := $(or $(SUITE),$(SUITES))
 THREADED_SUITES := $(filter $(CHOSEN_SUITES),$(sort \

@@ -3,7 +3,7 @@
 -- of the item it was at, and it is run again from the next. This costs one protected call a batch
 -- rather than one an item.
 local function run_batch(count, common, items)
-    local results = { unpack({}, 1, count + 1) } -- All nil, but it need not grow.
+    local results = count == 1 and { nil, nil } or { unpack({}, 1, count + 1) } -- It need not grow.
     local first = 1
     while first <= count do
         local ok, fault = pcall(items, results, first)

@@ -51,5 +51,14 @@ for i = 1, #ids do
     written[2 * i - 1], written[2 * i], leases[2 * i - 1], leases[2 * i] = ids[i], found[i], ends, ids[i]
 end
 call('ZREMRANGEBYRANK', ready, 0, #ids - 1)
+-- The server searches a small sorted set from end to end at each change, which would be a third of this
+-- script's cost. An element that is longer than any id makes it build an index.
+local padding = #ids >= 24 and size.leased < 128 and string.rep('-', 129)
+if padding then
+    call('ZADD', leased, ends, padding)
+end
 commit()
+if padding then
+    call('ZREM', leased, padding)
+end
 return { 0, ids, found, call_all('HMGET', payloads, ids) }
