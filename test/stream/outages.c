@@ -97,6 +97,47 @@ TEST(an_entry_that_cannot_be_buried_stays_pending_until_it_can) {
     EXPECT_INT(group_stats().pending, 0);
 }
 
+static void consume_slowly(pat_entry_outcome (*decide)(const pat_stream_entry *entry)) {
+    app_open((pat_client_options){.url = proxy_url(wire), .timeout_ms = 2 * BRIEF_MS});
+    append_many(4);
+    told.decide = decide;
+    consume((pat_consumer_options){.claim_after_ms = HOUR_MS});
+}
+
+static void outlast_the_timeout(void) {
+    sleep_ms(2 * BRIEF_MS + 20);
+}
+
+static pat_entry_outcome dawdle_and_reject_one(const pat_stream_entry *entry) {
+    (void)entry;
+    if (told.entries > 1)
+        outlast_the_timeout();
+    return told.entries == 2 ? PAT_ENTRY_REJECTED : PAT_ENTRY_DONE;
+}
+
+TEST(a_handler_that_outlasts_the_timeout_spoils_no_burial) {
+    consume_slowly(dawdle_and_reject_one);
+    APP_UNTIL(told.entries == 4 && (told.errors > 0 || group_stats().pending == 0));
+    EXPECT_INT(told.dead, 1);
+    EXPECT_INT(server_integer(redis, "XLEN %s:dead", KEY), 1);
+}
+
+static pat_entry_outcome cut_the_link_and_dawdle(const pat_stream_entry *entry) {
+    (void)entry;
+    if (told.entries == 1)
+        server_do(redis, "CLIENT KILL TYPE normal");
+    if (told.entries < 4)
+        outlast_the_timeout();
+    else
+        EXPECT_BETWEEN(group_stats().pending, 1, 3);
+    return PAT_ENTRY_DONE;
+}
+
+TEST(it_reconnects_between_handlers_that_outlast_the_timeout) {
+    consume_slowly(cut_the_link_and_dawdle);
+    APP_UNTIL(told.entries == 4 && group_stats().pending == 0);
+}
+
 static pat_entry_outcome die_of_poison(const pat_stream_entry *entry) {
     if (strcmp(entry->payload.ptr, "poison") == 0)
         (void)raise(SIGKILL);

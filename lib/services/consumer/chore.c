@@ -22,6 +22,7 @@ void pat__chore_start(pat_consumer *self, pat__chore *chore, pat_op *ops, size_t
 
 bool pat__chore_done(pat_consumer *self, pat__chore *chore, const pat_error *outcome) {
     chore->ticket = 0;
+    chore->awaited = false;
     pat__life_wake(&self->life, 0);
     if (outcome->status == PAT_OK)
         chore->failures = 0;

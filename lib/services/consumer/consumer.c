@@ -1,6 +1,7 @@
 /* A consumer's life, and its handler. */
 #include "services/consumer/state.h"
 
+#include "core/clock.h"
 #include "engine/request.h"
 #include "services/serve.h"
 
@@ -13,6 +14,7 @@ enum {
     DEFAULT_DELIVERIES = 10,
     DEFAULT_CLAIM_AFTER_MS = 30000,
     DEFAULT_RETRY_MS = 1000,
+    TURNS_PER_REQUEST = 10,      /* Of the loop, if it has to connect first. */
     LONGEST_IDLE_MS = 2000000000 /* The server cannot backdate an entry to before 1970. */
 };
 
@@ -78,6 +80,8 @@ static void handle(pat_consumer *self, pat__held *held) {
 }
 
 static void handle_ready(pat_consumer *self) {
+    if (self->settle.awaited || self->renew.awaited)
+        return;
     while (!self->life.stopping && !pat__list_empty(&self->ready) &&
            self->running_count < (size_t)self->options.concurrency) {
         handle(self, pat__held_at(self->ready.next));
@@ -98,14 +102,21 @@ static bool is_idle(const pat_consumer *self) {
            (self->read.ticket | self->claim.ticket | self->settle.ticket | self->renew.ticket) == 0;
 }
 
-/* Requests start after the handlers, so that a slow one does not use up their time unsent. */
+/* Requests start after the handlers, so that a slow one does not use up their time unsent. They may
+ * need several turns, so they are also seen through before the next slow one. */
 static void work(pat__lifecycle *life) {
     pat_consumer *const self = PAT__OWNER(life, pat_consumer, life);
+    const int64_t began_ms = pat__monotonic_ms();
     handle_ready(self);
+    const int64_t took_ms = pat__monotonic_ms() - began_ms;
     if (life->stopping)
         wind_down(self);
     pat__consumer_settle(self);
     pat__consumer_renew(self);
+    if (took_ms * TURNS_PER_REQUEST > life->engine->config->connect_ms) {
+        self->settle.awaited = self->settle.ticket != 0;
+        self->renew.awaited = self->renew.ticket != 0;
+    }
     if (!life->stopping) {
         pat__consumer_fetch(self);
     } else if (is_idle(self)) {

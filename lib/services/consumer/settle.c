@@ -52,6 +52,7 @@ static size_t build(pat_consumer *self, pat_op *ops, pat_stream_id *ids, pat__ma
         } else if (held->fate != PAT__BURY) {
             marks[mark_count++] = mark_of(self, held);
         } else {
+            self->settle.awaited = true; /* A slow handler could part its two steps for good. */
             held->report = count;
             ops[count++] = pat_stream_bury(self->stream, self->group, held->entry, self->dead,
                                            pat_cstr(held->reason));

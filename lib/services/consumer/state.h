@@ -32,6 +32,7 @@ typedef struct {
     pat_ticket ticket; /* 0: none runs. */
     int64_t due_ms;    /* The next may not start before. */
     unsigned failures;
+    bool awaited; /* No handler starts until the one that runs is done. */
 } pat__chore;
 
 struct pat_consumer {
