@@ -200,3 +200,10 @@ TEST(bad_options_and_foreign_keys_are_refused) {
     server_do(db_owner(S(KEY)), "SET %s text", KEY);
     EXPECT_STATUS(pat_consumer_run(db, orders, &options, NULL), PAT_EDATA);
 }
+
+TEST(a_name_too_long_for_the_default_dead_stream_is_explained) {
+    char name[PAT_MAX_NAME + 1] = {0};
+    const pat_consumer_options options = recording((pat_consumer_options){0});
+    use_stream((pat_stream_options){.name = memset(name, 'x', PAT_MAX_NAME)});
+    EXPECT_MENTIONS(MUST_REFUSE(pat_consumer_start, app_client, orders, &options), "dead");
+}

@@ -113,3 +113,11 @@ TEST(bad_arguments_and_foreign_keys_are_refused) {
     RUN_FAILS(db, stream_trim(orders, 0, NULL), PAT_EDATA);
     RUN_FAILS(db, stream_stats(orders, NULL), PAT_EDATA);
 }
+
+TEST(a_replay_from_a_moment_starts_after_the_millisecond_before) {
+    server_do(db_owner(S(KEY)), "XADD %s 6-3 payload early", KEY);
+    server_do(db_owner(S(KEY)), "XADD %s 7-0 payload first", KEY);
+    const pat_stream_id before = {7 - 1, UINT64_MAX};
+    EXPECT_STR(FETCH(stream_range(orders, before, pat_stream_end(), 9, &got)), S("first:0 "));
+    EXPECT_STR(FETCH(stream_follow(orders, before, 9, 0, &got)), S("first:0 "));
+}

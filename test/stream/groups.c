@@ -178,3 +178,11 @@ TEST(a_full_server_refuses_appends_and_still_lets_groups_work) {
     EXPECT_INT(trim(0), 1);
     EXPECT_INT(length(), 0);
 }
+
+TEST(a_lag_of_a_thousand_is_still_exact) {
+    append("old");
+    RUN_OK(db, stream_create_group(orders, GROUP, pat_stream_end(), NULL));
+    append_many(1000);
+    const pat_stream_group group = group_stats();
+    EXPECT(group.lag == 1000 && group.lag_exact);
+}

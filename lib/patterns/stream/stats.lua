@@ -18,7 +18,7 @@ end
 -- So a short lag is counted here. Returns nil for a long one.
 local function count_after(id)
     local count, bytes, page = 0, 0, 10
-    while count < 1000 and bytes < 1000000 do
+    while count <= 1000 and bytes < 1000000 do
         local entries = entries_after(id, page)
         count = count + #entries
         if #entries < page then

@@ -26,6 +26,10 @@ pat_stream *pat_stream_new(const pat_stream_options *options, pat_error *err) {
 
 pat_stream *pat__stream_dead(const pat_stream *stream, pat_error *err) {
     char name[PAT_MAX_NAME + sizeof ":dead"];
+    if (stream->handle.name.len + strlen(":dead") > PAT_MAX_NAME) {
+        pat__error(err, PAT_EINVAL, "the stream's name leaves no room for \":dead\"; set dead");
+        return NULL;
+    }
     *pat__join(name, PAT__PARTS(stream->handle.name, PAT__LIT(":dead"))) = '\0';
     const pat_stream_options options = {.name = name,
                                         .max_length = stream->max_length,
