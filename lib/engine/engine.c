@@ -135,9 +135,12 @@ void pat__engine_turn(pat__engine *engine) {
     pat__topology_flush(engine);
     if (engine->has_litter)
         free_litter(engine);
-    if (!pat__list_empty(&engine->completed))
+    /* An alarm that is due cannot be left to the timer, which an idle loop does not run. */
+    const int64_t end_ms = pat__monotonic_ms();
+    if (!pat__list_empty(&engine->completed) ||
+        (engine->alarms.first && engine->alarms.first->at_ms <= end_ms))
         pat__engine_schedule(engine);
-    set_timer(engine, pat__monotonic_ms());
+    set_timer(engine, end_ms);
 }
 
 void pat__engine_alarm(pat__engine *engine, pat__alarm *alarm, int64_t delay_ms,

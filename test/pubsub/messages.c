@@ -140,6 +140,7 @@ static void remove_channel(const pat_message *message) {
 }
 
 static void stop(const pat_message *message) {
+    sleep_ms(2); /* So the unsubscribing falls due after this turn began. */
     pat_subscriber_stop(subscriber, note_stopped, &stopped);
     EXPECT_STATUS(pat_subscriber_add(subscriber, message->payload, NULL), PAT_ECANCELED);
 }
