@@ -9,7 +9,7 @@
 --#include patterns/leaderboard/stamp.lua
 -- A stamped element is replaced when its score changes, so a scan of the board could miss it.
 local function scan_from(cursor)
-    return call(stamps and 'HSCAN' or 'ZSCAN', stamps or board, cursor, 'COUNT', 100)
+    return call(stamps and 'HSCAN' or 'ZSCAN', stamps or board, cursor, 'COUNT', 50)
 end
 
 -- Each server process scans in its own order, so after a failover or a migration a cursor skips
