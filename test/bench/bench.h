@@ -117,7 +117,7 @@ typedef struct {
     double floor, aim;
 } bench_comparison;
 
-/* Runs the two sides in alternating rounds, about 3 seconds in all, and reports the medians. */
+/* Runs the two sides in alternating rounds, about 6 seconds in all, and reports the medians. */
 void bench_compare(bench_comparison comparison);
 
 /* The same with a Node.js library as the baseline, if it is installed. Returns our share of its
@@ -142,7 +142,8 @@ bench_result bench_repeat(bench_side side, size_t count);
 double bench_bytes_per_item(bench_side side, size_t count);
 
 /* Performs op, which must succeed, and reports two figures: how long it took, and the longest that
- * one command held the server meanwhile, by SLOWLOG. The ceiling is for the second. */
+ * one command held the server meanwhile, by SLOWLOG and at least 1 ms. The ceiling is for the
+ * second. */
 void bench_slowest_command(const char *name, pat_client *client, pat_op op, double ceiling_ms);
 
 /* Reports a single figure. A ceiling of 0 means none. */

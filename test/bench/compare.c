@@ -2,7 +2,7 @@
 #include "harness.h"
 #include "round.h"
 
-enum { ROUNDS = 7, ROUND_MS = 190, WARM_UP_MS = 100, QUICK_ROUND_MS = 20 };
+enum { ROUNDS = 15, ROUND_MS = 190, WARM_UP_MS = 100, QUICK_ROUND_MS = 20 };
 
 typedef struct {
     const bench_side *side;

@@ -21,7 +21,8 @@ typedef struct {
     double ratio, lowest_ratio, highest_ratio;
 } bench_outcome;
 
-/* bench_compare(), in at most 7 rounds. A baseline that is a process of its own warms itself up. */
+/* bench_compare(), in at most 15 rounds. A baseline that is a process of its own warms itself up.
+ */
 bench_outcome bench_compare_in(const bench_comparison *comparison, size_t rounds, uint64_t round_ms,
                                bool warms_up);
 

@@ -3,7 +3,7 @@
 
 #include <uv.h>
 
-enum { LOGGED_FROM_US = 50, LOG_LENGTH = 100000, DURATION_AT = 2 };
+enum { LOGGED_FROM_US = 1000, LOG_LENGTH = 100000, DURATION_AT = 2 };
 
 static double slowest_logged_ms(void) {
     redisReply *log = server_command(bench_server(), "SLOWLOG GET -1");
