@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+const pat_error pat__no_memory = {PAT_ENOMEM, "out of memory", {0}};
+
 const char *pat_status_name(pat_status status) {
 #define NAMED(constant) [constant] = #constant
     static const char *const names[] = {

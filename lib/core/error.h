@@ -17,6 +17,8 @@ bool pat__error(pat_error *err, pat_status status, const char *format, ...) PAT_
 void pat__verror(pat_error *err, pat_status status, const char *format, va_list values)
     PAT__PRINTF(3, 0);
 
+extern const pat_error pat__no_memory;
+
 /* Inline, so that an analyzer sees that it returns false. */
 static inline bool pat__out_of_memory(pat_error *err) {
     pat__error(err, PAT_ENOMEM, "out of memory");

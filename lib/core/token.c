@@ -59,16 +59,6 @@ pat_str pat__hex(char *to, const unsigned char *bytes, size_t size) {
     return (pat_str){to, 2 * size};
 }
 
-int pat__base64_digit(char digit) {
-    if (digit >= 'A' && digit <= 'Z')
-        return digit - 'A';
-    if (digit >= 'a' && digit <= 'z')
-        return digit - 'a' + 26;
-    if (digit >= '0' && digit <= '9')
-        return digit - '0' + 52;
-    return digit == '-' ? 62 : digit == '_' ? 63 : -1;
-}
-
 int pat__hex_digit(char digit) {
     if (digit >= '0' && digit <= '9')
         return digit - '0';

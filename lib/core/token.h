@@ -24,7 +24,6 @@ pat_str pat__base64(char *to, const unsigned char *bytes, size_t size);
 pat_str pat__hex(char *to, const unsigned char *bytes, size_t size);
 
 /* The value of one digit, or -1. */
-int pat__base64_digit(char digit);
 int pat__hex_digit(char digit);
 
 bool pat__is_base64(pat_str text);

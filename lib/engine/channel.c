@@ -181,7 +181,6 @@ void pat__channels_init(pat__engine *engine) {
 }
 
 static void place_channels(pat__engine *engine) {
-    static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
     const pat_error *const obstacle = &engine->topology.gate.cause;
     const bool usable = pat__topology_usable(engine);
     PAT__EACH (at, &engine->channels.unplaced) {
@@ -191,7 +190,7 @@ static void place_channels(pat__engine *engine) {
         if (pat__list_empty(&channel->listeners)) {
             remove_channel(channel);
         } else if (usable && (!node || !pat__feed_add(node, channel))) {
-            pat__channel_interrupt(channel, &no_memory);
+            pat__channel_interrupt(channel, &pat__no_memory);
             return; /* The rest wait with it. */
         } else if (!usable && !pat__channel_may_retry(obstacle)) {
             pat__channel_deny(channel, obstacle);

@@ -104,7 +104,6 @@ static bool encode(pat__line *line, pat__command *const *commands, size_t count)
 }
 
 static void send_call(pat__line *line, pat__planned *call) {
-    static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
     pat__connection *const connection = line->connection;
     pat__engine *const engine = connection->engine;
     pat__command *commands[PAT__MAX_FUSED];
@@ -115,7 +114,7 @@ static void send_call(pat__line *line, pat__planned *call) {
     if (count == 0 || !encode(line, commands, count)) {
         connection->output.len = before;
         for (size_t i = 0; i < count; i++)
-            pat__command_fail(commands[i], &no_memory);
+            pat__command_fail(commands[i], &pat__no_memory);
         return;
     }
     for (size_t i = 0; i < count; i++) {

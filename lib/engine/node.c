@@ -7,8 +7,6 @@
 
 enum { SPARE_LIFE_MS = 10000, MAX_DURABLE_LINES = 32 };
 
-static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
-
 static pat__line *line_at(pat__link *link) {
     return PAT__OWNER(link, pat__line, link);
 }
@@ -113,7 +111,7 @@ static void flush_shared(pat__node *node) {
     } else if (!node->shared && pat__gate_begin_attempt(&node->gate, &node->address)) {
         node->shared = pat__line_open(node, PAT__SHARED);
         if (!node->shared)
-            pat__gate_attempt_failed(&node->gate, &no_memory);
+            pat__gate_attempt_failed(&node->gate, &pat__no_memory);
     }
 }
 
@@ -146,7 +144,7 @@ static pat__line *borrow(pat__node *node, pat__command *command) {
         return NULL;
     pat__line *const line = pat__line_open(node, PAT__BORROWED);
     if (!line)
-        pat__command_fail(command, &no_memory);
+        pat__command_fail(command, &pat__no_memory);
     return line;
 }
 

@@ -84,10 +84,9 @@ void pat__request_task_done(pat__task *task, const pat_error *outcome) {
 
 pat_ticket pat__request_start(pat__engine *engine, pat_op *ops, size_t count, pat_error *errs,
                               pat_done_fn *done, void *arg) {
-    static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
     pat__request *const request = new_request(engine, count);
     if (!request) {
-        pat__refuse_all(ops, count, errs, &no_memory);
+        pat__refuse_all(ops, count, errs, &pat__no_memory);
         return 0;
     }
     request->errs = errs;

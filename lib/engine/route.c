@@ -10,7 +10,6 @@ static void enqueue(pat__node *node, pat__command *command) {
 }
 
 void pat__route(pat__engine *engine) {
-    static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
     pat__topology *const topology = &engine->topology;
     pat__list *const commands = &engine->returned;
     pat__list_move_all(commands, &engine->fresh);
@@ -31,7 +30,7 @@ void pat__route(pat__engine *engine) {
         if (node)
             enqueue(node, command);
         else
-            pat__command_fail(command, &no_memory);
+            pat__command_fail(command, &pat__no_memory);
     }
 }
 

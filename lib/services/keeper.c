@@ -4,6 +4,7 @@
 #include "engine/loop.h"
 #include "engine/thread.h"
 #include "patterns/lock/lease.h"
+#include "services/lifecycle.h"
 #include "services/renewer.h"
 
 #include <stdlib.h>
@@ -109,11 +110,8 @@ static pat_keeper *new_keeper(const void *client, const pat_keeper_options *opti
 }
 
 pat_keeper *pat_keeper_start(pat_async *client, const pat_keeper_options *options, pat_error *err) {
-    if (client && client->closing) {
-        pat__error(err, PAT_ECANCELED, "the client is closing");
-        return NULL;
-    }
-    pat_keeper *const keeper = new_keeper(client, options, err);
+    pat_keeper *const keeper =
+        pat__life_possible(client, err) ? new_keeper(client, options, err) : NULL;
     if (keeper)
         begin(keeper, client);
     return keeper;

@@ -99,7 +99,6 @@ static void on_answer(const pat_error *outcome, void *arg) {
 }
 
 static pat_ticket ask(pat__panel *panel, pat_async *engine, const pat__question *question) {
-    static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
     ballot *const blank = malloc(sizeof *blank);
     pat_ticket ticket = 0;
     if (blank) {
@@ -109,7 +108,7 @@ static pat_ticket ask(pat__panel *panel, pat_async *engine, const pat__question 
     }
     if (ticket == 0) {
         free(blank);
-        note_failure(panel->votes, &no_memory);
+        note_failure(panel->votes, &pat__no_memory);
     }
     panel->outstanding += ticket != 0;
     return ticket;

@@ -83,7 +83,6 @@ static void on_renewed(const pat_error *outcome, void *arg) {
 }
 
 static void renew(pat__alarm *alarm) {
-    static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
     pat__renewer *const renewer = PAT__OWNER(alarm, pat__renewer, renewal);
     /* Short enough to try again, on a new connection, if this one has gone silent. */
     const int64_t timeout_ms = pat__min(renewer->lease_ms / 3, renewer->engine->config->timeout_ms);
@@ -91,7 +90,7 @@ static void renew(pat__alarm *alarm) {
     renewer->asked_ms = pat__monotonic_ms();
     renewer->ticket = pat__request_start(renewer->engine, &op, 1, NULL, on_renewed, renewer);
     if (renewer->ticket == 0)
-        retry(renewer, &no_memory);
+        retry(renewer, &pat__no_memory);
 }
 
 void pat__renewer_start(pat__renewer *renewer, const pat__renewer_events *events,

@@ -14,10 +14,9 @@ bool pat__chore_due(pat_consumer *self, const pat__chore *chore) {
 
 void pat__chore_start(pat_consumer *self, pat__chore *chore, pat_op *ops, size_t count,
                       pat_error *errs, pat_done_fn *done) {
-    static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
     chore->ticket = pat__request_start(self->life.engine, ops, count, errs, done, self);
     if (chore->ticket == 0)
-        done(&no_memory, self);
+        done(&pat__no_memory, self);
 }
 
 bool pat__chore_done(pat_consumer *self, pat__chore *chore, const pat_error *outcome) {

@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
-
 /* Takes entries over. Those that come again go first, since they are older. */
 static bool hold(pat_consumer *self, pat_stream_entries *entries, bool again) {
     const size_t count = entries->count;
@@ -96,8 +94,8 @@ static void on_claimed(const pat_error *outcome, void *arg) {
     } else if (hold(self, &self->claimed, true)) {
         self->cursor = last;
     } else {
-        pat__chore_done(self, &self->claim, &no_memory);
-        report(self, &no_memory);
+        pat__chore_done(self, &self->claim, &pat__no_memory);
+        report(self, &pat__no_memory);
     }
 }
 
@@ -111,7 +109,7 @@ static void claim_one(pat_consumer *self) {
                         .max = 1,
                         .spared = spared};
     if (!spared) {
-        on_claimed(&no_memory, self);
+        on_claimed(&pat__no_memory, self);
         return;
     }
     for (size_t i = 0; i < PAT__COUNT(lists); i++)
@@ -126,10 +124,10 @@ static void on_read(const pat_error *outcome, void *arg) {
     pat_consumer *const self = arg;
     self->behind = self->new_entries.count == (size_t)self->options.batch;
     if (outcome->status == PAT_OK && !hold(self, &self->new_entries, false))
-        outcome = &no_memory;
+        outcome = &pat__no_memory;
     if (pat__chore_done(self, &self->read, outcome))
         return;
-    self->recovery_due |= outcome->status == PAT_EINDOUBT || outcome == &no_memory;
+    self->recovery_due |= outcome->status == PAT_EINDOUBT || outcome == &pat__no_memory;
     note_failure(self, outcome);
 }
 

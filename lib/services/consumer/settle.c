@@ -71,7 +71,6 @@ static size_t build(pat_consumer *self, pat_op *ops, pat_stream_id *ids, pat__ma
 }
 
 void pat__consumer_settle(pat_consumer *self) {
-    static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
     if (pat__list_empty(&self->finished) || !pat__chore_due(self, &self->settle))
         return;
     pat__list_move_all(&self->settling, &self->finished);
@@ -83,7 +82,7 @@ void pat__consumer_settle(pat_consumer *self) {
         pat__chore_start(self, &self->settle, ops, build(self, ops, ids, marks), self->reports,
                          on_settled);
     else
-        on_settled(&no_memory, self);
+        on_settled(&pat__no_memory, self);
     free(marks);
     free(ids);
     free(ops);

@@ -98,11 +98,10 @@ static pat_op answer_of(const work *self) {
 }
 
 static void send_answer(pat__alarm *alarm) {
-    static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
     work *const self = PAT__OWNER(alarm, work, retry);
     pat_op op = answer_of(self);
     if (pat__request_start(self->batch->worker->life.engine, &op, 1, NULL, on_answered, self) == 0)
-        on_answered(&no_memory, self);
+        on_answered(&pat__no_memory, self);
 }
 
 static void conclude(work *self) {

@@ -44,18 +44,17 @@ static void on_reserved(const pat_error *outcome, void *arg) {
 
 /* The first does not wait, to tell at once whether the worker is refused. */
 static void reserve(pat_worker *worker, size_t count) {
-    static const pat_error no_memory = {PAT_ENOMEM, "out of memory", {0}};
     pat_jobs *jobs;
     worker->batch = pat__batch_new(worker, count, &jobs);
     if (!worker->batch) {
-        note_failure(worker, &no_memory);
+        note_failure(worker, &pat__no_memory);
         return;
     }
     pat_op op = pat__queue_reserve(worker->queue, count, worker->accepted ? PAT_MAX_DURATION_MS : 0,
                                    jobs, &worker->valid_until_ms);
     worker->ticket = pat__request_start(worker->life.engine, &op, 1, NULL, on_reserved, worker);
     if (worker->ticket == 0)
-        on_reserved(&no_memory, worker);
+        on_reserved(&pat__no_memory, worker);
 }
 
 static void unequip(pat_worker *worker) {
