@@ -201,6 +201,11 @@ TEST(every_call_ends_once_amid_cancels_cuts_and_closing) {
         if (rng_chance(&random, 25))
             server_do(redis, rng_chance(&random, 50) ? "SPUBLISH news x" : "LPUSH door open");
         uv_run(&loop, UV_RUN_NOWAIT);
+        if (i % 50 == 49) { /* On a busy machine the cuts could outrun every reply. */
+            receipt answered = {0};
+            start(pat_ping(), &answered);
+            TURN_UNTIL(answered.calls > 0);
+        }
         if (rng_chance(&random, 1))
             use_async((pat_client_options){0});
     }
