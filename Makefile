@@ -49,9 +49,9 @@ LIB_CFLAGS = -fPIC -fno-semantic-interposition -Ilib -I$(BUILD)/lib $(PROGRAM_CF
 # The library
 
 HEADERS := $(sort $(wildcard include/patterns/*.h))
-SOURCES := $(sort $(wildcard lib/*/*.c lib/*/*/*.c))
+SOURCES := $(sort $(shell find lib -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-LUA := $(sort $(wildcard lib/*/*.lua lib/*/*/*.lua))
+LUA := $(sort $(shell find lib -name '*.lua'))
 SCRIPTS := $(shell grep -l '^.!lua' $(LUA) /dev/null)
 SCRIPT_HEADERS := $(SCRIPTS:%=$(BUILD)/%.h)
 LIBRARIES := $(BUILD)/libpatterns.a $(BUILD)/$(SHARED)

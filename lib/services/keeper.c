@@ -1,8 +1,8 @@
 #include "patterns/keeper.h"
 
-#include "engine/client.h"
-#include "engine/loop.h"
-#include "engine/thread.h"
+#include "engine/net/thread.h"
+#include "engine/runners/client.h"
+#include "engine/runners/loop.h"
 #include "patterns/lock/lease.h"
 #include "services/lifecycle.h"
 #include "services/renewer.h"

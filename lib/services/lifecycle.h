@@ -5,7 +5,7 @@
 #ifndef PAT__LIFECYCLE_H
 #define PAT__LIFECYCLE_H
 
-#include "engine/engine.h"
+#include "engine/runners/engine.h"
 
 typedef struct pat__lifecycle {
     void (*work)(struct pat__lifecycle *life);

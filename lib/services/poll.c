@@ -1,8 +1,8 @@
 #include "services/poll.h"
 
-#include "engine/client.h"
-#include "engine/engine.h"
-#include "engine/loop.h"
+#include "engine/runners/client.h"
+#include "engine/runners/engine.h"
+#include "engine/runners/loop.h"
 
 #include <stdlib.h>
 #include <unistd.h>

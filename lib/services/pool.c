@@ -1,7 +1,7 @@
 #include "services/pool.h"
 
 #include "core/error.h"
-#include "engine/thread.h"
+#include "engine/net/thread.h"
 
 #include <signal.h>
 #include <stdlib.h>

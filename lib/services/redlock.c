@@ -2,7 +2,7 @@
 
 #include "core/clock.h"
 #include "core/number.h"
-#include "engine/client.h"
+#include "engine/runners/client.h"
 #include "patterns/lock/lease.h"
 #include "patterns/wrappers.h"
 

@@ -3,7 +3,7 @@
 #include "core/clock.h"
 #include "core/lease.h"
 #include "core/number.h"
-#include "engine/request.h"
+#include "engine/scheduler/request.h"
 
 enum { LONGEST_RETRY_MS = 250 };
 

@@ -2,7 +2,7 @@
 #ifndef PAT__RENEWER_H
 #define PAT__RENEWER_H
 
-#include "engine/engine.h"
+#include "engine/runners/engine.h"
 
 typedef struct pat__renewer pat__renewer;
 

@@ -1,8 +1,8 @@
 #include "services/serve.h"
 
-#include "engine/client.h"
-#include "engine/engine.h"
-#include "engine/loop.h"
+#include "engine/runners/client.h"
+#include "engine/runners/engine.h"
+#include "engine/runners/loop.h"
 
 typedef struct {
     uv_loop_t loop;

@@ -1,5 +1,5 @@
 /* The input is a server's URL. */
-#include "engine/url.h"
+#include "engine/net/url.h"
 #include "fuzz.h"
 
 static bool is_terminated(pat_str part) {

@@ -3,8 +3,8 @@
 #include "heap.h"
 #include "mutate.h"
 
-#include "engine/engine.h"
-#include "engine/node.h"
+#include "engine/routing/node.h"
+#include "engine/runners/engine.h"
 #include "support/app_loop.h"
 
 static server *own;

@@ -2,7 +2,7 @@
 #include "services/consumer/state.h"
 
 #include "core/clock.h"
-#include "engine/request.h"
+#include "engine/scheduler/request.h"
 #include "services/serve.h"
 
 #include <limits.h>

@@ -3,7 +3,7 @@
 
 #include "core/clock.h"
 #include "core/number.h"
-#include "engine/request.h"
+#include "engine/scheduler/request.h"
 #include "services/serve.h"
 
 #include <stdlib.h>

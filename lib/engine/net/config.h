@@ -1,0 +1,37 @@
+/* A client's options, checked and copied. Immutable, so engines on any thread can share it. */
+#ifndef PAT__CONFIG_H
+#define PAT__CONFIG_H
+
+#include "engine/net/url.h"
+#include "patterns/client.h"
+
+#include <stdatomic.h>
+
+enum { PAT__DEFAULT_TIMEOUT_MS = 2000 };
+
+/* Far enough away never to come, and near enough to add to. */
+#define PAT__FOREVER_MS (INT64_C(1) << 60)
+
+typedef struct {
+    pat_str username, password; /* Both empty: no AUTH is sent. */
+} pat__credentials;
+
+typedef struct {
+    atomic_size_t references;
+    pat__url url;
+    pat__credentials server, sentinel;
+    int64_t timeout_ms; /* PAT__FOREVER_MS if it is off. */
+    int64_t connect_ms; /* How long a connection may take to answer: the timeout, but finite. */
+    size_t max_pending;
+    struct pat__tls_context *tls; /* NULL without TLS. */
+    pat_event_fn *on_event;
+    void *event_arg;
+    size_t text_size;
+    char text[];
+} pat__config;
+
+pat__config *pat__config_new(const pat_client_options *options, pat_error *err);
+pat__config *pat__config_retain(pat__config *config);
+void pat__config_release(pat__config *config);
+
+#endif

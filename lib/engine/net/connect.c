@@ -1,0 +1,201 @@
+/* From an address to a connected, secured and watched socket. */
+#include "engine/net/connection.h"
+
+#include "core/clock.h"
+#include "core/number.h"
+#include "engine/net/resolver.h"
+#include "engine/runners/engine.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/un.h>
+
+enum { SHORTEST_TRY_MS = 50 };
+
+/* libuv finishes with it later than we do, so it lives apart from the connection. */
+struct pat__watcher {
+    uv_poll_t handle;
+    pat__engine *engine;
+    pat__connection *connection;
+};
+
+static void on_poll(uv_poll_t *handle, int status, int events) {
+    pat__connection *const connection = ((struct pat__watcher *)handle)->connection;
+    (void)events;
+    if (status < 0) /* libuv has stopped the handle, and only the socket knows the cause. */
+        connection->watched = 0;
+    pat__engine_schedule(connection->engine);
+    pat__connection_poll(connection);
+}
+
+void pat__watch(pat__connection *connection, bool writable) {
+    const int events = UV_READABLE | (writable ? UV_WRITABLE : 0);
+    if (connection->watcher && events != connection->watched)
+        uv_poll_start(&connection->watcher->handle, events, on_poll);
+    connection->watched = events;
+}
+
+static void on_watcher_closed(uv_handle_t *handle) {
+    pat__engine *const engine = ((struct pat__watcher *)handle)->engine;
+    free(handle);
+    pat__engine_release(engine);
+}
+
+static void close_socket(pat__connection *connection) {
+    if (connection->watcher)
+        uv_close((uv_handle_t *)&connection->watcher->handle, on_watcher_closed);
+    pat__tls_free(connection->tls);
+    if (connection->fd >= 0)
+        pat__socket_close(connection->fd);
+    connection->watcher = NULL;
+    connection->tls = NULL;
+    connection->fd = -1;
+    connection->watched = 0;
+}
+
+void pat__dial_stop(pat__connection *connection) {
+    pat__lookup_stop(connection->lookup);
+    connection->lookup = NULL;
+    uv_freeaddrinfo(connection->candidates);
+    connection->candidates = connection->next_candidate = NULL;
+    close_socket(connection);
+}
+
+/* Returns 0 or an errno. */
+static int open_socket(pat__connection *connection, const struct sockaddr *address,
+                       socklen_t length) {
+    pat__engine *const engine = connection->engine;
+    connection->fd = pat__socket_open(address, length);
+    if (connection->fd < 0)
+        return -connection->fd;
+    struct pat__watcher *const watcher = malloc(sizeof *watcher);
+    const int error =
+        watcher ? -uv_poll_init(engine->loop, &watcher->handle, connection->fd) : ENOMEM;
+    if (error) {
+        free(watcher);
+        return error;
+    }
+    watcher->engine = engine;
+    watcher->connection = connection;
+    uv_unref((uv_handle_t *)&watcher->handle);
+    pat__engine_retain(engine);
+    connection->watcher = watcher;
+    connection->state = PAT__CONNECTING;
+    pat__watch(connection, true);
+    return 0;
+}
+
+static void try_next(pat__connection *connection, int error);
+
+static void on_timeout(pat__alarm *alarm) {
+    pat__connection *const connection = PAT__OWNER(alarm, pat__connection, alarm);
+    if (connection->state == PAT__CONNECTING)
+        try_next(connection, ETIMEDOUT);
+    else if (connection->state == PAT__RESOLVING)
+        pat__connection_fail(connection, PAT_EUNAVAILABLE,
+                             "the host name was not resolved in time");
+    else
+        pat__connection_fail(connection, PAT_EUNAVAILABLE,
+                             "the server accepted the connection but does not answer%s",
+                             connection->state == PAT__SECURING ? "; does that port speak TLS?"
+                                                                : "");
+}
+
+static void time_out_at(pat__connection *connection, int64_t at_ms) {
+    pat__alarm_set(&connection->engine->alarms, &connection->alarm, at_ms, on_timeout);
+}
+
+static void try_next(pat__connection *connection, int error) {
+    for (close_socket(connection); connection->next_candidate; close_socket(connection)) {
+        const struct addrinfo *const candidate = connection->next_candidate;
+        connection->next_candidate = candidate->ai_next;
+        error = open_socket(connection, candidate->ai_addr, candidate->ai_addrlen);
+        if (error)
+            continue;
+        /* An address that drops packets must leave time for the ones after it. */
+        const int64_t now = pat__monotonic_ms(), left = connection->deadline_ms - now;
+        time_out_at(connection,
+                    now + (candidate->ai_next ? pat__max(left / 4, SHORTEST_TRY_MS) : left));
+        return;
+    }
+    char text[64];
+    pat__connection_fail_later(connection, error == ENOMEM ? PAT_ENOMEM : PAT_EUNAVAILABLE,
+                               pat__socket_error_text(error, text, sizeof text));
+}
+
+static void on_resolved(pat__connection *connection, int status, struct addrinfo *found) {
+    pat_error why;
+    connection->lookup = NULL;
+    connection->candidates = connection->next_candidate = found;
+    pat__engine_schedule(connection->engine);
+    if (status == 0) {
+        try_next(connection, EHOSTUNREACH);
+        return;
+    }
+    pat__error(&why, PAT_EUNAVAILABLE, "the host name does not resolve (%s)", gai_strerror(status));
+    pat__connection_fail_later(connection, why.status, why.message);
+}
+
+static void resolve(pat__connection *connection) {
+    struct addrinfo *numeric;
+    if (pat__resolve(&connection->address, AI_NUMERICHOST, &numeric) == 0) {
+        on_resolved(connection, 0, numeric);
+        return;
+    }
+    connection->lookup = pat__lookup_start(connection, on_resolved);
+    if (!connection->lookup)
+        pat__connection_fail_later(connection, PAT_EUNAVAILABLE,
+                                   "no thread could be started to resolve the host name");
+}
+
+void pat__dial(pat__connection *connection) {
+    time_out_at(connection, connection->deadline_ms);
+    if (connection->address.port != 0) {
+        resolve(connection);
+        return;
+    }
+    struct sockaddr_un path = {.sun_family = AF_UNIX};
+    pat__join(path.sun_path, PAT__PARTS(pat_cstr(connection->address.host)));
+    const int error = open_socket(connection, (const struct sockaddr *)&path, sizeof path);
+    if (error)
+        try_next(connection, error);
+}
+
+static void secure(pat__connection *connection) {
+    const pat__config *const config = connection->engine->config;
+    pat_error why;
+    const pat__io io = pat__tls_handshake(config->tls, connection->tls, connection->address.host,
+                                          &config->url, &why);
+    if (io == PAT__IO_DONE)
+        pat__greet(connection);
+    else if (io == PAT__IO_FAILED)
+        pat__connection_fail(connection, why.status, "%s", why.message);
+    else
+        pat__watch(connection, io == PAT__IO_NEEDS_WRITE);
+}
+
+static void finish_connecting(pat__connection *connection) {
+    const pat__tls_context *const tls = connection->engine->config->tls;
+    const int error = pat__socket_connect_result(connection->fd);
+    if (error == EINPROGRESS) {
+        pat__watch(connection, true);
+    } else if (error) {
+        try_next(connection, error);
+    } else if (!tls) {
+        time_out_at(connection, connection->deadline_ms);
+        pat__greet(connection);
+    } else {
+        time_out_at(connection, connection->deadline_ms);
+        connection->state = PAT__SECURING;
+        connection->tls = pat__tls_new(tls, &connection->fd, connection->address.host);
+        if (!connection->tls)
+            pat__connection_fail(connection, PAT_ENOMEM, "out of memory");
+    }
+}
+
+void pat__dial_poll(pat__connection *connection) {
+    if (connection->state == PAT__CONNECTING && connection->fd >= 0)
+        finish_connecting(connection);
+    if (connection->state == PAT__SECURING)
+        secure(connection);
+}

@@ -1,0 +1,252 @@
+/* Bytes in and out of a connection. The output buffer is our own because hiredis's is quadratic. */
+#include "engine/net/connection.h"
+
+#include "core/clock.h"
+#include "core/number.h"
+#include "core/wire.h"
+#include "engine/runners/engine.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum {
+    READ_SIZE = 16 * 1024, /* hiredis parses fastest when it is fed about this much. */
+    READS_PER_POLL = 64,
+    MAX_NESTING = 64,
+    KEPT_OUTPUT = 256 * 1024
+};
+
+#if HIREDIS_MAJOR >= 1
+typedef size_t array_length;
+#else
+typedef int array_length;
+#endif
+
+/* hiredis 1.x takes RESP3, which we never ask for, and nests without limit, though it frees a reply
+ * by recursion. */
+static const char *fault_in_array(const redisReadTask *task) {
+    if (task->type != REDIS_REPLY_ARRAY)
+        return "RESP3 was not asked for";
+    for (int depth = 0; task; task = task->parent)
+        if (++depth > MAX_NESTING)
+            return "it is nested too deeply";
+    return NULL;
+}
+
+/* hiredis allocates an array as soon as its length is announced. */
+static void *create_bounded_array(const redisReadTask *task, array_length length) {
+    pat__connection *const connection = task->privdata;
+    connection->reply_items +=
+        (size_t)length <= PAT_MAX_REPLY_ITEMS ? (size_t)length : PAT_MAX_REPLY_ITEMS + 1;
+    connection->reply_fault = fault_in_array(task);
+    if (connection->reply_items > PAT_MAX_REPLY_ITEMS || connection->reply_fault)
+        return NULL;
+    return connection->reader_functions->createArray(task, length);
+}
+
+pat__connection *pat__connect(pat__engine *engine, const pat__address *address, bool to_sentinel,
+                              int64_t budget_ms, const pat__connection_events *events,
+                              void *owner) {
+    pat__connection *const connection = malloc(sizeof *connection);
+    redisReader *const reader = connection ? redisReaderCreate() : NULL;
+    if (!reader) {
+        free(connection);
+        return NULL;
+    }
+    *connection = (pat__connection){.engine = engine,
+                                    .events = events,
+                                    .owner = owner,
+                                    .address = *address,
+                                    .to_sentinel = to_sentinel,
+                                    .deadline_ms = pat__monotonic_ms() + budget_ms,
+                                    .fd = -1,
+                                    .reader = reader,
+                                    .reader_functions = reader->fn,
+                                    .guarded_functions = *reader->fn};
+    connection->guarded_functions.createArray = create_bounded_array;
+    reader->fn = &connection->guarded_functions;
+    reader->privdata = connection;
+    reader->maxbuf = (size_t)4 * READ_SIZE;
+    pat__list_init(&connection->link);
+    pat__list_move(&engine->connections, &connection->link);
+    pat__dial(connection);
+    return connection;
+}
+
+void pat__connection_close(pat__connection *connection) {
+    if (!connection || connection->state == PAT__CLOSED)
+        return;
+    connection->state = PAT__CLOSED;
+    pat__alarm_stop(&connection->alarm);
+    pat__dial_stop(connection);
+    connection->engine->has_litter = true;
+}
+
+void pat__connection_free(pat__connection *connection) {
+    pat__list_remove(&connection->link);
+    redisReaderFree(connection->reader);
+    pat__buffer_free(&connection->output);
+    free(connection);
+}
+
+void pat__connection_fail(pat__connection *connection, pat_status status, const char *format, ...) {
+    if (connection->state == PAT__CLOSED)
+        return;
+    pat_error why;
+    va_list values;
+    va_start(values, format);
+    pat__verror(&why, status, format, values);
+    va_end(values);
+    pat__error(&why, status, "%s %s: %s",
+               connection->was_ready ? "lost the connection to" : "cannot connect to",
+               pat__address_label(&connection->address).text, why.message);
+    pat__connection_close(connection);
+    pat__engine_schedule(connection->engine);
+    connection->events->closed(connection->owner, &why);
+}
+
+static void report_failure(pat__alarm *alarm) {
+    pat__connection *const connection = PAT__OWNER(alarm, pat__connection, alarm);
+    pat__connection_fail(connection, connection->failure.status, "%s", connection->failure.message);
+}
+
+void pat__connection_fail_later(pat__connection *connection, pat_status status, const char *cause) {
+    if (connection->output_failed)
+        return;
+    connection->output_failed = true;
+    pat__error(&connection->failure, status, "%s", cause);
+    pat__alarm_set(&connection->engine->alarms, &connection->alarm, 0, report_failure);
+}
+
+void pat__connection_send(pat__connection *connection, const pat_str *words, size_t count) {
+    if (!pat__write_words(&connection->output, words, count))
+        pat__connection_fail_later(connection, PAT_ENOMEM, "out of memory");
+}
+
+static pat__io described(pat__io io, pat_error *err) {
+    char text[64];
+    if (io == PAT__IO_FAILED)
+        pat__error(err, PAT_EUNAVAILABLE, "%s", pat__socket_error_text(errno, text, sizeof text));
+    return io;
+}
+
+/* Drops what has been written, once that is at least as much as would have to be moved. */
+static void compact_output(pat__connection *connection) {
+    pat__buffer *const output = &connection->output;
+    const size_t unsent = pat__connection_unsent(connection);
+    if (connection->output_sent == 0 || connection->output_sent < unsent)
+        return;
+    memmove(output->data, output->data + connection->output_sent, unsent);
+    output->len = unsent;
+    connection->output_sent = 0;
+    if (unsent == 0 && output->capacity > KEPT_OUTPUT)
+        pat__buffer_free(output);
+}
+
+void pat__connection_flush(pat__connection *connection) {
+    pat__io io = PAT__IO_DONE;
+    pat_error why;
+    if (connection->state == PAT__CLOSED || connection->output_failed)
+        return;
+    while (io == PAT__IO_DONE && pat__connection_unsent(connection) > 0) {
+        const char *const bytes = connection->output.data + connection->output_sent;
+        size_t size = pat__connection_unsent(connection);
+        io = connection->tls ? pat__tls_write(connection->tls, bytes, &size, &why)
+                             : described(pat__socket_write(connection->fd, bytes, &size), &why);
+        if (io == PAT__IO_DONE) {
+            connection->output_sent += size;
+            connection->written += size;
+        }
+    }
+    compact_output(connection);
+    pat__watch(connection, io == PAT__IO_NEEDS_WRITE);
+    /* Later, so that what the server said before it hung up is read first. */
+    if (io == PAT__IO_FAILED)
+        pat__connection_fail_later(connection, why.status, why.message);
+}
+
+static void fail_to_parse(pat__connection *connection) {
+    if (connection->reply_items > PAT_MAX_REPLY_ITEMS ||
+        connection->reply_bytes > PAT_MAX_REPLY_BYTES)
+        pat__connection_fail(connection, PAT_EPROTOCOL,
+                             "a reply is larger than the limit of %d bytes or %d items",
+                             PAT_MAX_REPLY_BYTES, PAT_MAX_REPLY_ITEMS);
+    else if (connection->reader->err == REDIS_ERR_OOM && !connection->reply_fault)
+        pat__connection_fail(connection, PAT_ENOMEM, "out of memory");
+    else
+        pat__connection_fail(
+            connection, PAT_EPROTOCOL, "malformed reply (%s)%s",
+            connection->reply_fault ? connection->reply_fault : connection->reader->errstr,
+            connection->was_ready ? "" : "; is that a Redis server, and does it need rediss://?");
+}
+
+/* hiredis leaves the length of a string unread until all of the string has come. No other whole
+ * line is ever left unread. */
+static bool announces_too_much(const redisReader *reader) {
+    enum { LONGEST_LENGTH_LINE = 22 };
+    const size_t unread = reader->len - reader->pos;
+    pat_str rest = {reader->buf + reader->pos,
+                    unread < LONGEST_LENGTH_LINE ? unread : LONGEST_LENGTH_LINE};
+    const pat_str digits = pat__split(&rest, '\r');
+    int64_t length;
+    return pat__starts_with(rest, PAT__LIT("\n")) && pat__parse_int(digits, &length) &&
+           length > PAT_MAX_REPLY_BYTES;
+}
+
+static void parse(pat__connection *connection, const char *bytes, size_t size) {
+    connection->reply_bytes += size;
+    bool sound = connection->reply_bytes <= PAT_MAX_REPLY_BYTES &&
+                 redisReaderFeed(connection->reader, bytes, size) == REDIS_OK;
+    while (sound && connection->state != PAT__CLOSED) {
+        void *reply = NULL;
+        sound = redisReaderGetReply(connection->reader, &reply) == REDIS_OK;
+        if (!reply)
+            break;
+        connection->reply_bytes = connection->reply_items = 0;
+        if (connection->state == PAT__READY) {
+            connection->events->reply(connection->owner, reply);
+        } else {
+            pat__greeting_answered(connection, reply);
+            freeReplyObject(reply);
+        }
+    }
+    if (sound && announces_too_much(connection->reader)) {
+        connection->reply_bytes = (size_t)PAT_MAX_REPLY_BYTES + 1;
+        sound = false;
+    }
+    if (!sound)
+        fail_to_parse(connection);
+}
+
+static void read_input(pat__connection *connection) {
+    char bytes[READ_SIZE];
+    bool more = true;
+    for (int reads = 1; more; reads++) {
+        size_t size = sizeof bytes;
+        pat_error why;
+        const pat__io io = connection->tls
+                               ? pat__tls_read(connection->tls, bytes, &size, &why)
+                               : described(pat__socket_read(connection->fd, bytes, &size), &why);
+        if (io == PAT__IO_FAILED)
+            pat__connection_fail(
+                connection, why.status, "%s%s", why.message,
+                connection->was_ready || connection->tls ? "" : "; does it need TLS (rediss://)?");
+        if (io != PAT__IO_DONE)
+            return;
+        pat__engine_schedule(connection->engine);
+        connection->heard_ms = pat__monotonic_ms();
+        parse(connection, bytes, size);
+        more = connection->state != PAT__CLOSED &&
+               ((size == sizeof bytes && reads < READS_PER_POLL) ||
+                (connection->tls && pat__tls_has_input(connection->tls)));
+    }
+}
+
+void pat__connection_poll(pat__connection *connection) {
+    if (connection->state < PAT__GREETING) {
+        pat__dial_poll(connection);
+    } else if (connection->state != PAT__CLOSED) {
+        read_input(connection);
+        pat__connection_flush(connection);
+    }
+}

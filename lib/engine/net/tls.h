@@ -1,0 +1,32 @@
+/* TLS on a non-blocking socket. After PAT__IO_FAILED, err says why. */
+#ifndef PAT__TLS_H
+#define PAT__TLS_H
+
+#include "engine/net/socket.h"
+#include "engine/net/url.h"
+#include "patterns/client.h"
+
+typedef struct pat__tls_context pat__tls_context;
+typedef struct ssl_st pat__tls;
+
+/* Whatever the outcome, pat__tls_context_free() frees *context. */
+bool pat__tls_context_new(pat__tls_context **context, const pat_client_options *options,
+                          pat_error *err);
+void pat__tls_context_free(pat__tls_context *context);
+
+/* *fd must outlive the session. Returns NULL if memory is out. */
+pat__tls *pat__tls_new(const pat__tls_context *context, int *fd, const char *host);
+void pat__tls_free(pat__tls *tls);
+
+/* The certificate must name host, or a host in the URL: sentinels and cluster nodes announce each
+ * other by address, while their certificates carry the name that the user knows. */
+pat__io pat__tls_handshake(const pat__tls_context *context, pat__tls *tls, const char *host,
+                           const pat__url *url, pat_error *err);
+
+pat__io pat__tls_read(pat__tls *tls, char *bytes, size_t *size, pat_error *err);
+pat__io pat__tls_write(pat__tls *tls, const char *bytes, size_t *size, pat_error *err);
+
+/* Whether input is buffered here, where polling the socket cannot see it. */
+bool pat__tls_has_input(const pat__tls *tls);
+
+#endif

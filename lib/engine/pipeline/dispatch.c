@@ -1,0 +1,147 @@
+/* What a reply does to the commands of a call: answers them, fails them, or sends them again. */
+#include "engine/pipeline/pipeline.h"
+
+#include "core/clock.h"
+#include "engine/pipeline/fusion.h"
+#include "engine/routing/node.h"
+#include "engine/routing/router.h"
+#include "engine/scheduler/request.h"
+
+enum { PROMPT_RETRIES = 4 };
+
+static void time_round_trip(pat__line *line) {
+    pat__engine *const engine = line->node->engine;
+    line->timing = false;
+    engine->round_trip_us +=
+        (pat__monotonic_us() - line->busy_since_us - engine->round_trip_us) / 8;
+}
+
+static void forget_scripts(pat__line *line, const pat__command *head) {
+    if (head->delivery.epoch != line->script_epoch)
+        return; /* An earlier call has found out already. */
+    line->script_epoch++;
+    line->script_count = 0;
+    if (head->delivery.script_misses == 0)
+        pat__engine_report(line->node->engine, PAT_EVENT_SCRIPTS_RELOADED, pat__line_address(line),
+                           "");
+}
+
+/* Returns false if the refusal is final. target is where a redirect points. */
+static bool try_again(pat__line *line, pat__command *command, pat__refusal refusal,
+                      const pat__redirect *target, size_t count) {
+    pat__engine *const engine = line->node->engine;
+    struct pat__delivery *const delivery = &command->delivery;
+    const bool patient = delivery->refusals >= PROMPT_RETRIES;
+    delivery->refusals =
+        (uint8_t)(delivery->refusals < UINT8_MAX ? delivery->refusals + 1 : UINT8_MAX - 1);
+    switch (refusal) {
+    case PAT__NO_SCRIPT:
+        if (!command->script || delivery->script_misses++ > 2)
+            return false;
+        pat__retry(engine, command, PAT__AT_ONCE);
+        return true;
+    case PAT__FORBIDDEN:
+    case PAT__MIGRATING:
+        if (count == 1 && refusal == PAT__FORBIDDEN)
+            return false;
+        delivery->solo = true;
+        pat__retry(engine, command, count > 1 ? PAT__AT_ONCE : PAT__LATER);
+        return true;
+    case PAT__MOVED:
+    case PAT__ASK:
+        command->slot = target->slot;
+        /* Two nodes that disagree would otherwise be asked in a tight loop. */
+        if (patient && delivery->refusals % 2 == 0)
+            pat__retry(engine, command, PAT__LATER);
+        else
+            pat__redirect_to(target->node, command, refusal == PAT__ASK);
+        return true;
+    case PAT__NOT_NOW:
+    case PAT__NOT_HERE:
+        pat__retry(engine, command, PAT__LATER);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void refuse_call(pat__line *line, pat__command *const *commands, size_t count,
+                        const redisReply *error) {
+    pat__engine *const engine = line->node->engine;
+    pat__refusal refusal = pat__refusal_of(error);
+    pat__redirect target = {0};
+    pat_error fault = {.status = PAT_OK};
+    if (refusal == PAT__NO_SCRIPT)
+        forget_scripts(line, commands[0]);
+    if ((refusal == PAT__MOVED || refusal == PAT__ASK) &&
+        !pat__cluster_redirect(line->node, error, &target, &fault))
+        refusal = PAT__FINAL;
+    if (refusal == PAT__NOT_HERE)
+        pat__node_misplaced(line->node, line);
+    pat__describe_refusal(error, &engine->last_refusal);
+
+    for (size_t i = 0; i < count; i++) {
+        pat__command *const command = commands[i];
+        if (!pat__line_land(line, command) || try_again(line, command, refusal, &target, count))
+            continue;
+        if (fault.status != PAT_OK)
+            pat__op_fail_as(command->op, &fault);
+        pat__command_refuse(command, error, count);
+        pat__command_resolved(command);
+    }
+}
+
+/* Returns false if the reply made no sense to the operation. */
+static bool accept_answer(pat__line *line, pat__command *command) {
+    const pat__task *const task = pat__task_of(command);
+    if (task && !task->shortfall && pat__is_durable(command) &&
+        !pat__reply_is_error(command->reply)) {
+        pat__list_move(&line->held, &command->link);
+        return true;
+    }
+    return !pat__line_land(line, command) || pat__command_resolved(command);
+}
+
+static bool is_for_the_step(const pat__command *command, const redisReply *error) {
+    const pat__refusal refusal = pat__refusal_of(error);
+    return command->tolerant && (refusal == PAT__FINAL || refusal == PAT__FORBIDDEN);
+}
+
+void pat__line_answer(pat__line *line, redisReply *reply) {
+    pat__command *const head = pat__command_at(line->sent.next);
+    if (line->timing)
+        time_round_trip(line);
+    line->node->gate.failures = 0;
+    if (head->delivery.preamble > 0) { /* If it failed, the call's own reply will tell. */
+        head->delivery.preamble--;
+        freeReplyObject(reply);
+        return;
+    }
+
+    pat__command *commands[PAT__MAX_FUSED] = {head};
+    const size_t count = head->delivery.batch_size;
+    for (size_t i = 1; i < count; i++)
+        commands[i] = pat__command_at(commands[i - 1]->link.next);
+
+    bool sane = true;
+    if (pat__reply_is_error(reply) && !is_for_the_step(head, reply)) {
+        refuse_call(line, commands, count, reply);
+    } else if (!head->script || !head->script->batch) {
+        pat__command_answer(head, reply);
+        reply = NULL;
+        sane = accept_answer(line, head);
+    } else if (pat__batch_reply_fits(reply, count)) {
+        for (size_t i = 0; i < count; i++) {
+            pat__command_answer_item(commands[i], reply, i, count);
+            sane &= accept_answer(line, commands[i]);
+        }
+    } else {
+        pat__connection_fail(line->connection, PAT_EPROTOCOL,
+                             "a script's reply has the wrong shape");
+    }
+    pat__reply_free(reply);
+    /* Replies may be out of step with commands, and then the next would reach the wrong caller. */
+    if (!sane && line->connection)
+        pat__connection_fail(line->connection, PAT_EUNAVAILABLE,
+                             "the reply to an earlier command made no sense");
+}
