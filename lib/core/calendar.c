@@ -26,8 +26,8 @@ bool pat__calendar_check(const pat__calendar *calendar, pat_error *err) {
     return true;
 }
 
-bool pat__calendar_read(pat__op *op, const pat__calendar *calendar, pat__moment *moment) {
-    *moment = (pat__moment){0};
+bool pat__calendar_read(pat__op *op, const pat__calendar *calendar, pat__period_time *moment) {
+    *moment = (pat__period_time){0};
     if (!calendar->clock.now_ms)
         moment->now_ms = pat__unix_ms();
     else if (!pat__check_clock(op, &calendar->clock, &moment->now_ms))
@@ -129,7 +129,7 @@ pat_str pat__period_label(const pat__calendar *calendar, int64_t period, pat__pe
     return (pat_str){text->text, (size_t)(to - text->text)};
 }
 
-void pat__arg_expiry(pat__op *op, const pat__calendar *calendar, const pat__moment *moment,
+void pat__arg_expiry(pat__op *op, const pat__calendar *calendar, const pat__period_time *moment,
                      int64_t at_ms) {
     const bool relative = calendar->clock.now_ms && at_ms != 0;
     pat__arg_int(op, relative ? -pat__max(at_ms - moment->now_ms, PAT__CLOCKED_TTL_MS) : at_ms);
@@ -145,7 +145,7 @@ bool pat__calendar_keep(pat__calendar *calendar, int64_t keep_periods, pat_error
 }
 
 bool pat__calendar_read_kept(pat__op *op, const pat__calendar *calendar, int64_t periods,
-                             pat__moment *moment) {
+                             pat__period_time *moment) {
     if (!pat__calendar_read(op, calendar, moment) ||
         !pat__check_range(op, "periods", periods, 1, PAT_MAX_BATCH))
         return false;

@@ -21,10 +21,10 @@ typedef struct {
     int64_t now_ms;
     int64_t current; /* The period of now_ms. 0 for PAT_ALL_TIME, like the next. */
     int64_t chosen;  /* The pinned period, else the current one. */
-} pat__moment;
+} pat__period_time;
 
 /* Reads the clock. Returns false after failing the operation. */
-bool pat__calendar_read(pat__op *op, const pat__calendar *calendar, pat__moment *moment);
+bool pat__calendar_read(pat__op *op, const pat__calendar *calendar, pat__period_time *moment);
 
 int64_t pat__period_at(const pat__calendar *calendar, int64_t unix_ms);
 int64_t pat__period_start_ms(const pat__calendar *calendar, int64_t period);
@@ -40,7 +40,7 @@ pat_str pat__period_label(const pat__calendar *calendar, int64_t period, pat__pe
 
 /* Adds the argument that core/expiry.lua takes, for a key that ends at at_ms, or never if that is
  * 0. */
-void pat__arg_expiry(pat__op *op, const pat__calendar *calendar, const pat__moment *moment,
+void pat__arg_expiry(pat__op *op, const pat__calendar *calendar, const pat__period_time *moment,
                      int64_t at_ms);
 
 /* The rest is for patterns that keep a number of periods, the current one included. */
@@ -51,7 +51,7 @@ bool pat__calendar_keep(pat__calendar *calendar, int64_t keep_periods, pat_error
 /* Reads the clock for an operation on the last `periods` periods up to moment->chosen: 1 for most.
  * Fails it with PAT_EINVAL, and returns false, unless all of them are still kept. */
 bool pat__calendar_read_kept(pat__op *op, const pat__calendar *calendar, int64_t periods,
-                             pat__moment *moment);
+                             pat__period_time *moment);
 
 /* When a period's keys end, for pat__arg_expiry(), or 0 for never. It is a little after the period
  * stops being kept, so that a caller whose clock is behind gets no low number. */

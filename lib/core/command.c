@@ -51,7 +51,7 @@ static void add_word(pat__op *op, const pat_str *parts, size_t count, bool is_ke
         command->key_at = op->words.len - 2 - length;
         command->key_length = length;
     }
-    pat__words *const words = command->itemised ? &command->own : &command->shared;
+    pat__words *const words = command->has_item ? &command->own : &command->shared;
     if (is_key && command->script) {
         words->keys++;
         words->key_bytes += size;
@@ -76,7 +76,7 @@ void pat__call(pat__op *op, const pat__script *script) {
 void pat__item(pat__op *op) {
     pat__command *const command = latest(op);
     if (command) {
-        command->itemised = true;
+        command->has_item = true;
         command->own.start = op->words.len;
     }
 }
@@ -106,7 +106,7 @@ void pat__arg_double(pat__op *op, double value) {
 void pat__tolerate_error(pat__op *op) {
     pat__command *const command = latest(op);
     if (command)
-        command->tolerant = true;
+        command->accepts_error = true;
 }
 
 void pat__set_effect(pat__op *op, pat_effect effect) {

@@ -29,7 +29,7 @@ typedef struct {
     int64_t blocks_ms;         /* How long the server may hold it, beyond the timeout. */
     int slot;
     pat_effect effect;
-    bool itemised, keyed, tolerant, blocking;
+    bool has_item, keyed, accepts_error, blocking;
 
     /* The runner's. */
     bool in_doubt; /* It writes, and was sent without being answered. */
@@ -44,7 +44,7 @@ typedef struct {
         uint16_t batch_size; /* Of the call that it heads. */
         uint8_t preamble;    /* Replies to skip before the call's own. */
         uint8_t refusals, script_misses;
-        bool routed, probing, solo, asking;
+        bool routed, probing, unfused, asking;
     } delivery;
 } pat__command;
 

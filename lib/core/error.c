@@ -61,22 +61,22 @@ void pat__error_clear(pat_error *err) {
         *err = (pat_error){.status = PAT_OK};
 }
 
-bool pat__tally_add(pat__tally *tally, size_t index, pat_status status) {
+bool pat__summary_add(pat__status_summary *summary, size_t index, pat_status status) {
     if (status == PAT_OK) {
-        tally->succeeded++;
+        summary->succeeded++;
         return false;
     }
-    const bool in_doubt = status == PAT_EINDOUBT, was_in_doubt = tally->status == PAT_EINDOUBT;
+    const bool in_doubt = status == PAT_EINDOUBT, was_in_doubt = summary->status == PAT_EINDOUBT;
     const bool speaks =
-        tally->failed++ == 0 || (in_doubt == was_in_doubt ? index < tally->index : in_doubt);
+        summary->failed++ == 0 || (in_doubt == was_in_doubt ? index < summary->index : in_doubt);
     if (speaks) {
-        tally->index = index;
-        tally->status = status;
+        summary->index = index;
+        summary->status = status;
     }
     return speaks;
 }
 
-pat_status pat__tally_status(const pat__tally *tally) {
-    const bool mixed = tally->failed > 0 && tally->succeeded > 0;
-    return mixed && tally->status != PAT_EINDOUBT ? PAT_EPARTIAL : tally->status;
+pat_status pat__summary_status(const pat__status_summary *summary) {
+    const bool mixed = summary->failed > 0 && summary->succeeded > 0;
+    return mixed && summary->status != PAT_EINDOUBT ? PAT_EPARTIAL : summary->status;
 }

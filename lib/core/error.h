@@ -32,10 +32,10 @@ typedef struct {
     size_t succeeded, failed;
     size_t index; /* Of the failure that speaks for the rest: in doubt if any is, else the first. */
     pat_status status;
-} pat__tally;
+} pat__status_summary;
 
 /* Returns whether this operation now speaks for the pipeline. */
-bool pat__tally_add(pat__tally *tally, size_t index, pat_status status);
-pat_status pat__tally_status(const pat__tally *tally);
+bool pat__summary_add(pat__status_summary *summary, size_t index, pat_status status);
+pat_status pat__summary_status(const pat__status_summary *summary);
 
 #endif

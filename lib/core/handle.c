@@ -28,7 +28,7 @@ static void *new_handle(size_t size, size_t extra, const pat_str *parts, size_t 
     atomic_init(&handle->references, 1);
     handle->name = (pat_str){text, parts[0].len};
     handle->prefix = (pat_str){text, length};
-    handle->lane = pat__hash(handle->name);
+    handle->ordering_key = pat__hash(handle->name);
     pat__error_clear(err);
     return handle;
 }
@@ -62,9 +62,9 @@ void pat__handle_retain(const void *handle) {
 void pat__handle_release(const void *handle) {
     while (handle &&
            atomic_fetch_sub_explicit(references_of(handle), 1, memory_order_acq_rel) == 1) {
-        const void *const companion = ((const pat__handle *)handle)->companion;
+        const void *const dependency = ((const pat__handle *)handle)->dependency;
         pat__free_const(handle);
-        handle = companion;
+        handle = dependency;
     }
 }
 

@@ -10,10 +10,11 @@
 /* The first member of every handle. */
 typedef struct {
     atomic_size_t references;
-    uint64_t lane;  /* Operations in one lane may touch the same keys, so they keep their order. */
-    pat_str name;   /* Not terminated: it is the start of prefix. */
-    pat_str prefix; /* "name:kind" */
-    const void *companion; /* Another handle, of which this one holds a reference. */
+    uint64_t ordering_key;  /* Operations in one lane may touch the same keys, so they keep their
+                               order. */
+    pat_str name;           /* Not terminated: it is the start of prefix. */
+    pat_str prefix;         /* "name:kind" */
+    const void *dependency; /* Another handle, of which this one holds a reference. */
 } pat__handle;
 
 /* Allocates a zeroed handle of size bytes, with extra more after it for strings (see

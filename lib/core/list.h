@@ -10,7 +10,7 @@ typedef struct pat__link {
 } pat__link;
 typedef pat__link pat__list;
 
-#define PAT__OWNER(pointer, type, member) \
+#define PAT__CONTAINER_OF(pointer, type, member) \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
 /* Visits each link. The body may remove the current one, and no other. */

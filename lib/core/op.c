@@ -8,8 +8,8 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
-struct pat__kept {
-    struct pat__kept *next;
+struct pat__allocation {
+    struct pat__allocation *next;
     max_align_t memory[];
 };
 
@@ -46,7 +46,7 @@ void *pat__op_new(const pat__op_kind *kind, const void *handle, void *out) {
     if (handle) {
         pat__handle_retain(handle);
         op->handle = handle;
-        op->lane = ((const pat__handle *)handle)->lane;
+        op->ordering_key = ((const pat__handle *)handle)->ordering_key;
     } else if (kind->handle) {
         pat__check_given(op, kind->handle, handle);
     }
@@ -72,7 +72,7 @@ void pat__op_free(pat__op *op) {
     if (op->commands != op->first_commands)
         free(op->commands);
     while (op->kept) {
-        struct pat__kept *const kept = op->kept;
+        struct pat__allocation *const kept = op->kept;
         op->kept = kept->next;
         free(kept);
     }
@@ -115,7 +115,7 @@ void *pat__op_alloc_result(pat__op *op, size_t size) {
 }
 
 void *pat__op_alloc(pat__op *op, size_t size) {
-    struct pat__kept *const kept = pat__op_alloc_result(op, sizeof *kept + size);
+    struct pat__allocation *const kept = pat__op_alloc_result(op, sizeof *kept + size);
     if (!kept)
         return NULL;
     kept->next = op->kept;
@@ -123,7 +123,7 @@ void *pat__op_alloc(pat__op *op, size_t size) {
     return kept->memory;
 }
 
-pat_str pat__op_keep(pat__op *op, const pat_str *parts, size_t count) {
+pat_str pat__op_copy(pat__op *op, const pat_str *parts, size_t count) {
     const size_t length = pat__total_length(parts, count);
     char *const copy = pat__op_alloc(op, length + 1);
     if (!copy)
@@ -132,15 +132,15 @@ pat_str pat__op_keep(pat__op *op, const pat_str *parts, size_t count) {
     return (pat_str){copy, length};
 }
 
-int64_t pat__op_patience_left(const pat__op *op) {
-    if (op->patience_ms == 0 || op->started_ms == 0)
-        return op->patience_ms;
+int64_t pat__op_wait_left_ms(const pat__op *op) {
+    if (op->max_wait_ms == 0 || op->started_ms == 0)
+        return op->max_wait_ms;
     /* One more, because the clock counts whole milliseconds and a wait must not end early. */
-    return pat__max(0, op->started_ms + op->patience_ms + 1 - pat__monotonic_ms());
+    return pat__max(0, op->started_ms + op->max_wait_ms + 1 - pat__monotonic_ms());
 }
 
 bool pat__op_wait(pat__op *op, int64_t ms) {
-    op->pause_ms = pat__min(pat__max(ms, 1), pat__op_patience_left(op));
+    op->pause_ms = pat__min(pat__max(ms, 1), pat__op_wait_left_ms(op));
     return op->pause_ms > 0;
 }
 

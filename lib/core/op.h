@@ -40,16 +40,16 @@ typedef struct {
     int replicas;
     bool fsync;
     int64_t wait_ms; /* 0: the operation is not durable. */
-} pat__promise;
+} pat__durability;
 
 struct pat_op_state {
     const pat__op_kind *kind;
     const void *handle;
-    void *out;           /* Never NULL: scratch memory if the caller wants no result. */
-    pat__step_fn *step;  /* A step that needs a different successor sets it here. */
-    uint64_t lane;       /* The handle's. 0 keeps its order with everything. */
-    int64_t patience_ms; /* How long it may wait in all: see pat__op_wait(). */
-    pat_str channel;     /* A message here ends a wait early. */
+    void *out;             /* Never NULL: scratch memory if the caller wants no result. */
+    pat__step_fn *step;    /* A step that needs a different successor sets it here. */
+    uint64_t ordering_key; /* The handle's. 0 keeps its order with everything. */
+    int64_t max_wait_ms;   /* How long it may wait in all: see pat__op_wait(). */
+    pat_str channel;       /* A message here ends a wait early. */
 
     /* Set by the runner before any step. */
     int64_t started_ms;
@@ -59,12 +59,12 @@ struct pat_op_state {
     pat_status status;
     char *message;
     int64_t timeout_ms;
-    pat__promise promise;
+    pat__durability durability;
     int64_t pause_ms; /* Positive if the last step asked to wait. */
     bool wrote, unchanged, progressed, scratch_out;
     void *runner;
     size_t in_flight;
-    struct pat__kept *kept;
+    struct pat__allocation *kept;
     pat__command *commands;
     size_t command_count, command_capacity;
     pat__buffer words;
@@ -102,13 +102,13 @@ bool pat__check_clock(pat__op *op, const pat_clock *clock, int64_t *now_ms);
 
 /* Memory that lasts as long as the operation. Both fail it if memory is out. */
 void *pat__op_alloc(pat__op *op, size_t size);
-pat_str pat__op_keep(pat__op *op, const pat_str *parts, size_t count);
+pat_str pat__op_copy(pat__op *op, const pat_str *parts, size_t count);
 
 /* Memory for a result, which the result's clear function frees. Fails the operation on NULL. */
 void *pat__op_alloc_result(pat__op *op, size_t size);
 
-/* How much of patience_ms is left. */
-int64_t pat__op_patience_left(const pat__op *op);
+/* How much of max_wait_ms is left. */
+int64_t pat__op_wait_left_ms(const pat__op *op);
 
 /* Asks for a step with no replies after at most ms, or sooner: when the channel gets a message, or
  * may have missed one. Returns false, and asks nothing, if the operation's patience is used up. */

@@ -62,23 +62,23 @@ const redisReply *pat__reply_find(const redisReply *reply, const char *name);
 
 /* What an error reply means for sending the command again. */
 typedef enum {
-    PAT__FINAL,  /* The same would happen again. */
-    PAT__RAISED, /* A script began to run and stopped. */
+    PAT__PERMANENT,    /* The same would happen again. */
+    PAT__SCRIPT_ERROR, /* A script began to run and stopped. */
     PAT__NO_SCRIPT,
-    PAT__FORBIDDEN, /* One key of a batch may be to blame. */
-    PAT__NOT_NOW,   /* The server is loading, busy or short of replicas. */
-    PAT__MIGRATING, /* The keys are split between two nodes. */
-    PAT__NOT_HERE,  /* This server is not, or no longer, the one that can serve it. */
+    PAT__FORBIDDEN,   /* One key of a batch may be to blame. */
+    PAT__TEMPORARY,   /* The server is loading, busy or short of replicas. */
+    PAT__MIGRATING,   /* The keys are split between two nodes. */
+    PAT__NOT_PRIMARY, /* This server is not, or no longer, the one that can serve it. */
     PAT__MOVED,
     PAT__ASK
-} pat__refusal;
+} pat__error_class;
 
-pat__refusal pat__refusal_of(const redisReply *error);
+pat__error_class pat__classify_error(const redisReply *error);
 
 /* Whether reply is an error with this code. */
 bool pat__reply_has_code(const redisReply *reply, const char *code);
 
 /* The status and message for an error reply that is not tried again. */
-void pat__describe_refusal(const redisReply *error, pat_error *err);
+void pat__describe_server_error(const redisReply *error, pat_error *err);
 
 #endif

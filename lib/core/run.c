@@ -22,8 +22,8 @@ void pat_discard(pat_op op) {
     pat__op_free(state);
 }
 
-pat_status pat__refuse_all(pat_op *ops, size_t count, pat_error *errs, const pat_error *error) {
-    pat__tally tally = {0};
+pat_status pat__fail_all(pat_op *ops, size_t count, pat_error *errs, const pat_error *error) {
+    pat__status_summary summary = {0};
     for (size_t i = 0; i < count; i++) {
         pat_error outcome = *error;
         pat__op *const op = ops ? pat__op_take(&ops[i], NULL) : NULL;
@@ -32,11 +32,11 @@ pat_status pat__refuse_all(pat_op *ops, size_t count, pat_error *errs, const pat
             pat__op_finish(op, &outcome);
             pat__op_free(op);
         }
-        pat__tally_add(&tally, i, outcome.status);
+        pat__summary_add(&summary, i, outcome.status);
         if (errs)
             errs[i] = outcome;
     }
-    return pat__tally_status(&tally);
+    return pat__summary_status(&summary);
 }
 
 static bool is_confirmed_write(const pat__command *command) {
@@ -113,7 +113,7 @@ pat_status pat__op_finish(pat__op *op, pat_error *err) {
 
 static void fail_for(pat__op *op, const redisReply *error) {
     pat_error refusal;
-    pat__describe_refusal(error, &refusal);
+    pat__describe_server_error(error, &refusal);
     pat__op_fail_as(op, &refusal);
 }
 
@@ -121,7 +121,7 @@ void pat__command_answer(pat__command *command, redisReply *reply) {
     command->reply = reply;
     if (!pat__reply_is_error(reply))
         command->in_doubt = false;
-    else if (!command->tolerant)
+    else if (!command->accepts_error)
         fail_for(command->op, reply);
 }
 
@@ -142,13 +142,13 @@ void pat__command_answer_item(pat__command *command, redisReply *reply, size_t i
     pat__command_answer(command, item);
 }
 
-void pat__command_refuse(pat__command *command, const redisReply *error, size_t count) {
+void pat__command_reject(pat__command *command, const redisReply *error, size_t count) {
     /* Our scripts check before they write, but an error raised in a batch may have come after the
      * items before it. A right that the user lacks stops the first item already. */
-    if (command->effect != PAT_READS && pat__refusal_of(error) == PAT__RAISED) {
+    if (command->effect != PAT_READS && pat__classify_error(error) == PAT__SCRIPT_ERROR) {
         pat_error refusal;
-        pat__describe_refusal(error, &refusal);
-        if (!command->script || command->script->foreign ||
+        pat__describe_server_error(error, &refusal);
+        if (!command->script || command->script->user_supplied ||
             (count > 1 && refusal.status != PAT_EAUTH))
             command->in_doubt = true;
     }

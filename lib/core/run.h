@@ -12,7 +12,7 @@ pat__op *pat__op_of(pat_op op);
 pat__op *pat__op_take(pat_op *slot, pat_error *err);
 
 /* Nulls each of ops, which may be NULL, and fails it unsent. Returns their combined status. */
-pat_status pat__refuse_all(pat_op *ops, size_t count, pat_error *errs, const pat_error *error);
+pat_status pat__fail_all(pat_op *ops, size_t count, pat_error *errs, const pat_error *error);
 
 /* Takes one step, once every command has its reply or the operation has failed. Afterwards the
  * operation has failed, has new commands, has pause_ms set, or else is done. */
@@ -39,6 +39,6 @@ bool pat__batch_reply_fits(const redisReply *reply, size_t count);
 void pat__command_answer_item(pat__command *command, redisReply *reply, size_t index, size_t count);
 
 /* Fails a command for the error that refused the whole call, which held count commands. */
-void pat__command_refuse(pat__command *command, const redisReply *error, size_t count);
+void pat__command_reject(pat__command *command, const redisReply *error, size_t count);
 
 #endif

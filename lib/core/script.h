@@ -16,8 +16,8 @@ typedef struct {
     char sha[PAT__SHA_LENGTH + 1];
     pat_effect effect;
     bool batch;
-    bool fold;    /* If all items have equal arguments, only the first one's are sent. */
-    bool foreign; /* The application's: it may raise an error after a write. */
+    bool fold;          /* If all items have equal arguments, only the first one's are sent. */
+    bool user_supplied; /* The application's: it may raise an error after a write. */
 } pat__script;
 
 #endif

@@ -5,23 +5,23 @@
 enum { LONGEST_SLICE_MS = 500, SERVER_TICK_MS = 100, POLL_MS = 10 };
 
 bool pat__check_wait(pat__op *op, int64_t wait_ms) {
-    op->patience_ms = wait_ms;
+    op->max_wait_ms = wait_ms;
     return pat__check_range(op, "wait_ms", wait_ms, 0, PAT_MAX_DURATION_MS);
 }
 
 int64_t pat__slice_ms(const pat__op *op) {
-    const int64_t ms = pat__op_patience_left(op) - SERVER_TICK_MS;
+    const int64_t ms = pat__op_wait_left_ms(op) - SERVER_TICK_MS;
     return ms < POLL_MS ? 0 : pat__min(ms, LONGEST_SLICE_MS);
 }
 
 /* Even a slice of 0 counts as blocking, so that an interrupt ends a loop of short waits that always
  * find something. */
 void pat__mark_slice(pat__op *op, int64_t slice_ms) {
-    if (op->patience_ms > 0)
+    if (op->max_wait_ms > 0)
         pat__may_block(op, slice_ms > 0 ? slice_ms + SERVER_TICK_MS : 0);
 }
 
-bool pat__keep_asking(pat__op *op, const pat__replies *replies, void (*ask)(pat__op *op)) {
+bool pat__poll_again(pat__op *op, const pat__replies *replies, void (*ask)(pat__op *op)) {
     if (replies->count > 0 && !pat__reply_is_nil(replies->at[0]))
         return false;
     pat__op_unchanged(op);

@@ -19,6 +19,6 @@ void pat__mark_slice(pat__op *op, int64_t slice_ms);
 
 /* For a step that has no replies, or whose one reply is nil for "nothing yet": returns true, and
  * calls ask now, or asks for a pause, or lets the operation end. */
-bool pat__keep_asking(pat__op *op, const pat__replies *replies, void (*ask)(pat__op *op));
+bool pat__poll_again(pat__op *op, const pat__replies *replies, void (*ask)(pat__op *op));
 
 #endif

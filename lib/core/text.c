@@ -60,7 +60,7 @@ char *pat__join(char *to, const pat_str *parts, size_t count) {
     return to;
 }
 
-pat_str pat__place(char **cursor, pat_str text) {
+pat_str pat__copy_and_advance(char **cursor, pat_str text) {
     const pat_str placed = {*cursor, text.len};
     char *const end = pat__join(*cursor, &text, 1);
     *end = '\0';

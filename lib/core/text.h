@@ -41,7 +41,7 @@ size_t pat__total_length(const pat_str *parts, size_t count);
 char *pat__join(char *to, const pat_str *parts, size_t count);
 
 /* Copies text and a terminator to *cursor, and moves the cursor past both. */
-pat_str pat__place(char **cursor, pat_str text);
+pat_str pat__copy_and_advance(char **cursor, pat_str text);
 
 /* Frees memory that a result exposes as const. */
 void pat__free_const(const void *memory);

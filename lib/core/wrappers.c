@@ -26,9 +26,9 @@ pat_op pat_durable(pat_op wrapped, const pat_durability *durability) {
     if (!pat__op_ok(op))
         return wrapped;
     if (check_durability(durability, &error))
-        op->promise =
-            (pat__promise){durability->replicas, durability->fsync,
-                           pat__or_default(durability->wait_ms, DEFAULT_DURABILITY_WAIT_MS)};
+        op->durability =
+            (pat__durability){durability->replicas, durability->fsync,
+                              pat__or_default(durability->wait_ms, DEFAULT_DURABILITY_WAIT_MS)};
     else
         pat__op_fail_as(op, &error);
     return wrapped;

@@ -47,25 +47,25 @@ static void end_renewals(pat_keeper *keeper) {
 
 static pat_op extend(pat__renewer *renewer, bool **held) {
     static const pat__op_kind kind = PAT__EXTEND_KIND("renewal", "handle");
-    pat_keeper *const keeper = PAT__OWNER(renewer, pat_keeper, renewer);
+    pat_keeper *const keeper = PAT__CONTAINER_OF(renewer, pat_keeper, renewer);
     *held = &keeper->lease.held;
     return pat__lease_extend(&kind, keeper->lessor, keeper->options.resource, &keeper->lease);
 }
 
 static void on_lost(pat__renewer *renewer, const pat_error *why) {
-    pat_keeper *const keeper = PAT__OWNER(renewer, pat_keeper, renewer);
+    pat_keeper *const keeper = PAT__CONTAINER_OF(renewer, pat_keeper, renewer);
     end_renewals(keeper);
     if (keeper->options.on_lost)
         keeper->options.on_lost(why, keeper->options.arg);
 }
 
 static void on_finished(pat__renewer *renewer) {
-    free_keeper(PAT__OWNER(renewer, pat_keeper, renewer));
+    free_keeper(PAT__CONTAINER_OF(renewer, pat_keeper, renewer));
 }
 
 static void on_client_closing(pat__attachment *attachment) {
-    pat__renewer_lose(&PAT__OWNER(attachment, pat_keeper, attachment)->renewer, PAT_ECANCELED,
-                      "the client was closed, so the lease is no longer renewed");
+    pat__renewer_lose(&PAT__CONTAINER_OF(attachment, pat_keeper, attachment)->renewer,
+                      PAT_ECANCELED, "the client was closed, so the lease is no longer renewed");
 }
 
 static void begin(pat_keeper *keeper, pat__engine *engine) {
@@ -100,7 +100,7 @@ static pat_keeper *new_keeper(const void *client, const pat_keeper_options *opti
     }
     char *text = keeper->resource;
     keeper->options = *options;
-    keeper->options.resource = pat__place(&text, options->resource);
+    keeper->options.resource = pat__copy_and_advance(&text, options->resource);
     keeper->lease = *options->lease;
     keeper->lessor =
         options->locks ? pat__lessor_of(options->locks) : pat__lessor_of(options->semaphore);
@@ -118,7 +118,7 @@ pat_keeper *pat_keeper_start(pat_async *client, const pat_keeper_options *option
 }
 
 static void on_stop(uv_async_t *stop) {
-    end_renewals(PAT__OWNER(stop, pat_keeper, own.stop));
+    end_renewals(PAT__CONTAINER_OF(stop, pat_keeper, own.stop));
     uv_unref((uv_handle_t *)stop);
 }
 

@@ -12,8 +12,8 @@ bool pat__life_possible(const pat_async *client, pat_error *err) {
     return !client->closing || pat__error(err, PAT_ECANCELED, "the client is closing");
 }
 
-static void on_alarm(pat__alarm *alarm) {
-    pat__lifecycle *const life = PAT__OWNER(alarm, pat__lifecycle, alarm);
+static void on_timer(pat__timer *timer) {
+    pat__lifecycle *const life = PAT__CONTAINER_OF(timer, pat__lifecycle, timer);
     if (life->trouble_due && life->on_error) {
         const pat_error trouble = life->trouble;
         life->trouble_due = false;
@@ -24,19 +24,19 @@ static void on_alarm(pat__alarm *alarm) {
 }
 
 void pat__life_wake(pat__lifecycle *life, int64_t delay_ms) {
-    if (!pat__alarm_is_set(&life->alarm) || life->alarm.at_ms > pat__monotonic_ms() + delay_ms)
-        pat__engine_alarm(life->engine, &life->alarm, delay_ms, on_alarm);
+    if (!pat__timer_is_active(&life->timer) || life->timer.at_ms > pat__monotonic_ms() + delay_ms)
+        pat__engine_start_timer(life->engine, &life->timer, delay_ms, on_timer);
 }
 
 bool pat__life_should_yield(pat__lifecycle *life) {
     if (pat__monotonic_ms() < life->woke_ms + CALLBACK_SLICE_MS)
         return false;
-    pat__engine_alarm(life->engine, &life->alarm, 0, on_alarm);
+    pat__engine_start_timer(life->engine, &life->timer, 0, on_timer);
     return true;
 }
 
 static void on_closing(pat__attachment *attachment) {
-    pat__life_stop(PAT__OWNER(attachment, pat__lifecycle, attachment), NULL, NULL);
+    pat__life_stop(PAT__CONTAINER_OF(attachment, pat__lifecycle, attachment), NULL, NULL);
 }
 
 void pat__life_begin(pat__lifecycle *life, pat__engine *engine) {
@@ -80,7 +80,7 @@ void pat__life_stop(pat__lifecycle *life, void (*stopped)(void *arg), void *arg)
 void pat__life_end(pat__lifecycle *life, void *memory) {
     void (*const stopped)(void *) = life->stopped;
     void *const arg = life->stopped_arg;
-    pat__alarm_stop(&life->alarm);
+    pat__timer_stop(&life->timer);
     pat__engine_detach(life->engine, &life->attachment);
     free(memory);
     if (stopped)

@@ -18,7 +18,7 @@ typedef struct pat__lifecycle {
 
     /* Private. */
     pat__attachment attachment;
-    pat__alarm alarm;
+    pat__timer timer;
     int64_t woke_ms;
     void (*stopped)(void *arg);
     void *stopped_arg;

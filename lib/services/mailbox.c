@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 static pat__mail *mail_at(pat__link *link) {
-    return PAT__OWNER(link, pat__mail, link);
+    return PAT__CONTAINER_OF(link, pat__mail, link);
 }
 
 static size_t letter_size(pat_str channel, pat_str payload) {
@@ -71,8 +71,8 @@ bool pat__mailbox_post(pat__mailbox *box, pat__sender *sender, pat_str channel, 
     }
     char *text = (char *)(letter + 1);
     init_mail(&letter->mail, PAT__LETTER, sender);
-    letter->channel = pat__place(&text, channel);
-    letter->payload = pat__place(&text, payload);
+    letter->channel = pat__copy_and_advance(&text, channel);
+    letter->payload = pat__copy_and_advance(&text, payload);
     pat__list_move(&box->waiting, &letter->mail.link);
     box->bytes += size;
     sender->letters++;

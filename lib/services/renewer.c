@@ -13,8 +13,8 @@ void pat__renewer_stop(pat__renewer *renewer) {
         return;
     renewer->engine = NULL;
     renewer->safe_until_ms = 0;
-    pat__alarm_stop(&renewer->renewal);
-    pat__alarm_stop(&renewer->loss);
+    pat__timer_stop(&renewer->renewal);
+    pat__timer_stop(&renewer->loss);
     pat__request_cancel(engine, renewer->ticket);
 }
 
@@ -25,8 +25,8 @@ void pat__renewer_finish(pat__renewer *renewer) {
         renewer->events->finished(renewer);
 }
 
-static void on_loss(pat__alarm *alarm) {
-    pat__renewer *const renewer = PAT__OWNER(alarm, pat__renewer, loss);
+static void on_loss(pat__timer *timer) {
+    pat__renewer *const renewer = PAT__CONTAINER_OF(timer, pat__renewer, loss);
     pat_error why = renewer->why;
     if (why.message[0] == '\0')
         pat__error(&why, PAT_EUNAVAILABLE, "the lease could not be renewed in time");
@@ -37,11 +37,11 @@ static void on_loss(pat__alarm *alarm) {
 void pat__renewer_lose(pat__renewer *renewer, pat_status status, const char *why) {
     pat__error(&renewer->why, status, "%s", why);
     renewer->safe_until_ms = 0;
-    pat__alarm_stop(&renewer->renewal);
-    pat__engine_alarm(renewer->engine, &renewer->loss, 0, on_loss);
+    pat__timer_stop(&renewer->renewal);
+    pat__engine_start_timer(renewer->engine, &renewer->loss, 0, on_loss);
 }
 
-static void renew(pat__alarm *alarm);
+static void renew(pat__timer *timer);
 
 /* A timer may be late, so the loss is reported with time to spare. */
 static int64_t with_margin(const pat__renewer *renewer, int64_t valid_until_ms) {
@@ -51,17 +51,17 @@ static int64_t with_margin(const pat__renewer *renewer, int64_t valid_until_ms) 
 static void plan(pat__renewer *renewer, int64_t safe_until_ms) {
     const int64_t left_ms = safe_until_ms - pat__monotonic_ms();
     renewer->why.message[0] = '\0';
-    pat__engine_alarm(renewer->engine, &renewer->loss, left_ms, on_loss);
+    pat__engine_start_timer(renewer->engine, &renewer->loss, left_ms, on_loss);
     /* With the margins, this is a third of the way through. */
-    pat__engine_alarm(renewer->engine, &renewer->renewal, left_ms - renewer->lease_ms * 5 / 9,
-                      renew);
+    pat__engine_start_timer(renewer->engine, &renewer->renewal, left_ms - renewer->lease_ms * 5 / 9,
+                            renew);
 }
 
 static void retry(pat__renewer *renewer, const pat_error *failure) {
     pat__error(&renewer->why, failure->status, "the lease could not be renewed in time: %s",
                failure->message);
-    pat__engine_alarm(renewer->engine, &renewer->renewal,
-                      pat__min(renewer->lease_ms / 30 + 1, LONGEST_RETRY_MS), renew);
+    pat__engine_start_timer(renewer->engine, &renewer->renewal,
+                            pat__min(renewer->lease_ms / 30 + 1, LONGEST_RETRY_MS), renew);
 }
 
 static void on_renewed(const pat_error *outcome, void *arg) {
@@ -82,13 +82,13 @@ static void on_renewed(const pat_error *outcome, void *arg) {
         plan(renewer, renewed_ms);
 }
 
-static void renew(pat__alarm *alarm) {
-    pat__renewer *const renewer = PAT__OWNER(alarm, pat__renewer, renewal);
+static void renew(pat__timer *timer) {
+    pat__renewer *const renewer = PAT__CONTAINER_OF(timer, pat__renewer, renewal);
     /* Short enough to try again, on a new connection, if this one has gone silent. */
     const int64_t timeout_ms = pat__min(renewer->lease_ms / 3, renewer->engine->config->timeout_ms);
     pat_op op = pat_with_timeout(renewer->events->extend(renewer, &renewer->held), timeout_ms);
     renewer->asked_ms = pat__monotonic_ms();
-    renewer->ticket = pat__request_start(renewer->engine, &op, 1, NULL, on_renewed, renewer);
+    renewer->ticket = pat__engine_start(renewer->engine, &op, 1, NULL, on_renewed, renewer);
     if (renewer->ticket == 0)
         retry(renewer, &pat__no_memory);
 }

@@ -20,7 +20,7 @@ struct pat__renewer {
     pat__engine *engine; /* NULL once it has stopped. */
     int64_t lease_ms, asked_ms;
     atomic_int_least64_t safe_until_ms; /* 0 once it has stopped or is lost. */
-    pat__alarm renewal, loss;
+    pat__timer renewal, loss;
     pat_ticket ticket;
     bool *held, finishing;
     pat_error why;

@@ -16,7 +16,7 @@ static void on_closed(void *arg) {
 }
 
 static void on_interrupt(uv_poll_t *poll, int status, int events) {
-    host *const self = PAT__OWNER(poll, host, interrupt);
+    host *const self = PAT__CONTAINER_OF(poll, host, interrupt);
     (void)status, (void)events;
     uv_poll_stop(poll);
     pat_async_close(self->engine, on_closed, self);

@@ -1,7 +1,7 @@
 /* Running a service for a program that has no loop.
  *
  * A service is written once, on a pat_async: it attaches to the engine (pat__engine_attach), starts
- * its operations with pat__request_start(), which also works while the engine closes, and detaches
+ * its operations with pat__engine_start(), which also works while the engine closes, and detaches
  * when it has stopped. */
 #ifndef PAT__SERVE_H
 #define PAT__SERVE_H

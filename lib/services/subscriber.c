@@ -31,7 +31,7 @@ struct pat_subscriber {
 };
 
 static subscription *subscription_at(pat__link *link) {
-    return PAT__OWNER(link, subscription, link);
+    return PAT__CONTAINER_OF(link, subscription, link);
 }
 
 static void note_subscribed(pat_subscriber *self, subscription *sub) {
@@ -53,32 +53,32 @@ static void note_refused(pat_subscriber *self, const subscription *sub, const pa
         pat__life_trouble(&self->life, &error);
 }
 
-static void hear(pat__listener *listener, const pat__news *news) {
+static void on_event(pat__listener *listener, const pat__channel_event *event) {
     static const pat_error overflow = {
         PAT_EOVERLOADED,
         "messages come faster than on_message takes them, and some were dropped; speed it up or "
         "raise max_buffered",
         {0}};
     pat_subscriber *const self = listener->owner;
-    subscription *const sub = PAT__OWNER(listener, subscription, listener);
-    switch (news->what) {
+    subscription *const sub = PAT__CONTAINER_OF(listener, subscription, listener);
+    switch (event->what) {
     case PAT__MESSAGE:
-        if (!pat__mailbox_post(&self->mailbox, &sub->sender, news->channel, news->payload))
+        if (!pat__mailbox_post(&self->mailbox, &sub->sender, event->channel, event->payload))
             pat__life_trouble(&self->life, &overflow);
         pat__life_wake(&self->life, 0);
         break;
     case PAT__SUBSCRIBED:
         note_subscribed(self, sub);
         break;
-    case PAT__REFUSED:
-        note_refused(self, sub, news->why);
+    case PAT__REJECTED:
+        note_refused(self, sub, event->why);
         break;
     case PAT__INTERRUPTED:
         sub->down_since_ms = pat__monotonic_ms();
-        pat__life_trouble(&self->life, news->why);
+        pat__life_trouble(&self->life, event->why);
         break;
     case PAT__DELAYED:
-        pat__life_trouble(&self->life, news->why);
+        pat__life_trouble(&self->life, event->why);
         break;
     }
 }
@@ -92,11 +92,11 @@ static void deliver_letter(pat_subscriber *self, const subscription *sub, pat__l
 }
 
 static void announce(pat_subscriber *self, subscription *sub) {
-    const pat_subscription news = {
+    const pat_subscription event = {
         .name = sub->name, .is_pattern = sub->is_pattern, .unconfirmed = --self->unannounced};
     sub->announced = true;
     if (self->options.on_subscribed)
-        self->options.on_subscribed(self, &news, self->options.arg);
+        self->options.on_subscribed(self, &event, self->options.arg);
 }
 
 static void report_gap(pat_subscriber *self, subscription *sub, bool overflowed) {
@@ -109,7 +109,7 @@ static void report_gap(pat_subscriber *self, subscription *sub, bool overflowed)
 }
 
 static void deliver(pat_subscriber *self, pat__mail *mail) {
-    subscription *const sub = PAT__OWNER(mail->sender, subscription, sender);
+    subscription *const sub = PAT__CONTAINER_OF(mail->sender, subscription, sender);
     if (mail->kind == PAT__LETTER)
         deliver_letter(self, sub, (pat__letter *)mail);
     else if (mail->kind == PAT__CONFIRMED)
@@ -142,7 +142,7 @@ static void end(pat_subscriber *self) {
 }
 
 static void work(pat__lifecycle *life) {
-    pat_subscriber *const self = PAT__OWNER(life, pat_subscriber, life);
+    pat_subscriber *const self = PAT__CONTAINER_OF(life, pat_subscriber, life);
     for (pat__mail *mail; !life->stopping && (mail = pat__mailbox_take(&self->mailbox)) != NULL;) {
         deliver(self, mail);
         if (pat__life_should_yield(life))
@@ -163,7 +163,7 @@ static pat__channel_kind kind_of(const pat_subscriber *self, bool is_pattern) {
 static subscription *find(pat_subscriber *self, pat_str name, bool is_pattern) {
     pat__listener *const listener =
         pat__listener_of(self->life.engine, kind_of(self, is_pattern), name, self);
-    return listener ? PAT__OWNER(listener, subscription, listener) : NULL;
+    return listener ? PAT__CONTAINER_OF(listener, subscription, listener) : NULL;
 }
 
 static bool check_name(const pat_subscriber *self, pat_str name, bool is_pattern, pat_error *err) {
@@ -190,11 +190,11 @@ static bool subscribe(pat_subscriber *self, pat_str name, bool is_pattern, bool 
     if (!sub)
         return pat__out_of_memory(err);
     char *text = (char *)(sub + 1);
-    *sub = (subscription){.listener = {.hear = hear,
+    *sub = (subscription){.listener = {.on_event = on_event,
                                        .owner = self,
                                        .heartbeat_ms = self->options.heartbeat_ms,
-                                       .hears_delays = true},
-                          .name = pat__place(&text, name),
+                                       .wants_delays = true},
+                          .name = pat__copy_and_advance(&text, name),
                           .is_pattern = is_pattern,
                           .from_options = from_options};
     if (!pat__listen(self->life.engine, &sub->listener, kind_of(self, is_pattern), sub->name)) {

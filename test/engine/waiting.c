@@ -32,18 +32,18 @@ static void on_looked(pat__op *op, const pat__replies *replies) {
         rest(op, replies);
 }
 
-static pat_op new_waiter(pat__step_fn *first, int64_t patience_ms, sighting *out) {
+static pat_op new_waiter(pat__step_fn *first, int64_t max_wait_ms, sighting *out) {
     static const pat__op_kind kind = {.name = "await_flag", .out_size = sizeof *out};
     pat__op *const op = pat__op_new(&kind, NULL, out);
     EXPECT(op);
     op->step = first;
-    op->patience_ms = patience_ms;
+    op->max_wait_ms = max_wait_ms;
     op->channel = S("news");
     return pat__op_ready(op);
 }
 
-static pat_op await_flag(int64_t patience_ms, sighting *out) {
-    return new_waiter(look, patience_ms, out);
+static pat_op await_flag(int64_t max_wait_ms, sighting *out) {
+    return new_waiter(look, max_wait_ms, out);
 }
 
 static void raise_flag(void) {

@@ -34,7 +34,7 @@ typedef redisReply *answer_fn(pat__command *command, void *arg);
 
 static uint64_t asked_by(const pat__command *command) {
     if (command->script)
-        return pat__hash(command->script->foreign ? S("") : pat_cstr(command->script->sha));
+        return pat__hash(command->script->user_supplied ? S("") : pat_cstr(command->script->sha));
     pat_str words = {command->op->words.data + command->shared.start, command->shared.arg_bytes};
     pat__split(&words, '\n');
     return pat__hash(pat__split(&words, '\r'));
@@ -42,8 +42,8 @@ static uint64_t asked_by(const pat__command *command) {
 
 /* As a runner does, for a call of one command. */
 static void deliver(pat__command *command, redisReply *reply) {
-    if (pat__reply_is_error(reply) && !command->tolerant) {
-        pat__command_refuse(command, reply, 1);
+    if (pat__reply_is_error(reply) && !command->accepts_error) {
+        pat__command_reject(command, reply, 1);
     } else if (!command->script || !command->script->batch) {
         pat__command_answer(command, reply);
         return;
@@ -69,7 +69,7 @@ static pat_status perform(const tape *t, bool wants_result, answer_fn *answer, v
             waited_ms += op->commands[i].blocks_ms;
             deliver(&op->commands[i], answer(&op->commands[i], arg));
         }
-        op->patience_ms -= waited_ms < op->patience_ms ? waited_ms : op->patience_ms;
+        op->max_wait_ms -= waited_ms < op->max_wait_ms ? waited_ms : op->max_wait_ms;
         pat__op_advance(op);
     } while (pat__op_ok(op) && (op->command_count > 0 || op->pause_ms > 0));
     pat__op_finish(op, &outcome);

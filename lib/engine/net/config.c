@@ -14,10 +14,12 @@ static void choose_credentials(pat__config *config, const pat_str given[4]) {
     pat__credentials in_url = {config->url.username, config->url.password};
     if (config->url.lone_credential && given[1].len > 0)
         in_url.username = in_url.password;
-    config->server.username = given[0].len > 0 ? pat__place(&text, given[0]) : in_url.username;
-    config->server.password = given[1].len > 0 ? pat__place(&text, given[1]) : in_url.password;
-    config->sentinel.username = pat__place(&text, given[2]);
-    config->sentinel.password = pat__place(&text, given[3]);
+    config->server.username =
+        given[0].len > 0 ? pat__copy_and_advance(&text, given[0]) : in_url.username;
+    config->server.password =
+        given[1].len > 0 ? pat__copy_and_advance(&text, given[1]) : in_url.password;
+    config->sentinel.username = pat__copy_and_advance(&text, given[2]);
+    config->sentinel.password = pat__copy_and_advance(&text, given[3]);
 }
 
 pat__config *pat__config_new(const pat_client_options *options, pat_error *err) {

@@ -28,7 +28,7 @@ static void on_poll(uv_poll_t *handle, int status, int events) {
     pat__connection_poll(connection);
 }
 
-void pat__watch(pat__connection *connection, bool writable) {
+void pat__connection_watch(pat__connection *connection, bool writable) {
     const int events = UV_READABLE | (writable ? UV_WRITABLE : 0);
     if (connection->watcher && events != connection->watched)
         uv_poll_start(&connection->watcher->handle, events, on_poll);
@@ -53,9 +53,9 @@ static void close_socket(pat__connection *connection) {
     connection->watched = 0;
 }
 
-void pat__dial_stop(pat__connection *connection) {
-    pat__lookup_stop(connection->lookup);
-    connection->lookup = NULL;
+void pat__connect_stop(pat__connection *connection) {
+    pat__resolver_stop(connection->resolver);
+    connection->resolver = NULL;
     uv_freeaddrinfo(connection->candidates);
     connection->candidates = connection->next_candidate = NULL;
     close_socket(connection);
@@ -81,14 +81,14 @@ static int open_socket(pat__connection *connection, const struct sockaddr *addre
     pat__engine_retain(engine);
     connection->watcher = watcher;
     connection->state = PAT__CONNECTING;
-    pat__watch(connection, true);
+    pat__connection_watch(connection, true);
     return 0;
 }
 
 static void try_next(pat__connection *connection, int error);
 
-static void on_timeout(pat__alarm *alarm) {
-    pat__connection *const connection = PAT__OWNER(alarm, pat__connection, alarm);
+static void on_timeout(pat__timer *timer) {
+    pat__connection *const connection = PAT__CONTAINER_OF(timer, pat__connection, timer);
     if (connection->state == PAT__CONNECTING)
         try_next(connection, ETIMEDOUT);
     else if (connection->state == PAT__RESOLVING)
@@ -97,12 +97,12 @@ static void on_timeout(pat__alarm *alarm) {
     else
         pat__connection_fail(connection, PAT_EUNAVAILABLE,
                              "the server accepted the connection but does not answer%s",
-                             connection->state == PAT__SECURING ? "; does that port speak TLS?"
-                                                                : "");
+                             connection->state == PAT__TLS_HANDSHAKE ? "; does that port speak TLS?"
+                                                                     : "");
 }
 
 static void time_out_at(pat__connection *connection, int64_t at_ms) {
-    pat__alarm_set(&connection->engine->alarms, &connection->alarm, at_ms, on_timeout);
+    pat__timer_start(&connection->engine->timers, &connection->timer, at_ms, on_timeout);
 }
 
 static void try_next(pat__connection *connection, int error) {
@@ -125,7 +125,7 @@ static void try_next(pat__connection *connection, int error) {
 
 static void on_resolved(pat__connection *connection, int status, struct addrinfo *found) {
     pat_error why;
-    connection->lookup = NULL;
+    connection->resolver = NULL;
     connection->candidates = connection->next_candidate = found;
     pat__engine_schedule(connection->engine);
     if (status == 0) {
@@ -142,13 +142,13 @@ static void resolve(pat__connection *connection) {
         on_resolved(connection, 0, numeric);
         return;
     }
-    connection->lookup = pat__lookup_start(connection, on_resolved);
-    if (!connection->lookup)
+    connection->resolver = pat__resolver_start(connection, on_resolved);
+    if (!connection->resolver)
         pat__connection_fail_later(connection, PAT_EUNAVAILABLE,
                                    "no thread could be started to resolve the host name");
 }
 
-void pat__dial(pat__connection *connection) {
+void pat__connect_begin(pat__connection *connection) {
     time_out_at(connection, connection->deadline_ms);
     if (connection->address.port != 0) {
         resolve(connection);
@@ -167,35 +167,35 @@ static void secure(pat__connection *connection) {
     const pat__io io = pat__tls_handshake(config->tls, connection->tls, connection->address.host,
                                           &config->url, &why);
     if (io == PAT__IO_DONE)
-        pat__greet(connection);
+        pat__handshake_begin(connection);
     else if (io == PAT__IO_FAILED)
         pat__connection_fail(connection, why.status, "%s", why.message);
     else
-        pat__watch(connection, io == PAT__IO_NEEDS_WRITE);
+        pat__connection_watch(connection, io == PAT__IO_NEEDS_WRITE);
 }
 
 static void finish_connecting(pat__connection *connection) {
     const pat__tls_context *const tls = connection->engine->config->tls;
     const int error = pat__socket_connect_result(connection->fd);
     if (error == EINPROGRESS) {
-        pat__watch(connection, true);
+        pat__connection_watch(connection, true);
     } else if (error) {
         try_next(connection, error);
     } else if (!tls) {
         time_out_at(connection, connection->deadline_ms);
-        pat__greet(connection);
+        pat__handshake_begin(connection);
     } else {
         time_out_at(connection, connection->deadline_ms);
-        connection->state = PAT__SECURING;
+        connection->state = PAT__TLS_HANDSHAKE;
         connection->tls = pat__tls_new(tls, &connection->fd, connection->address.host);
         if (!connection->tls)
             pat__connection_fail(connection, PAT_ENOMEM, "out of memory");
     }
 }
 
-void pat__dial_poll(pat__connection *connection) {
+void pat__connect_poll(pat__connection *connection) {
     if (connection->state == PAT__CONNECTING && connection->fd >= 0)
         finish_connecting(connection);
-    if (connection->state == PAT__SECURING)
+    if (connection->state == PAT__TLS_HANDSHAKE)
         secure(connection);
 }

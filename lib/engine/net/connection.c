@@ -44,9 +44,9 @@ static void *create_bounded_array(const redisReadTask *task, array_length length
     return connection->reader_functions->createArray(task, length);
 }
 
-pat__connection *pat__connect(pat__engine *engine, const pat__address *address, bool to_sentinel,
-                              int64_t budget_ms, const pat__connection_events *events,
-                              void *owner) {
+pat__connection *pat__connection_new(pat__engine *engine, const pat__address *address,
+                                     bool to_sentinel, int64_t budget_ms,
+                                     const pat__connection_events *events, void *owner) {
     pat__connection *const connection = malloc(sizeof *connection);
     redisReader *const reader = connection ? redisReaderCreate() : NULL;
     if (!reader) {
@@ -69,7 +69,7 @@ pat__connection *pat__connect(pat__engine *engine, const pat__address *address, 
     reader->maxbuf = (size_t)4 * READ_SIZE;
     pat__list_init(&connection->link);
     pat__list_move(&engine->connections, &connection->link);
-    pat__dial(connection);
+    pat__connect_begin(connection);
     return connection;
 }
 
@@ -77,8 +77,8 @@ void pat__connection_close(pat__connection *connection) {
     if (!connection || connection->state == PAT__CLOSED)
         return;
     connection->state = PAT__CLOSED;
-    pat__alarm_stop(&connection->alarm);
-    pat__dial_stop(connection);
+    pat__timer_stop(&connection->timer);
+    pat__connect_stop(connection);
     connection->engine->has_litter = true;
 }
 
@@ -105,8 +105,8 @@ void pat__connection_fail(pat__connection *connection, pat_status status, const 
     connection->events->closed(connection->owner, &why);
 }
 
-static void report_failure(pat__alarm *alarm) {
-    pat__connection *const connection = PAT__OWNER(alarm, pat__connection, alarm);
+static void report_failure(pat__timer *timer) {
+    pat__connection *const connection = PAT__CONTAINER_OF(timer, pat__connection, timer);
     pat__connection_fail(connection, connection->failure.status, "%s", connection->failure.message);
 }
 
@@ -115,7 +115,7 @@ void pat__connection_fail_later(pat__connection *connection, pat_status status, 
         return;
     connection->output_failed = true;
     pat__error(&connection->failure, status, "%s", cause);
-    pat__alarm_set(&connection->engine->alarms, &connection->alarm, 0, report_failure);
+    pat__timer_start(&connection->engine->timers, &connection->timer, 0, report_failure);
 }
 
 void pat__connection_send(pat__connection *connection, const pat_str *words, size_t count) {
@@ -159,7 +159,7 @@ void pat__connection_flush(pat__connection *connection) {
         }
     }
     compact_output(connection);
-    pat__watch(connection, io == PAT__IO_NEEDS_WRITE);
+    pat__connection_watch(connection, io == PAT__IO_NEEDS_WRITE);
     /* Later, so that what the server said before it hung up is read first. */
     if (io == PAT__IO_FAILED)
         pat__connection_fail_later(connection, why.status, why.message);
@@ -206,7 +206,7 @@ static void parse(pat__connection *connection, const char *bytes, size_t size) {
         if (connection->state == PAT__READY) {
             connection->events->reply(connection->owner, reply);
         } else {
-            pat__greeting_answered(connection, reply);
+            pat__handshake_on_reply(connection, reply);
             freeReplyObject(reply);
         }
     }
@@ -234,7 +234,7 @@ static void read_input(pat__connection *connection) {
         if (io != PAT__IO_DONE)
             return;
         pat__engine_schedule(connection->engine);
-        connection->heard_ms = pat__monotonic_ms();
+        connection->last_read_ms = pat__monotonic_ms();
         parse(connection, bytes, size);
         more = connection->state != PAT__CLOSED &&
                ((size == sizeof bytes && reads < READS_PER_POLL) ||
@@ -243,8 +243,8 @@ static void read_input(pat__connection *connection) {
 }
 
 void pat__connection_poll(pat__connection *connection) {
-    if (connection->state < PAT__GREETING) {
-        pat__dial_poll(connection);
+    if (connection->state < PAT__HANDSHAKE) {
+        pat__connect_poll(connection);
     } else if (connection->state != PAT__CLOSED) {
         read_input(connection);
         pat__connection_flush(connection);

@@ -24,8 +24,8 @@ typedef struct {
 typedef enum {
     PAT__RESOLVING,
     PAT__CONNECTING,
-    PAT__SECURING,
-    PAT__GREETING,
+    PAT__TLS_HANDSHAKE,
+    PAT__HANDSHAKE,
     PAT__READY,
     PAT__CLOSED
 } pat__connection_state;
@@ -43,19 +43,19 @@ typedef struct pat__connection {
     bool in_cluster, is_primary;
     int64_t client_id;
 
-    uint64_t written; /* Bytes that the socket has taken, ever. */
-    int64_t heard_ms; /* When input last arrived. */
+    uint64_t written;     /* Bytes that the socket has taken, ever. */
+    int64_t last_read_ms; /* When input last arrived. */
 
     /* Private. */
-    pat__alarm alarm;
+    pat__timer timer;
     int64_t deadline_ms;
     pat_error failure;
-    struct pat__lookup *lookup;
+    struct pat__resolver *resolver;
     struct addrinfo *candidates, *next_candidate;
     int fd, watched;
     struct pat__watcher *watcher;
     pat__tls *tls;
-    int greetings_answered;
+    int handshake_replies;
     pat__buffer output;
     size_t output_sent;
     bool output_failed;
@@ -67,8 +67,9 @@ typedef struct pat__connection {
 } pat__connection;
 
 /* Begins to connect, for at most budget_ms. Returns NULL only if memory is out. */
-pat__connection *pat__connect(pat__engine *engine, const pat__address *address, bool to_sentinel,
-                              int64_t budget_ms, const pat__connection_events *events, void *owner);
+pat__connection *pat__connection_new(pat__engine *engine, const pat__address *address,
+                                     bool to_sentinel, int64_t budget_ms,
+                                     const pat__connection_events *events, void *owner);
 
 /* Does whatever the socket allows now, without blocking. */
 void pat__connection_poll(pat__connection *connection);
@@ -95,11 +96,11 @@ void pat__connection_close(pat__connection *connection);
 void pat__connection_free(pat__connection *connection);
 
 /* Between the files that implement it. */
-void pat__dial(pat__connection *connection);
-void pat__dial_poll(pat__connection *connection);
-void pat__dial_stop(pat__connection *connection);
-void pat__watch(pat__connection *connection, bool writable);
-void pat__greet(pat__connection *connection);
-void pat__greeting_answered(pat__connection *connection, const redisReply *reply);
+void pat__connect_begin(pat__connection *connection);
+void pat__connect_poll(pat__connection *connection);
+void pat__connect_stop(pat__connection *connection);
+void pat__connection_watch(pat__connection *connection, bool writable);
+void pat__handshake_begin(pat__connection *connection);
+void pat__handshake_on_reply(pat__connection *connection, const redisReply *reply);
 
 #endif

@@ -18,17 +18,17 @@ static bool selects(const pat__connection *connection) {
     return !connection->to_sentinel && connection->engine->config->url.db != 0;
 }
 
-void pat__greet(pat__connection *connection) {
+void pat__handshake_begin(pat__connection *connection) {
     const pat__credentials *const credentials = credentials_of(connection);
     pat__digits db;
-    connection->state = PAT__GREETING;
+    connection->state = PAT__HANDSHAKE;
     if (credentials->username.len > 0)
         pat__connection_send(
             connection, PAT__PARTS(PAT__LIT("AUTH"), credentials->username, credentials->password));
     else if (credentials->password.len > 0)
         pat__connection_send(connection, PAT__PARTS(PAT__LIT("AUTH"), credentials->password));
     else
-        connection->greetings_answered = HELLO;
+        connection->handshake_replies = HELLO;
     pat__connection_send(connection, PAT__PARTS(PAT__LIT("HELLO"), PAT__LIT("2")));
     if (selects(connection))
         pat__connection_send(connection,
@@ -44,7 +44,7 @@ static bool judge_error(const pat__connection *connection, greeting step, const 
                                                         : "the URL or the options";
     if (strstr(error->str, "max number of clients"))
         return pat__error(err, PAT_EUNAVAILABLE, "the server has reached its maxclients");
-    if (pat__refusal_of(error) == PAT__NOT_NOW)
+    if (pat__classify_error(error) == PAT__TEMPORARY)
         return pat__error(err, PAT_EUNAVAILABLE, "the server is loading or busy");
     if (pat__reply_has_code(error, "DENIED"))
         return pat__error(err, PAT_EAUTH, "the server is in protected mode; give it a password");
@@ -62,7 +62,7 @@ static bool judge_error(const pat__connection *connection, greeting step, const 
         return pat__error(
             err, PAT_ESERVER,
             "the server does not know HELLO; Redis 7.0 or later, or Valkey, is needed");
-    pat__describe_refusal(error, err);
+    pat__describe_server_error(error, err);
     return step == SELECT ? pat__error(err, err->status,
                                        "the URL's database cannot be selected: %s", error->str)
                           : false;
@@ -99,8 +99,8 @@ static bool read_hello(pat__connection *connection, const redisReply *hello, pat
     return true;
 }
 
-void pat__greeting_answered(pat__connection *connection, const redisReply *reply) {
-    const greeting step = (greeting)connection->greetings_answered++;
+void pat__handshake_on_reply(pat__connection *connection, const redisReply *reply) {
+    const greeting step = (greeting)connection->handshake_replies++;
     pat_error why;
     bool accepted;
     if (pat__reply_is_error(reply))
@@ -114,10 +114,10 @@ void pat__greeting_answered(pat__connection *connection, const redisReply *reply
 
     if (!accepted) {
         pat__connection_fail(connection, why.status, "%s", why.message);
-    } else if (connection->greetings_answered == (selects(connection) ? GREETED : SELECT)) {
+    } else if (connection->handshake_replies == (selects(connection) ? GREETED : SELECT)) {
         connection->state = PAT__READY;
         connection->was_ready = true;
-        pat__alarm_stop(&connection->alarm);
+        pat__timer_stop(&connection->timer);
         connection->events->ready(connection->owner);
     }
 }

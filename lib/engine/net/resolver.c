@@ -6,11 +6,11 @@
 
 #include <stdlib.h>
 
-struct pat__lookup {
+struct pat__resolver {
     uv_async_t answered;
     pat__engine *engine;
     pat__connection *connection;
-    pat__lookup_fn *done;
+    pat__resolved_fn *done;
     pat__address address;
     atomic_int owners; /* The thread and the loop. */
 
@@ -26,80 +26,80 @@ int pat__resolve(const pat__address *address, int flags, struct addrinfo **found
     return getaddrinfo(address->host, pat__format_int(&port, address->port).ptr, &hints, found);
 }
 
-static void release(pat__lookup *lookup) {
-    if (atomic_fetch_sub(&lookup->owners, 1) > 1)
+static void release(pat__resolver *resolver) {
+    if (atomic_fetch_sub(&resolver->owners, 1) > 1)
         return;
-    uv_freeaddrinfo(lookup->found);
-    pthread_mutex_destroy(&lookup->mutex);
-    free(lookup);
+    uv_freeaddrinfo(resolver->found);
+    pthread_mutex_destroy(&resolver->mutex);
+    free(resolver);
 }
 
 static void *look_up(void *arg) {
-    pat__lookup *const lookup = arg;
+    pat__resolver *const resolver = arg;
     struct addrinfo *found = NULL;
-    const int status = pat__resolve(&lookup->address, 0, &found);
-    pthread_mutex_lock(&lookup->mutex);
-    lookup->status = status;
-    lookup->found = status == 0 ? found : NULL;
-    if (!lookup->stopped)
-        uv_async_send(&lookup->answered);
-    pthread_mutex_unlock(&lookup->mutex);
-    release(lookup);
+    const int status = pat__resolve(&resolver->address, 0, &found);
+    pthread_mutex_lock(&resolver->mutex);
+    resolver->status = status;
+    resolver->found = status == 0 ? found : NULL;
+    if (!resolver->stopped)
+        uv_async_send(&resolver->answered);
+    pthread_mutex_unlock(&resolver->mutex);
+    release(resolver);
     return NULL;
 }
 
 static void on_closed(uv_handle_t *handle) {
-    pat__lookup *const lookup = handle->data;
-    pat__engine *const engine = lookup->engine;
-    release(lookup);
+    pat__resolver *const resolver = handle->data;
+    pat__engine *const engine = resolver->engine;
+    release(resolver);
     pat__engine_release(engine);
 }
 
-void pat__lookup_stop(pat__lookup *lookup) {
-    if (!lookup)
+void pat__resolver_stop(pat__resolver *resolver) {
+    if (!resolver)
         return;
-    pthread_mutex_lock(&lookup->mutex);
-    lookup->stopped = true;
-    pthread_mutex_unlock(&lookup->mutex);
-    uv_close((uv_handle_t *)&lookup->answered, on_closed);
+    pthread_mutex_lock(&resolver->mutex);
+    resolver->stopped = true;
+    pthread_mutex_unlock(&resolver->mutex);
+    uv_close((uv_handle_t *)&resolver->answered, on_closed);
 }
 
 static void on_answered(uv_async_t *handle) {
-    pat__lookup *const lookup = handle->data;
-    pat__lookup_stop(lookup); /* Its lock also makes the thread's answer visible. */
-    struct addrinfo *const found = lookup->found;
-    lookup->found = NULL;
-    lookup->done(lookup->connection, lookup->status, found);
+    pat__resolver *const resolver = handle->data;
+    pat__resolver_stop(resolver); /* Its lock also makes the thread's answer visible. */
+    struct addrinfo *const found = resolver->found;
+    resolver->found = NULL;
+    resolver->done(resolver->connection, resolver->status, found);
 }
 
-static bool start_thread(pat__lookup *lookup) {
+static bool start_thread(pat__resolver *resolver) {
     pthread_t thread;
-    const bool started = pat__thread_start(&thread, look_up, lookup, NULL);
+    const bool started = pat__thread_start(&thread, look_up, resolver, NULL);
     if (started)
         pthread_detach(thread);
     return started;
 }
 
-pat__lookup *pat__lookup_start(pat__connection *connection, pat__lookup_fn *done) {
-    pat__lookup *const lookup = malloc(sizeof *lookup);
-    if (!lookup)
+pat__resolver *pat__resolver_start(pat__connection *connection, pat__resolved_fn *done) {
+    pat__resolver *const resolver = malloc(sizeof *resolver);
+    if (!resolver)
         return NULL;
-    *lookup = (pat__lookup){.engine = connection->engine,
-                            .connection = connection,
-                            .done = done,
-                            .address = connection->address,
-                            .owners = 2,
-                            .mutex = PTHREAD_MUTEX_INITIALIZER};
-    if (uv_async_init(lookup->engine->loop, &lookup->answered, on_answered) != 0) {
-        free(lookup);
+    *resolver = (pat__resolver){.engine = connection->engine,
+                                .connection = connection,
+                                .done = done,
+                                .address = connection->address,
+                                .owners = 2,
+                                .mutex = PTHREAD_MUTEX_INITIALIZER};
+    if (uv_async_init(resolver->engine->loop, &resolver->answered, on_answered) != 0) {
+        free(resolver);
         return NULL;
     }
-    lookup->answered.data = lookup;
-    uv_unref((uv_handle_t *)&lookup->answered);
-    pat__engine_retain(lookup->engine);
-    if (start_thread(lookup))
-        return lookup;
-    atomic_store(&lookup->owners, 1);
-    pat__lookup_stop(lookup);
+    resolver->answered.data = resolver;
+    uv_unref((uv_handle_t *)&resolver->answered);
+    pat__engine_retain(resolver->engine);
+    if (start_thread(resolver))
+        return resolver;
+    atomic_store(&resolver->owners, 1);
+    pat__resolver_stop(resolver);
     return NULL;
 }

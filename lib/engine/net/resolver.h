@@ -3,26 +3,26 @@
  * Each lookup has a thread of its own. libuv's pool is not used: once it has started, a forked
  * child joins its absent threads in exit(), and may crash. Nor could a loop close while a lookup
  * hung there. */
-#ifndef PAT__LOOKUP_H
-#define PAT__LOOKUP_H
+#ifndef PAT__RESOLVER_H
+#define PAT__RESOLVER_H
 
 #include "engine/net/connection.h"
 
 #include <netdb.h>
 
-typedef struct pat__lookup pat__lookup;
+typedef struct pat__resolver pat__resolver;
 
 /* status is getaddrinfo()'s. The callee frees found. The lookup is gone. */
-typedef void pat__lookup_fn(pat__connection *connection, int status, struct addrinfo *found);
+typedef void pat__resolved_fn(pat__connection *connection, int status, struct addrinfo *found);
 
 /* getaddrinfo() for a stream to address. It blocks, unless flags has AI_NUMERICHOST. */
 int pat__resolve(const pat__address *address, int flags, struct addrinfo **found);
 
 /* Looks up the connection's address, and calls done later, on the loop. Returns NULL if memory or
  * threads are out. */
-pat__lookup *pat__lookup_start(pat__connection *connection, pat__lookup_fn *done);
+pat__resolver *pat__resolver_start(pat__connection *connection, pat__resolved_fn *done);
 
 /* Gives the lookup up, without waiting for it. NULL is ignored. */
-void pat__lookup_stop(pat__lookup *lookup);
+void pat__resolver_stop(pat__resolver *resolver);
 
 #endif

@@ -2,28 +2,28 @@
 
 #include <stddef.h>
 
-static void attach(pat__alarm **place, pat__alarm *alarm) {
-    *place = alarm;
-    if (alarm)
-        alarm->place = place;
+static void attach(pat__timer **place, pat__timer *timer) {
+    *place = timer;
+    if (timer)
+        timer->place = place;
 }
 
 /* Joins two heaps. The sibling and place of the root that results are the caller's to set. */
-static pat__alarm *meld(pat__alarm *a, pat__alarm *b) {
+static pat__timer *meld(pat__timer *a, pat__timer *b) {
     if (!a || !b)
         return a ? a : b;
-    pat__alarm *const root = b->at_ms < a->at_ms ? b : a, *const under = root == a ? b : a;
+    pat__timer *const root = b->at_ms < a->at_ms ? b : a, *const under = root == a ? b : a;
     attach(&under->sibling, root->child);
     attach(&root->child, under);
     return root;
 }
 
-static pat__alarm *meld_siblings(pat__alarm *next) {
-    pat__alarm *pairs = NULL, *root = NULL;
+static pat__timer *meld_siblings(pat__timer *next) {
+    pat__timer *pairs = NULL, *root = NULL;
     while (next) {
-        pat__alarm *const a = next, *const b = a->sibling;
+        pat__timer *const a = next, *const b = a->sibling;
         next = b ? b->sibling : NULL;
-        pat__alarm *const pair = meld(a, b);
+        pat__timer *const pair = meld(a, b);
         pair->sibling = pairs;
         pairs = pair;
     }
@@ -34,20 +34,20 @@ static pat__alarm *meld_siblings(pat__alarm *next) {
     return root;
 }
 
-void pat__alarm_stop(pat__alarm *alarm) {
-    if (!alarm->place)
+void pat__timer_stop(pat__timer *timer) {
+    if (!timer->place)
         return;
-    pat__alarm *const heir = meld_siblings(alarm->child);
+    pat__timer *const heir = meld_siblings(timer->child);
     if (heir)
-        attach(&heir->sibling, alarm->sibling);
-    attach(alarm->place, heir ? heir : alarm->sibling);
-    alarm->place = NULL;
+        attach(&heir->sibling, timer->sibling);
+    attach(timer->place, heir ? heir : timer->sibling);
+    timer->place = NULL;
 }
 
-void pat__alarm_set(pat__alarms *alarms, pat__alarm *alarm, int64_t at_ms,
-                    void (*ring)(pat__alarm *)) {
-    pat__alarm_stop(alarm);
-    *alarm = (pat__alarm){.at_ms = at_ms, .ring = ring};
-    attach(&alarms->first, meld(alarms->first, alarm));
-    alarms->first->sibling = NULL;
+void pat__timer_start(pat__timers *timers, pat__timer *timer, int64_t at_ms,
+                      void (*callback)(pat__timer *)) {
+    pat__timer_stop(timer);
+    *timer = (pat__timer){.at_ms = at_ms, .callback = callback};
+    attach(&timers->first, meld(timers->first, timer));
+    timers->first->sibling = NULL;
 }

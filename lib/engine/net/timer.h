@@ -1,29 +1,29 @@
 /* Deadlines in a pairing heap: setting one allocates nothing, so it cannot fail, and one libuv
  * timer serves them all. */
-#ifndef PAT__ALARM_H
-#define PAT__ALARM_H
+#ifndef PAT__TIMER_H
+#define PAT__TIMER_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
 /* Zeroed, it is not set. */
-typedef struct pat__alarm {
+typedef struct pat__timer {
     int64_t at_ms;
-    void (*ring)(struct pat__alarm *alarm); /* NULL only makes the engine take a turn. */
-    struct pat__alarm *child, *sibling;
-    struct pat__alarm **place; /* The pointer that leads here. */
-} pat__alarm;
+    void (*callback)(struct pat__timer *timer); /* NULL only makes the engine take a turn. */
+    struct pat__timer *child, *sibling;
+    struct pat__timer **place; /* The pointer that leads here. */
+} pat__timer;
 
 typedef struct {
-    pat__alarm *first;
-} pat__alarms;
+    pat__timer *first;
+} pat__timers;
 
-void pat__alarm_set(pat__alarms *alarms, pat__alarm *alarm, int64_t at_ms,
-                    void (*ring)(pat__alarm *));
-void pat__alarm_stop(pat__alarm *alarm);
+void pat__timer_start(pat__timers *timers, pat__timer *timer, int64_t at_ms,
+                      void (*callback)(pat__timer *));
+void pat__timer_stop(pat__timer *timer);
 
-static inline bool pat__alarm_is_set(const pat__alarm *alarm) {
-    return alarm->place;
+static inline bool pat__timer_is_active(const pat__timer *timer) {
+    return timer->place;
 }
 
 #endif

@@ -27,7 +27,7 @@ static void forget_scripts(pat__line *line, const pat__command *head) {
 }
 
 /* Returns false if the refusal is final. target is where a redirect points. */
-static bool try_again(pat__line *line, pat__command *command, pat__refusal refusal,
+static bool try_again(pat__line *line, pat__command *command, pat__error_class refusal,
                       const pat__redirect *target, size_t count) {
     pat__engine *const engine = line->node->engine;
     struct pat__delivery *const delivery = &command->delivery;
@@ -44,7 +44,7 @@ static bool try_again(pat__line *line, pat__command *command, pat__refusal refus
     case PAT__MIGRATING:
         if (count == 1 && refusal == PAT__FORBIDDEN)
             return false;
-        delivery->solo = true;
+        delivery->unfused = true;
         pat__retry(engine, command, count > 1 ? PAT__AT_ONCE : PAT__LATER);
         return true;
     case PAT__MOVED:
@@ -56,8 +56,8 @@ static bool try_again(pat__line *line, pat__command *command, pat__refusal refus
         else
             pat__redirect_to(target->node, command, refusal == PAT__ASK);
         return true;
-    case PAT__NOT_NOW:
-    case PAT__NOT_HERE:
+    case PAT__TEMPORARY:
+    case PAT__NOT_PRIMARY:
         pat__retry(engine, command, PAT__LATER);
         return true;
     default:
@@ -68,17 +68,17 @@ static bool try_again(pat__line *line, pat__command *command, pat__refusal refus
 static void refuse_call(pat__line *line, pat__command *const *commands, size_t count,
                         const redisReply *error) {
     pat__engine *const engine = line->node->engine;
-    pat__refusal refusal = pat__refusal_of(error);
+    pat__error_class refusal = pat__classify_error(error);
     pat__redirect target = {0};
     pat_error fault = {.status = PAT_OK};
     if (refusal == PAT__NO_SCRIPT)
         forget_scripts(line, commands[0]);
     if ((refusal == PAT__MOVED || refusal == PAT__ASK) &&
         !pat__cluster_redirect(line->node, error, &target, &fault))
-        refusal = PAT__FINAL;
-    if (refusal == PAT__NOT_HERE)
+        refusal = PAT__PERMANENT;
+    if (refusal == PAT__NOT_PRIMARY)
         pat__node_misplaced(line->node, line);
-    pat__describe_refusal(error, &engine->last_refusal);
+    pat__describe_server_error(error, &engine->last_refusal);
 
     for (size_t i = 0; i < count; i++) {
         pat__command *const command = commands[i];
@@ -86,7 +86,7 @@ static void refuse_call(pat__line *line, pat__command *const *commands, size_t c
             continue;
         if (fault.status != PAT_OK)
             pat__op_fail_as(command->op, &fault);
-        pat__command_refuse(command, error, count);
+        pat__command_reject(command, error, count);
         pat__command_resolved(command);
     }
 }
@@ -103,8 +103,8 @@ static bool accept_answer(pat__line *line, pat__command *command) {
 }
 
 static bool is_for_the_step(const pat__command *command, const redisReply *error) {
-    const pat__refusal refusal = pat__refusal_of(error);
-    return command->tolerant && (refusal == PAT__FINAL || refusal == PAT__FORBIDDEN);
+    const pat__error_class refusal = pat__classify_error(error);
+    return command->accepts_error && (refusal == PAT__PERMANENT || refusal == PAT__FORBIDDEN);
 }
 
 void pat__line_answer(pat__line *line, redisReply *reply) {

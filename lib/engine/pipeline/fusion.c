@@ -14,14 +14,16 @@ typedef struct {
 
 /* Entry 0 is for commands that may touch any key. */
 static size_t entry_of(const pat__command *command) {
-    const uint64_t lane = command->op->lane;
-    return lane == 0 ? 0 : 1 + (size_t)((lane + (uint64_t)command->slot) % (LANES - 1));
+    const uint64_t ordering_key = command->op->ordering_key;
+    return ordering_key == 0 ? 0
+                             : 1 + (size_t)((ordering_key + (uint64_t)command->slot) % (LANES - 1));
 }
 
 static bool can_join(const pat__planned *call, const pat__command *command) {
     const pat__command *const first = pat__command_at(call->commands.next);
     return call->count < PAT__MAX_FUSED && call->bytes < MAX_CALL_BYTES &&
-           first->slot == command->slot && !first->delivery.solo && pat__can_fuse(first, command);
+           first->slot == command->slot && !first->delivery.unfused &&
+           pat__can_fuse(first, command);
 }
 
 size_t pat__fuse(pat__list *queue, pat__list *aside, pat__planned *calls) {
@@ -36,7 +38,8 @@ size_t pat__fuse(pat__list *queue, pat__list *aside, pat__planned *calls) {
         }
         const size_t entry = entry_of(command);
         const uint64_t bit = UINT64_C(1) << entry;
-        const bool fusable = command->script && command->script->batch && !command->delivery.solo;
+        const bool fusable =
+            command->script && command->script->batch && !command->delivery.unfused;
         if (!fusable || !(plan.open & bit) || !can_join(plan.latest[entry], command)) {
             plan.latest[entry] = &calls[count++];
             *plan.latest[entry] = (pat__planned){0};

@@ -58,8 +58,8 @@ pat__line *pat__line_open(pat__node *node, pat__line_role role) {
     static const pat__connection_events events = {on_ready, on_reply, on_closed};
     pat__line *const line = calloc(1, sizeof *line);
     if (line)
-        line->connection = pat__connect(node->engine, &node->address, false,
-                                        node->engine->config->connect_ms, &events, line);
+        line->connection = pat__connection_new(node->engine, &node->address, false,
+                                               node->engine->config->connect_ms, &events, line);
     if (!line || !line->connection) {
         free(line);
         return NULL;
@@ -188,7 +188,7 @@ void pat__line_close(pat__line *line, const pat_error *why) {
                          !pat__list_empty(&line->sent);
     size_t garbled_count = garbled ? pat__command_at(line->sent.next)->delivery.batch_size : 0;
     pat__connection_close(line->connection);
-    pat__alarm_stop(&line->idle);
+    pat__timer_stop(&line->idle);
     line->connection = NULL;
     pat__error(&engine->last_refusal, PAT_EUNAVAILABLE, "%s", why->message);
 
@@ -222,7 +222,8 @@ void pat__line_free(pat__line *line) {
 
 /* Whether a shared line on which an operation has just timed out should get no more work. */
 static bool is_stalled(const pat__line *line) {
-    const int64_t silent_since = pat__max(line->connection->heard_ms, line->busy_since_us / 1000);
+    const int64_t silent_since =
+        pat__max(line->connection->last_read_ms, line->busy_since_us / 1000);
     return line->abandoned > MAX_ABANDONED ||
            pat__monotonic_ms() - silent_since >= line->node->engine->config->connect_ms / 2;
 }
@@ -243,8 +244,8 @@ void pat__lines_abandon(pat__op *op) {
 
 /* The request travels on another connection and may arrive before the command, so it is repeated.
  * A user who may not make it waits until the command's own time is up. */
-static void send_unblock(pat__alarm *alarm) {
-    pat__line *const line = PAT__OWNER(alarm, pat__line, idle);
+static void send_unblock(pat__timer *timer) {
+    pat__line *const line = PAT__CONTAINER_OF(timer, pat__line, idle);
     pat__engine *const engine = line->node->engine;
     if (line->awaited == 0 || !line->node->wanted) /* On another server the id is a stranger's. */
         return;
@@ -257,13 +258,13 @@ static void send_unblock(pat__alarm *alarm) {
     if (pat__op_of(unblock))
         pat__route_to_slot(pat__op_of(unblock), pat__command_at(line->sent.next)->slot);
     pat__request_errand(engine, unblock);
-    pat__engine_alarm(engine, alarm, line->unblock_pause_ms, send_unblock);
+    pat__engine_start_timer(engine, timer, line->unblock_pause_ms, send_unblock);
     line->unblock_pause_ms *= 2;
 }
 
 void pat__line_unblock(pat__line *line) {
-    if (!line->connection || pat__alarm_is_set(&line->idle))
+    if (!line->connection || pat__timer_is_active(&line->idle))
         return;
     line->unblock_pause_ms = FIRST_UNBLOCK_PAUSE_MS;
-    pat__engine_alarm(line->node->engine, &line->idle, 0, send_unblock);
+    pat__engine_start_timer(line->node->engine, &line->idle, 0, send_unblock);
 }

@@ -26,7 +26,7 @@ typedef struct pat__line {
     size_t awaited, abandoned; /* Commands in flight, by whether their operation still waits. */
     int64_t busy_since_us;     /* When sent last ceased to be empty. */
     bool timing;
-    pat__alarm idle; /* Ends a spare line, or asks again to unblock a borrowed one. */
+    pat__timer idle; /* Ends a spare line, or asks again to unblock a borrowed one. */
     int64_t unblock_pause_ms;
 
     uint64_t scripts[PAT__REMEMBERED_SCRIPTS];
@@ -34,14 +34,14 @@ typedef struct pat__line {
     uint32_t script_epoch;
 
     /* Durability. */
-    pat__promise promise;
+    pat__durability durability;
     pat__list held;      /* Answered, but not yet confirmed. */
     unsigned checks_due; /* Replies to come that belong to no command. */
     unsigned abilities;  /* The promises that the server is known to understand. */
 } pat__line;
 
 static inline bool pat__is_durable(const pat__command *command) {
-    return command->op->promise.wait_ms > 0 && command->effect != PAT_READS;
+    return command->op->durability.wait_ms > 0 && command->effect != PAT_READS;
 }
 
 static inline bool pat__needs_own_line(const pat__command *command) {

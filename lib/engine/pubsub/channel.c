@@ -34,8 +34,8 @@ pat__listener *pat__listener_of(const pat__engine *engine, pat__channel_kind kin
     if (!channel)
         return NULL;
     PAT__EACH (at, &channel->listeners)
-        if (PAT__OWNER(at, pat__listener, link)->owner == owner)
-            return PAT__OWNER(at, pat__listener, link);
+        if (PAT__CONTAINER_OF(at, pat__listener, link)->owner == owner)
+            return PAT__CONTAINER_OF(at, pat__listener, link);
     return NULL;
 }
 
@@ -77,7 +77,8 @@ static pat__channel *new_channel(pat__engine *engine, pat__channel_kind kind, pa
     if (!channel)
         return NULL;
     char *text = (char *)(channel + 1);
-    *channel = (pat__channel){.engine = engine, .kind = kind, .name = pat__place(&text, name)};
+    *channel =
+        (pat__channel){.engine = engine, .kind = kind, .name = pat__copy_and_advance(&text, name)};
     pat__list_init(&channel->link);
     pat__list_init(&channel->listeners);
     insert(&engine->channels, channel);
@@ -93,7 +94,7 @@ static void remove_channel(pat__channel *channel) {
         place = &(*place)->next_in_bucket;
     *place = channel->next_in_bucket;
     table->count--;
-    pat__alarm_stop(&channel->alarm);
+    pat__timer_stop(&channel->timer);
     pat__list_remove(&channel->link);
     if (channel->state == PAT__ACTIVE)
         pat__feed_remove(channel);
@@ -101,13 +102,13 @@ static void remove_channel(pat__channel *channel) {
         free(channel);
 }
 
-static void on_alarm(pat__alarm *alarm) {
-    pat__channel *const channel = PAT__OWNER(alarm, pat__channel, alarm);
+static void on_timer(pat__timer *timer) {
+    pat__channel *const channel = PAT__CONTAINER_OF(timer, pat__channel, timer);
     if (!pat__list_empty(&channel->listeners)) {
         if (channel->state == PAT__DENIED)
             place_again(channel);
     } else if (channel->state == PAT__ASKED) { /* Its answer has yet to be counted off. */
-        pat__engine_alarm(channel->engine, alarm, UNANSWERED_RETRY_MS, on_alarm);
+        pat__engine_start_timer(channel->engine, timer, UNANSWERED_RETRY_MS, on_timer);
     } else {
         remove_channel(channel);
     }
@@ -123,7 +124,7 @@ bool pat__listen(pat__engine *engine, pat__listener *listener, pat__channel_kind
     pat__list_move(&channel->listeners, &listener->link);
     if (channel->feed)
         pat__feed_watch(channel->feed, listener->heartbeat_ms);
-    else if (channel->state == PAT__DENIED && listener->hears_delays) /* It has to learn why. */
+    else if (channel->state == PAT__DENIED && listener->wants_delays) /* It has to learn why. */
         place_again(channel);
     return true;
 }
@@ -136,21 +137,21 @@ void pat__unlisten(pat__listener *listener) {
     pat__list_remove(&listener->link);
     /* A subscriber's channel may be a busy one, and is left at once. */
     if (pat__list_empty(&channel->listeners))
-        pat__engine_alarm(channel->engine, &channel->alarm, listener->heartbeat_ms ? 0 : LINGER_MS,
-                          on_alarm);
+        pat__engine_start_timer(channel->engine, &channel->timer,
+                                listener->heartbeat_ms ? 0 : LINGER_MS, on_timer);
 }
 
 bool pat__is_listening(const pat__listener *listener) {
     return listener->channel && listener->channel->state == PAT__ACTIVE;
 }
 
-void pat__channel_tell(pat__channel *channel, const pat__news *news) {
+void pat__channel_notify(pat__channel *channel, const pat__channel_event *event) {
     PAT__EACH (at, &channel->listeners) {
-        pat__listener *const listener = PAT__OWNER(at, pat__listener, link);
-        if (news->what == PAT__SUBSCRIBED)
+        pat__listener *const listener = PAT__CONTAINER_OF(at, pat__listener, link);
+        if (event->what == PAT__SUBSCRIBED)
             pat__feed_watch(channel->feed, listener->heartbeat_ms);
-        if (news->what != PAT__DELAYED || listener->hears_delays)
-            listener->hear(listener, news);
+        if (event->what != PAT__DELAYED || listener->wants_delays)
+            listener->on_event(listener, event);
     }
 }
 
@@ -159,21 +160,21 @@ void pat__channel_interrupt(pat__channel *channel, const pat_error *why) {
     pat__channels *const table = &engine->channels;
     const bool was_active = channel->state == PAT__ACTIVE;
     place_again(channel);
-    if (!pat__alarm_is_set(&table->retry))
-        pat__engine_alarm(engine, &table->retry, pat__engine_backoff_ms(engine, table->failures++),
-                          NULL);
+    if (!pat__timer_is_active(&table->retry))
+        pat__engine_start_timer(engine, &table->retry,
+                                pat__engine_backoff_ms(engine, table->failures++), NULL);
     if (why)
-        pat__channel_tell(
-            channel,
-            &(pat__news){.what = was_active ? PAT__INTERRUPTED : PAT__DELAYED, .why = why});
+        pat__channel_notify(
+            channel, &(pat__channel_event){.what = was_active ? PAT__INTERRUPTED : PAT__DELAYED,
+                                           .why = why});
 }
 
 void pat__channel_deny(pat__channel *channel, const pat_error *why) {
     channel->state = PAT__DENIED;
     channel->feed = NULL;
     pat__list_remove(&channel->link);
-    pat__engine_alarm(channel->engine, &channel->alarm, DENIED_RETRY_MS, on_alarm);
-    pat__channel_tell(channel, &(pat__news){.what = PAT__REFUSED, .why = why});
+    pat__engine_start_timer(channel->engine, &channel->timer, DENIED_RETRY_MS, on_timer);
+    pat__channel_notify(channel, &(pat__channel_event){.what = PAT__REJECTED, .why = why});
 }
 
 void pat__channels_init(pat__engine *engine) {
@@ -184,7 +185,7 @@ static void place_channels(pat__engine *engine) {
     const pat_error *const obstacle = &engine->topology.gate.cause;
     const bool usable = pat__topology_usable(engine);
     PAT__EACH (at, &engine->channels.unplaced) {
-        pat__channel *const channel = PAT__OWNER(at, pat__channel, link);
+        pat__channel *const channel = PAT__CONTAINER_OF(at, pat__channel, link);
         pat__node *const node =
             usable ? pat__topology_node(engine, pat__key_slot(channel->name)) : NULL;
         if (pat__list_empty(&channel->listeners)) {
@@ -195,16 +196,18 @@ static void place_channels(pat__engine *engine) {
         } else if (!usable && !pat__channel_may_retry(obstacle)) {
             pat__channel_deny(channel, obstacle);
         } else if (!usable && engine->topology.gate.failures > 0) {
-            pat__channel_tell(channel, &(pat__news){.what = PAT__DELAYED, .why = obstacle});
+            pat__channel_notify(channel,
+                                &(pat__channel_event){.what = PAT__DELAYED, .why = obstacle});
         }
     }
 }
 
 void pat__channels_flush(pat__engine *engine) {
-    if (!pat__list_empty(&engine->channels.unplaced) && !pat__alarm_is_set(&engine->channels.retry))
+    if (!pat__list_empty(&engine->channels.unplaced) &&
+        !pat__timer_is_active(&engine->channels.retry))
         place_channels(engine);
     PAT__EACH (at, &engine->topology.nodes) {
-        const pat__node *const node = PAT__OWNER(at, pat__node, link);
+        const pat__node *const node = PAT__CONTAINER_OF(at, pat__node, link);
         if (node->feed)
             pat__feed_flush(node->feed);
     }
@@ -213,7 +216,7 @@ void pat__channels_flush(pat__engine *engine) {
 void pat__channels_close(pat__engine *engine) {
     pat__channels *const table = &engine->channels;
     PAT__EACH (at, &engine->topology.nodes)
-        pat__channels_leave(PAT__OWNER(at, pat__node, link));
+        pat__channels_leave(PAT__CONTAINER_OF(at, pat__node, link));
     for (size_t i = 0; i < table->bucket_count; i++)
         for (pat__channel *channel = table->buckets[i], *next; channel; channel = next) {
             next = channel->next_in_bucket;

@@ -13,17 +13,17 @@ typedef struct pat__node pat__node;
 typedef enum { PAT__PLAIN_CHANNEL, PAT__PATTERN_CHANNEL, PAT__SHARD_CHANNEL } pat__channel_kind;
 
 typedef struct {
-    enum { PAT__SUBSCRIBED, PAT__MESSAGE, PAT__INTERRUPTED, PAT__REFUSED, PAT__DELAYED } what;
+    enum { PAT__SUBSCRIBED, PAT__MESSAGE, PAT__INTERRUPTED, PAT__REJECTED, PAT__DELAYED } what;
     pat_str channel, payload; /* Of a message. */
     const pat_error *why;     /* Of the last three. */
-} pat__news;
+} pat__channel_event;
 
 typedef struct pat__listener {
     /* Must not add or remove listeners. */
-    void (*hear)(struct pat__listener *listener, const pat__news *news);
+    void (*on_event)(struct pat__listener *listener, const pat__channel_event *event);
     void *owner;
     int64_t heartbeat_ms; /* If not 0, a feed that is silent for so long is pinged. */
-    bool hears_delays;    /* Wants PAT__DELAYED: an attempt to subscribe failed, and more follow. */
+    bool wants_delays;    /* Wants PAT__DELAYED: an attempt to subscribe failed, and more follow. */
 
     pat__link link;
     struct pat__channel *channel;
@@ -33,7 +33,7 @@ typedef struct {
     struct pat__channel **buckets;
     size_t bucket_count, count;
     pat__list unplaced; /* Channels that wait to be subscribed. */
-    pat__alarm retry;
+    pat__timer retry;
     unsigned failures;
 } pat__channels;
 

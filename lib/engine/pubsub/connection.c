@@ -12,7 +12,7 @@ struct pat__feed {
     pat__connection *connection;
     pat__list asked; /* In the order of their answers: errors do not name a channel. */
     pat__list active;
-    pat__alarm heartbeat, answer_due;
+    pat__timer heartbeat, answer_due;
     int64_t heartbeat_ms;
     bool pinged; /* Only with nothing else asked, so that its answer is the next. */
 };
@@ -24,7 +24,7 @@ static const struct {
              [PAT__SHARD_CHANNEL] = {"ssubscribe", "sunsubscribe", "smessage"}};
 
 static pat__channel *channel_at(pat__link *link) {
-    return PAT__OWNER(link, pat__channel, link);
+    return PAT__CONTAINER_OF(link, pat__channel, link);
 }
 
 static pat__channel *oldest_asked(pat__feed *feed) {
@@ -40,8 +40,8 @@ static void close_feed(pat__feed *feed, const pat_error *why) {
     const bool refused = !feed->connection->was_ready && !pat__channel_may_retry(why);
     feed->node->feed = NULL;
     pat__connection_close(feed->connection);
-    pat__alarm_stop(&feed->heartbeat);
-    pat__alarm_stop(&feed->answer_due);
+    pat__timer_stop(&feed->heartbeat);
+    pat__timer_stop(&feed->answer_due);
     pat__list_move_all(&feed->active, &feed->asked);
     PAT__EACH (at, &feed->active) {
         if (channel_at(at)->state == PAT__LEAVING)
@@ -92,13 +92,13 @@ static void on_pong(pat__feed *feed) {
 
 static void on_error(pat__feed *feed, const redisReply *error) {
     pat__channel *const oldest = oldest_asked(feed);
-    const pat__refusal refusal = pat__refusal_of(error);
-    const bool final = refusal == PAT__FINAL || refusal == PAT__FORBIDDEN;
+    const pat__error_class refusal = pat__classify_error(error);
+    const bool final = refusal == PAT__PERMANENT || refusal == PAT__FORBIDDEN;
     pat__redirect target;
     pat_error why;
-    pat__describe_refusal(error, &why);
+    pat__describe_server_error(error, &why);
     if (feed->pinged || !oldest || oldest->state == PAT__LEAVING) {
-        if (refusal != PAT__MOVED && refusal != PAT__NOT_HERE) /* Those answer SUNSUBSCRIBE. */
+        if (refusal != PAT__MOVED && refusal != PAT__NOT_PRIMARY) /* Those answer SUNSUBSCRIBE. */
             on_pong(feed);
     } else if (final || (refusal == PAT__MOVED &&
                          !pat__cluster_redirect(feed->node, error, &target, &why))) {
@@ -113,7 +113,7 @@ static bool on_notice(pat__feed *feed, pat__channel_kind kind, pat_str verb,
                       const redisReply *reply) {
     static const pat_error moved = {PAT_EUNAVAILABLE, "the channel's slot has moved", {0}};
     const bool is_message = pat__equal(verb, pat_cstr(verbs[kind].message));
-    pat__news news = {.what = is_message ? PAT__MESSAGE : PAT__SUBSCRIBED};
+    pat__channel_event event = {.what = is_message ? PAT__MESSAGE : PAT__SUBSCRIBED};
     pat_str name;
     if (!pat__reply_unpack(reply, "ss+", &verb, &name))
         return false;
@@ -123,18 +123,18 @@ static bool on_notice(pat__feed *feed, pat__channel_kind kind, pat_str verb,
 
     if (is_message) {
         if (reply->elements < 3 ||
-            !pat__reply_text(reply->element[reply->elements - 2], &news.channel) ||
-            !pat__reply_text(reply->element[reply->elements - 1], &news.payload))
+            !pat__reply_text(reply->element[reply->elements - 2], &event.channel) ||
+            !pat__reply_text(reply->element[reply->elements - 1], &event.payload))
             return false;
         if (active)
-            pat__channel_tell(channel, &news);
+            pat__channel_notify(channel, &event);
     } else if (pat__equal(verb, pat_cstr(verbs[kind].subscribe))) {
         if (!channel || channel != oldest_asked(feed))
             return false;
         channel->state = PAT__ACTIVE;
         feed->node->engine->channels.failures = 0;
         pat__list_move(&feed->active, &channel->link);
-        pat__channel_tell(channel, &news);
+        pat__channel_notify(channel, &event);
     } else if (!pat__equal(verb, pat_cstr(verbs[kind].unsubscribe))) {
         return false;
     } else if (active) { /* We did not ask for this. */
@@ -147,7 +147,7 @@ static void on_reply(void *owner, redisReply *reply) {
     pat__feed *const feed = owner;
     pat_str verb = {0};
     bool understood = pat__reply_is_error(reply);
-    pat__alarm_stop(&feed->answer_due);
+    pat__timer_stop(&feed->answer_due);
     if (understood) {
         on_error(feed, reply);
     } else if (pat__reply_text(reply, &verb) || pat__reply_unpack(reply, "s+", &verb)) {
@@ -169,8 +169,8 @@ bool pat__feed_add(pat__node *node, pat__channel *channel) {
     if (!feed) {
         feed = calloc(1, sizeof *feed);
         if (feed)
-            feed->connection = pat__connect(node->engine, &node->address, false,
-                                            node->engine->config->connect_ms, &events, feed);
+            feed->connection = pat__connection_new(node->engine, &node->address, false,
+                                                   node->engine->config->connect_ms, &events, feed);
         if (!feed || !feed->connection) {
             free(feed);
             return false;
@@ -203,11 +203,11 @@ static bool is_expecting(const pat__feed *feed) {
     return feed->pinged || !pat__list_empty(&feed->asked);
 }
 
-static void on_answer_due(pat__alarm *alarm) {
-    pat__connection *const connection = PAT__OWNER(alarm, pat__feed, answer_due)->connection;
-    const int64_t due_ms = connection->heard_ms + connection->engine->config->connect_ms;
+static void on_answer_due(pat__timer *timer) {
+    pat__connection *const connection = PAT__CONTAINER_OF(timer, pat__feed, answer_due)->connection;
+    const int64_t due_ms = connection->last_read_ms + connection->engine->config->connect_ms;
     if (due_ms > pat__monotonic_ms()) /* A long message is still arriving. */
-        pat__alarm_set(&connection->engine->alarms, alarm, due_ms, on_answer_due);
+        pat__timer_start(&connection->engine->timers, timer, due_ms, on_answer_due);
     else
         pat__connection_fail(connection, PAT_EUNAVAILABLE, "it stopped answering");
 }
@@ -220,22 +220,22 @@ void pat__feed_flush(pat__feed *feed) {
         close_feed(feed, &unused);
     } else if (feed->connection->state == PAT__READY) {
         pat__connection_flush(feed->connection);
-        if (is_expecting(feed) && !pat__alarm_is_set(&feed->answer_due))
-            pat__alarm_set(&engine->alarms, &feed->answer_due,
-                           pat__monotonic_ms() + engine->config->connect_ms, on_answer_due);
+        if (is_expecting(feed) && !pat__timer_is_active(&feed->answer_due))
+            pat__timer_start(&engine->timers, &feed->answer_due,
+                             pat__monotonic_ms() + engine->config->connect_ms, on_answer_due);
     }
 }
 
-static void on_heartbeat(pat__alarm *alarm) {
-    pat__feed *const feed = PAT__OWNER(alarm, pat__feed, heartbeat);
+static void on_heartbeat(pat__timer *timer) {
+    pat__feed *const feed = PAT__CONTAINER_OF(timer, pat__feed, heartbeat);
     pat__connection *const connection = feed->connection;
-    const int64_t now = pat__monotonic_ms(), due_ms = connection->heard_ms + feed->heartbeat_ms;
+    const int64_t now = pat__monotonic_ms(), due_ms = connection->last_read_ms + feed->heartbeat_ms;
     if (now >= due_ms && !is_expecting(feed)) {
         feed->pinged = true;
         pat__connection_send(connection, PAT__PARTS(PAT__LIT("PING")));
     }
-    pat__alarm_set(&connection->engine->alarms, alarm,
-                   now >= due_ms ? now + feed->heartbeat_ms : due_ms, on_heartbeat);
+    pat__timer_start(&connection->engine->timers, timer,
+                     now >= due_ms ? now + feed->heartbeat_ms : due_ms, on_heartbeat);
 }
 
 void pat__feed_watch(pat__feed *feed, int64_t heartbeat_ms) {
@@ -243,5 +243,5 @@ void pat__feed_watch(pat__feed *feed, int64_t heartbeat_ms) {
         (feed->heartbeat_ms != 0 && feed->heartbeat_ms <= heartbeat_ms))
         return;
     feed->heartbeat_ms = heartbeat_ms;
-    pat__engine_alarm(feed->node->engine, &feed->heartbeat, heartbeat_ms, on_heartbeat);
+    pat__engine_start_timer(feed->node->engine, &feed->heartbeat, heartbeat_ms, on_heartbeat);
 }

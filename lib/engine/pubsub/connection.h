@@ -12,14 +12,14 @@ typedef struct pat__channel {
     pat__engine *engine;
     pat__feed *feed;
     pat__list listeners;
-    pat__alarm alarm;
+    pat__timer timer;
     enum { PAT__UNPLACED, PAT__ASKED, PAT__ACTIVE, PAT__DENIED, PAT__LEAVING } state;
     pat__channel_kind kind;
     pat_str name;
 } pat__channel;
 
 pat__channel *pat__channel_find(const pat__engine *engine, pat__channel_kind kind, pat_str name);
-void pat__channel_tell(pat__channel *channel, const pat__news *news);
+void pat__channel_notify(pat__channel *channel, const pat__channel_event *event);
 
 /* Takes a channel off its feed, to be subscribed again after a pause. why may be NULL if it was
  * not yet subscribed and nothing is wrong. */

@@ -14,8 +14,8 @@ void pat__gate_init(pat__gate *gate, pat__engine *engine) {
 }
 
 void pat__gate_close(pat__gate *gate) {
-    pat__alarm_stop(&gate->retry);
-    pat__alarm_stop(&gate->grace);
+    pat__timer_stop(&gate->retry);
+    pat__timer_stop(&gate->grace);
 }
 
 static pat_ticket ticket_of(const pat__command *command) {
@@ -31,15 +31,15 @@ static void fail_probing(pat__gate *gate, pat_ticket spared) {
     }
 }
 
-static void on_grace_over(pat__alarm *alarm) {
-    pat__gate *const gate = PAT__OWNER(alarm, pat__gate, grace);
+static void on_grace_over(pat__timer *timer) {
+    pat__gate *const gate = PAT__CONTAINER_OF(timer, pat__gate, grace);
     fail_probing(gate, gate->probe);
 }
 
 static bool is_outage_for(const pat__gate *gate, const pat__command *command, int64_t now) {
-    const int64_t patience_ms =
+    const int64_t max_wait_ms =
         pat__max(gate->engine->config->timeout_ms, pat__timeout_of(gate->engine, command->op));
-    return now - gate->down_since_ms >= patience_ms && !command->delivery.routed &&
+    return now - gate->down_since_ms >= max_wait_ms && !command->delivery.routed &&
            !command->op->wrote;
 }
 
@@ -49,9 +49,9 @@ static bool admit_probe(pat__gate *gate, const pat__command *command, int64_t no
         return false;
     if (gate->probe == 0 || pat__list_empty(&gate->waiting)) {
         gate->probe = ticket_of(command);
-        pat__alarm_set(&gate->engine->alarms, &gate->grace, now + GRACE_MS, on_grace_over);
+        pat__timer_start(&gate->engine->timers, &gate->grace, now + GRACE_MS, on_grace_over);
     }
-    return gate->probe == ticket_of(command) || pat__alarm_is_set(&gate->grace);
+    return gate->probe == ticket_of(command) || pat__timer_is_active(&gate->grace);
 }
 
 bool pat__gate_add(pat__gate *gate, pat__command *command) {
@@ -71,7 +71,7 @@ bool pat__gate_begin_attempt(pat__gate *gate, const pat__address *address) {
     if (gate->attempt_ms != 0)
         return false;
     if (now < gate->next_attempt_ms) {
-        pat__alarm_set(&gate->engine->alarms, &gate->retry, gate->next_attempt_ms, NULL);
+        pat__timer_start(&gate->engine->timers, &gate->retry, gate->next_attempt_ms, NULL);
         return false;
     }
     gate->attempt_ms = now;

@@ -16,7 +16,7 @@ typedef struct {
     int64_t next_attempt_ms;
     unsigned failures;
     pat_ticket probe; /* In an outage, the one request that may wait for the attempt. */
-    pat__alarm retry, grace;
+    pat__timer retry, grace;
 } pat__gate;
 
 void pat__gate_init(pat__gate *gate, pat__engine *engine);

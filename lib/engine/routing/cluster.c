@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 static pat__node *node_at(pat__link *link) {
-    return PAT__OWNER(link, pat__node, link);
+    return PAT__CONTAINER_OF(link, pat__node, link);
 }
 
 /* A node that does not know its own host announces none, which means the host that was asked. */

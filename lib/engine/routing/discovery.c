@@ -27,7 +27,7 @@ static const pat__address *candidate_at(pat__engine *engine, size_t index, size_
     if (is_sentinel(engine))
         return found;
     PAT__EACH (at, &engine->topology.nodes) {
-        const pat__node *const node = PAT__OWNER(at, pat__node, link);
+        const pat__node *const node = PAT__CONTAINER_OF(at, pat__node, link);
         if (node->first_slot != PAT__NO_SLOT && (*count)++ == index)
             found = &node->address;
     }
@@ -36,7 +36,7 @@ static const pat__address *candidate_at(pat__engine *engine, size_t index, size_
 
 void pat__scout_close(pat__engine *engine) {
     pat__scout *const scout = &engine->topology.scout;
-    pat__alarm_stop(&scout->alarm);
+    pat__timer_stop(&scout->timer);
     pat__connection_close(scout->connection);
     scout->connection = NULL;
 }
@@ -79,8 +79,8 @@ static void fail_candidate(pat__engine *engine, const pat_error *why) {
         fail_round(engine);
 }
 
-static void on_silence(pat__alarm *alarm) {
-    pat__engine *const engine = PAT__OWNER(alarm, pat__engine, topology.scout.alarm);
+static void on_silence(pat__timer *timer) {
+    pat__engine *const engine = PAT__CONTAINER_OF(timer, pat__engine, topology.scout.timer);
     pat__connection_fail(engine->topology.scout.connection, PAT_EUNAVAILABLE, "it does not answer");
 }
 
@@ -95,7 +95,8 @@ static void ask(void *owner) {
         pat__connection_send(scout->connection, PAT__PARTS(PAT__LIT("CLUSTER"), PAT__LIT("SLOTS")));
     pat__connection_flush(scout->connection);
     scout->asked_ms = pat__monotonic_ms();
-    pat__alarm_set(&engine->alarms, &scout->alarm, scout->asked_ms + scout->budget_ms, on_silence);
+    pat__timer_start(&engine->timers, &scout->timer, scout->asked_ms + scout->budget_ms,
+                     on_silence);
 }
 
 static void on_reply(void *owner, redisReply *reply) {
@@ -108,7 +109,7 @@ static void on_reply(void *owner, redisReply *reply) {
     } else if ((is_sentinel(engine) ? pat__sentinel_learn
                                     : pat__cluster_learn)(engine, scout->connection, reply, &why)) {
         scout->asking = false;
-        pat__alarm_stop(&scout->alarm);
+        pat__timer_stop(&scout->timer);
         pat__gate_opened(&topology->gate);
         topology->gate.failures = 0;
         topology->gate.next_attempt_ms = scout->asked_ms + PAUSE_MS;
@@ -140,8 +141,8 @@ static void try_candidate(pat__engine *engine) {
         ask(engine);
         return;
     }
-    scout->connection =
-        pat__connect(engine, address, is_sentinel(engine), scout->budget_ms, &events, engine);
+    scout->connection = pat__connection_new(engine, address, is_sentinel(engine), scout->budget_ms,
+                                            &events, engine);
     if (!scout->connection) {
         pat__out_of_memory(&scout->failure);
         fail_round(engine);

@@ -8,12 +8,12 @@
 enum { SPARE_LIFE_MS = 10000, MAX_DURABLE_LINES = 32 };
 
 static pat__line *line_at(pat__link *link) {
-    return PAT__OWNER(link, pat__line, link);
+    return PAT__CONTAINER_OF(link, pat__line, link);
 }
 
 pat__node *pat__node_at(pat__engine *engine, const pat__address *address) {
     PAT__EACH (at, &engine->topology.nodes) {
-        pat__node *const known = PAT__OWNER(at, pat__node, link);
+        pat__node *const known = PAT__CONTAINER_OF(at, pat__node, link);
         if (pat__address_equal(&known->address, address)) {
             known->wanted = true;
             return known;
@@ -134,11 +134,11 @@ static pat__line *borrow(pat__node *node, pat__command *command) {
         if (line->role == PAT__SPARE)
             pat__connection_poll(line->connection);
         if (line->role == PAT__SPARE) {
-            pat__alarm_stop(&line->idle);
+            pat__timer_stop(&line->idle);
             line->role = PAT__BORROWED;
             return line;
         }
-        durable += line->role == PAT__BORROWED && line->promise.wait_ms > 0;
+        durable += line->role == PAT__BORROWED && line->durability.wait_ms > 0;
     }
     if (!command->blocking && durable >= MAX_DURABLE_LINES)
         return NULL;
@@ -148,10 +148,10 @@ static pat__line *borrow(pat__node *node, pat__command *command) {
     return line;
 }
 
-static bool can_share_wait(const pat__command *command, const pat__promise *promise) {
-    const pat__promise *const own = &command->op->promise;
-    return !command->blocking && own->replicas == promise->replicas &&
-           own->fsync == promise->fsync && own->wait_ms == promise->wait_ms;
+static bool can_share_wait(const pat__command *command, const pat__durability *durability) {
+    const pat__durability *const own = &command->op->durability;
+    return !command->blocking && own->replicas == durability->replicas &&
+           own->fsync == durability->fsync && own->wait_ms == durability->wait_ms;
 }
 
 static void lend_lines(pat__node *node) {
@@ -163,19 +163,19 @@ static void lend_lines(pat__node *node) {
         pat__line *const line = borrow(node, first);
         if (!line)
             continue;
-        line->promise = pat__is_durable(first) ? first->op->promise : (pat__promise){0};
+        line->durability = pat__is_durable(first) ? first->op->durability : (pat__durability){0};
         pat__list_move(&line->queue, &first->link);
         if (first->blocking)
             continue;
         PAT__EACH (at, &node->borrowers)
-            if (can_share_wait(pat__command_at(at), &line->promise))
+            if (can_share_wait(pat__command_at(at), &line->durability))
                 pat__list_move(&line->queue, at);
     }
     pat__list_move_all(&node->borrowers, &unserved);
 }
 
-static void on_spare_unused(pat__alarm *alarm) {
-    pat__line_retire(PAT__OWNER(alarm, pat__line, idle));
+static void on_spare_unused(pat__timer *timer) {
+    pat__line_retire(PAT__CONTAINER_OF(timer, pat__line, idle));
 }
 
 /* Moves a line that is not the shared one along: write, confirm, become spare, close. */
@@ -192,7 +192,7 @@ static void tend(pat__line *line) {
         pat__durable_confirm(line);
     } else if (!wanted && line->role == PAT__BORROWED) {
         line->role = PAT__SPARE;
-        pat__engine_alarm(line->node->engine, &line->idle, SPARE_LIFE_MS, on_spare_unused);
+        pat__engine_start_timer(line->node->engine, &line->idle, SPARE_LIFE_MS, on_spare_unused);
     }
 }
 

@@ -34,18 +34,18 @@ void pat__route(pat__engine *engine) {
     }
 }
 
-static void on_delay_over(pat__alarm *alarm) {
-    pat__engine *const engine = PAT__OWNER(alarm, pat__engine, delay);
+static void on_delay_over(pat__timer *timer) {
+    pat__engine *const engine = PAT__CONTAINER_OF(timer, pat__engine, delay);
     pat__list_move_all(&engine->returned, &engine->delayed);
 }
 
 static void delay(pat__engine *engine, pat__command *command) {
     command->delivery.cause = engine->last_refusal.message;
     pat__list_move(&engine->delayed, &command->link);
-    if (!pat__alarm_is_set(&engine->delay))
-        pat__engine_alarm(engine, &engine->delay,
-                          pat__engine_backoff_ms(engine, command->delivery.refusals / 2U),
-                          on_delay_over);
+    if (!pat__timer_is_active(&engine->delay))
+        pat__engine_start_timer(engine, &engine->delay,
+                                pat__engine_backoff_ms(engine, command->delivery.refusals / 2U),
+                                on_delay_over);
 }
 
 static void note_retry(pat__engine *engine, const pat__command *command) {
@@ -66,7 +66,7 @@ void pat__retry(pat__engine *engine, pat__command *command, pat__when when) {
 void pat__redirect_to(pat__node *node, pat__command *command, bool asking) {
     /* Each key of a batch is on its own while its slot moves. */
     command->delivery.asking = asking;
-    command->delivery.solo |= asking;
+    command->delivery.unfused |= asking;
     enqueue(node, command);
     note_retry(node->engine, command);
 }

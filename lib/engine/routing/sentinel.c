@@ -12,8 +12,8 @@
 
 enum { POLL_MS = 200, LEASE_MS = 600 };
 
-static void on_hold_over(pat__alarm *alarm) {
-    pat__sentinel_unreachable(PAT__OWNER(alarm, pat__engine, topology.hold));
+static void on_hold_over(pat__timer *timer) {
+    pat__sentinel_unreachable(PAT__CONTAINER_OF(timer, pat__engine, topology.hold));
 }
 
 bool pat__sentinel_usable(pat__engine *engine) {
@@ -27,8 +27,8 @@ bool pat__sentinel_usable(pat__engine *engine) {
         return true;
     }
     topology->held_ms = now;
-    pat__alarm_set(&engine->alarms, &topology->hold,
-                   now + pat__min(LEASE_MS, engine->config->connect_ms / 2), on_hold_over);
+    pat__timer_start(&engine->timers, &topology->hold,
+                     now + pat__min(LEASE_MS, engine->config->connect_ms / 2), on_hold_over);
     return false;
 }
 
@@ -50,8 +50,8 @@ void pat__sentinel_poll(pat__engine *engine) {
         return;
     if (pat__monotonic_ms() >= due_ms)
         topology->scout.wanted = true;
-    else if (!pat__alarm_is_set(&topology->poll))
-        pat__alarm_set(&engine->alarms, &topology->poll, due_ms, NULL);
+    else if (!pat__timer_is_active(&topology->poll))
+        pat__timer_start(&engine->timers, &topology->poll, due_ms, NULL);
 }
 
 static bool read_address(const pat__engine *engine, const pat__connection *source,
@@ -65,7 +65,7 @@ static bool read_address(const pat__engine *engine, const pat__connection *sourc
                           "name; check the URL",
                           PAT__SHOW(engine->config->url.service), sentinel.text);
     if (pat__reply_is_error(reply)) {
-        pat__describe_refusal(reply, err);
+        pat__describe_server_error(reply, err);
         return pat__error(err, err->status, "the sentinel at %s: %s", sentinel.text, err->message);
     }
     return (pat__reply_unpack(reply, "si", &host, &port) &&

@@ -18,7 +18,7 @@ void pat__topology_init(pat__engine *engine) {
 void pat__topology_close(pat__engine *engine) {
     pat__scout_close(engine);
     PAT__EACH (at, &engine->topology.nodes)
-        pat__node_free(PAT__OWNER(at, pat__node, link));
+        pat__node_free(PAT__CONTAINER_OF(at, pat__node, link));
     free(engine->topology.slots);
 }
 
@@ -47,7 +47,7 @@ void pat__topology_flush(pat__engine *engine) {
         pat__scout_flush(engine);
     engine->answers_due = 0;
     PAT__EACH (at, &engine->topology.nodes)
-        pat__node_flush(PAT__OWNER(at, pat__node, link));
+        pat__node_flush(PAT__CONTAINER_OF(at, pat__node, link));
 }
 
 void pat__topology_greeted(pat__node *node, const pat__connection *connection) {
@@ -71,7 +71,7 @@ void pat__topology_doubt(pat__engine *engine, bool urgent) {
 void pat__topology_release(pat__engine *engine) {
     pat__topology *const topology = &engine->topology;
     topology->held_ms = 0;
-    pat__alarm_stop(&topology->hold);
+    pat__timer_stop(&topology->hold);
     if (!pat__list_empty(&topology->gate.waiting))
         pat__return_all(engine, &topology->gate.waiting);
 }

@@ -16,7 +16,7 @@ typedef struct {
     unsigned doubts;
     bool wanted, asking;
     pat_error failure; /* The most telling one of this round. */
-    pat__alarm alarm;
+    pat__timer timer;
 } pat__scout;
 
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
     int64_t trusted_ms; /* When the primary was last known to be right. */
     int64_t held_ms;    /* Since when commands wait for that to be confirmed. */
     bool unreachable;
-    pat__alarm poll, hold;
+    pat__timer poll, hold;
 } pat__topology;
 
 void pat__topology_init(pat__engine *engine);

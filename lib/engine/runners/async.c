@@ -25,7 +25,7 @@ void pat_async_close(pat_async *client, void (*closed)(void *arg), void *arg) {
     client->closed_arg = arg;
     pat__requests_cancel_all(client);
     PAT__EACH (at, &client->attachments) {
-        pat__attachment *const attachment = PAT__OWNER(at, pat__attachment, link);
+        pat__attachment *const attachment = PAT__CONTAINER_OF(at, pat__attachment, link);
         attachment->closing(attachment);
     }
     pat__engine_schedule(client);
@@ -36,8 +36,8 @@ pat_ticket pat_start_all(pat_async *client, pat_op *ops, size_t count, pat_error
     static const pat_error closing = {PAT_ECANCELED, "the client is closing", {0}};
     static const pat_error missing = {PAT_EINVAL, "client is NULL", {0}};
     if (client && !client->closing)
-        return pat__request_start(client, ops, count, errs, done, arg);
-    pat__refuse_all(ops, count, errs, client ? &closing : &missing);
+        return pat__engine_start(client, ops, count, errs, done, arg);
+    pat__fail_all(ops, count, errs, client ? &closing : &missing);
     return 0;
 }
 

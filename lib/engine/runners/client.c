@@ -39,7 +39,7 @@ typedef struct driver {
     struct driver
         *inherited; /* The parent's. It shares the parent's epoll set, so it is left be. */
     uv_async_t wakeup;
-    pat__flare flare;
+    pat__wakeup_pipe interrupt_pipe;
 
     uv_mutex_t mutex;
     pat__list inbox;
@@ -78,7 +78,7 @@ static void poll_loop(driver *self) {
 }
 
 static void on_nap_over(uv_timer_t *timer) {
-    driver *const self = PAT__OWNER(timer, driver, nap);
+    driver *const self = PAT__CONTAINER_OF(timer, driver, nap);
     self->overslept = true;
     uv_stop(&self->loop);
 }
@@ -95,7 +95,7 @@ static void free_driver(driver *self) {
     }
     uv_close((uv_handle_t *)&self->nap, NULL);
     pat__loop_close(&self->loop, &self->wakeup);
-    pat__flare_close(&self->flare);
+    pat__wakeup_pipe_close(&self->interrupt_pipe);
     uv_mutex_destroy(&self->mutex);
     free(self);
 }
@@ -163,17 +163,17 @@ static void admit_newcomers(driver *self) {
     self->thread_known = true;
     uv_mutex_unlock(&self->mutex);
     PAT__EACH (at, &newcomers) {
-        caller *const who = PAT__OWNER(at, caller, link);
+        caller *const who = PAT__CONTAINER_OF(at, caller, link);
         who->status = PAT_ENOMEM;
         const bool started =
-            pat__request_start(self->engine, who->ops, who->count, who->errs, on_done, who) != 0;
+            pat__engine_start(self->engine, who->ops, who->count, who->errs, on_done, who) != 0;
         pat__list_move(started ? &self->started : &self->finished, at);
     }
 }
 
 static void wake_finished(driver *self, const caller *me) {
     PAT__EACH (at, &self->finished) {
-        caller *const who = PAT__OWNER(at, caller, link);
+        caller *const who = PAT__CONTAINER_OF(at, caller, link);
         pat__list_remove(at);
         who->done = true;
         if (who != me)
@@ -204,7 +204,8 @@ static void wait_for_events(driver *self) {
 static void hand_over(driver *self) {
     uv_mutex_lock(&self->mutex);
     pat__list *const heirs = pat__list_empty(&self->inbox) ? &self->started : &self->inbox;
-    caller *const heir = pat__list_empty(heirs) ? NULL : PAT__OWNER(heirs->prev, caller, link);
+    caller *const heir =
+        pat__list_empty(heirs) ? NULL : PAT__CONTAINER_OF(heirs->prev, caller, link);
     self->driving = heir != NULL;
     self->thread_known = false;
     uv_mutex_unlock(&self->mutex);
@@ -254,7 +255,7 @@ pat_status pat_run_all(pat_client *client, pat_op *ops, size_t count, pat_error 
         return PAT_OK;
     if (!client) {
         pat__error(&refusal, PAT_EINVAL, "client is NULL");
-        return pat__refuse_all(ops, count, errs, &refusal);
+        return pat__fail_all(ops, count, errs, &refusal);
     }
     /* A thread that was cancelled in here would take the loop with it. */
     int cancel_state;
@@ -271,7 +272,7 @@ pat_status pat_run_all(pat_client *client, pat_op *ops, size_t count, pat_error 
         uv_sem_destroy(&me.turn);
     }
     pthread_setcancelstate(cancel_state, &cancel_state);
-    return performed ? me.status : pat__refuse_all(ops, count, errs, &refusal);
+    return performed ? me.status : pat__fail_all(ops, count, errs, &refusal);
 }
 
 pat_status pat_run(pat_client *client, pat_op op, pat_error *err) {
@@ -307,7 +308,7 @@ void pat_client_interrupt(pat_client *client) {
     client->interrupted = true;
     driver *const current = client->driver;
     if (is_ours(current)) {
-        pat__flare_raise(&current->flare);
+        pat__wakeup_pipe_signal(&current->interrupt_pipe);
         uv_async_send(&current->wakeup);
     }
     errno = saved_errno;
@@ -320,9 +321,9 @@ void pat_client_resume(pat_client *client) {
     driver *const current = client->driver;
     if (!is_ours(current))
         return;
-    pat__flare_lower(&current->flare);
+    pat__wakeup_pipe_clear(&current->interrupt_pipe);
     if (client->interrupted) /* Again, meanwhile. */
-        pat__flare_raise(&current->flare);
+        pat__wakeup_pipe_signal(&current->interrupt_pipe);
 }
 
 bool pat__client_interrupted(const pat_client *client) {
@@ -331,9 +332,9 @@ bool pat__client_interrupted(const pat_client *client) {
 
 int pat__client_interrupt_fd(pat_client *client, pat_error *err) {
     driver *const self = driver_of(client, err);
-    const int descriptor = self ? pat__flare_watch(&self->flare, err) : -1;
+    const int descriptor = self ? pat__wakeup_pipe_fd(&self->interrupt_pipe, err) : -1;
     if (descriptor >= 0 && client->interrupted)
-        pat__flare_raise(&self->flare);
+        pat__wakeup_pipe_signal(&self->interrupt_pipe);
     return descriptor;
 }
 

@@ -18,12 +18,12 @@ typedef struct {
     pat__op **ops; /* NULL where one has completed. */
     size_t count, running;
     pat_error *errs;
-    pat__tally tally;
+    pat__status_summary summary;
     pat__buffer call;
 } pipeline;
 
 static void record(pipeline *run, size_t index, pat_status status) {
-    pat__tally_add(&run->tally, index, status);
+    pat__summary_add(&run->summary, index, status);
     run->ops[index] = NULL;
     run->running--;
 }
@@ -56,11 +56,11 @@ static void send_command(pipeline *run, pat__command *command) {
 
 static void take_reply(pat__command *command, redisReply *reply) {
     const bool is_error = pat__reply_is_error(reply);
-    if (is_error && command->script && pat__refusal_of(reply) == PAT__NO_SCRIPT &&
+    if (is_error && command->script && pat__classify_error(reply) == PAT__NO_SCRIPT &&
         command->delivery.script_misses++ == 0) {
         /* The next round sends it again. */
-    } else if (is_error && !command->tolerant) {
-        pat__command_refuse(command, reply, 1);
+    } else if (is_error && !command->accepts_error) {
+        pat__command_reject(command, reply, 1);
     } else if (!command->script || !command->script->batch) {
         pat__command_answer(command, reply);
         return;
@@ -123,11 +123,11 @@ static void perform(pipeline *run, pat_op *ops) {
         pat_error refusal;
         pat__op *const op = run->ops[i] = pat__op_take(&ops[i], &refusal);
         if (!op) {
-            record(run, i, pat__refuse_all(NULL, 1, run->errs ? &run->errs[i] : NULL, &refusal));
+            record(run, i, pat__fail_all(NULL, 1, run->errs ? &run->errs[i] : NULL, &refusal));
             continue;
         }
         op->started_ms = now;
-        if (op->timeout_ms != 0 || op->promise.wait_ms != 0)
+        if (op->timeout_ms != 0 || op->durability.wait_ms != 0)
             pat__op_fail(op, PAT_EINVAL,
                          "pat_with_timeout() and pat_durable() need a pat_client or a pat_async");
     }
@@ -174,16 +174,16 @@ pat_status pat_context_run_all(redisContext *context, pat_op *ops, size_t count,
         return PAT_OK;
     pipeline run = {.context = context, .count = count, .running = count, .errs = errs};
     if (!check_call(context, ops, &refusal))
-        return pat__refuse_all(ops, count, errs, &refusal);
+        return pat__fail_all(ops, count, errs, &refusal);
     run.ops = calloc(count, sizeof(pat__op *));
     if (!run.ops) {
         pat__out_of_memory(&refusal);
-        return pat__refuse_all(ops, count, errs, &refusal);
+        return pat__fail_all(ops, count, errs, &refusal);
     }
     perform_without_sigpipe(&run, ops);
     pat__buffer_free(&run.call);
     free(run.ops);
-    return pat__tally_status(&run.tally);
+    return pat__summary_status(&run.summary);
 }
 
 pat_status pat_context_run(redisContext *context, pat_op op, pat_error *err) {

@@ -42,8 +42,8 @@ pat__engine *pat__engine_new(uv_loop_t *loop, pat__config *config) {
     pat__topology_init(engine);
     pat__channels_init(engine);
     uv_idle_init(loop, &engine->idle);
-    uv_timer_init(loop, &engine->timer);
-    engine->idle.data = engine->timer.data = engine;
+    uv_timer_init(loop, &engine->uv_timer);
+    engine->idle.data = engine->uv_timer.data = engine;
     engine->references = 2;
     return engine;
 }
@@ -67,7 +67,7 @@ void pat__engine_release(pat__engine *engine) {
 static void free_litter(pat__engine *engine) {
     engine->has_litter = false;
     PAT__EACH (at, &engine->connections) {
-        pat__connection *const connection = PAT__OWNER(at, pat__connection, link);
+        pat__connection *const connection = PAT__CONTAINER_OF(at, pat__connection, link);
         if (connection->state == PAT__CLOSED)
             pat__connection_free(connection);
     }
@@ -83,7 +83,7 @@ static void shut_down(pat__engine *engine) {
     pat__topology_close(engine);
     free_litter(engine);
     uv_close((uv_handle_t *)&engine->idle, on_handle_closed);
-    uv_close((uv_handle_t *)&engine->timer, on_handle_closed);
+    uv_close((uv_handle_t *)&engine->uv_timer, on_handle_closed);
 }
 
 static void on_timer(uv_timer_t *timer) {
@@ -95,28 +95,28 @@ static void on_timer(uv_timer_t *timer) {
 /* The timer is only ever moved earlier, since most alarms are stopped before they ring. It is also
  * the one handle that keeps the loop alive. */
 static void set_timer(pat__engine *engine, int64_t now) {
-    const pat__alarm *const first = engine->alarms.first;
+    const pat__timer *const first = engine->timers.first;
     const bool busy = pat__engine_busy(engine);
     const int64_t at =
         pat__max(now, pat__min(first ? first->at_ms : INT64_MAX, now + LONGEST_SLEEP_MS));
     if ((first || busy) && (engine->timer_ms == 0 || at < engine->timer_ms)) {
         engine->timer_ms = at;
         uv_update_time(engine->loop);
-        uv_timer_start(&engine->timer, on_timer, (uint64_t)(at - now), 0);
+        uv_timer_start(&engine->uv_timer, on_timer, (uint64_t)(at - now), 0);
     }
-    (busy ? uv_ref : uv_unref)((uv_handle_t *)&engine->timer);
+    (busy ? uv_ref : uv_unref)((uv_handle_t *)&engine->uv_timer);
 }
 
 static void ring_alarms(pat__engine *engine, int64_t now) {
-    if (!engine->alarms.first || engine->alarms.first->at_ms > now)
+    if (!engine->timers.first || engine->timers.first->at_ms > now)
         return;
     /* The loop may have been held up, with the answers waiting all along. */
     PAT__EACH (at, &engine->connections)
-        pat__connection_poll(PAT__OWNER(at, pat__connection, link));
-    for (pat__alarm *alarm; (alarm = engine->alarms.first) != NULL && alarm->at_ms <= now;) {
-        pat__alarm_stop(alarm);
-        if (alarm->ring)
-            alarm->ring(alarm);
+        pat__connection_poll(PAT__CONTAINER_OF(at, pat__connection, link));
+    for (pat__timer *timer; (timer = engine->timers.first) != NULL && timer->at_ms <= now;) {
+        pat__timer_stop(timer);
+        if (timer->callback)
+            timer->callback(timer);
     }
 }
 
@@ -138,14 +138,14 @@ void pat__engine_turn(pat__engine *engine) {
     /* An alarm that is due cannot be left to the timer, which an idle loop does not run. */
     const int64_t end_ms = pat__monotonic_ms();
     if (!pat__list_empty(&engine->completed) ||
-        (engine->alarms.first && engine->alarms.first->at_ms <= end_ms))
+        (engine->timers.first && engine->timers.first->at_ms <= end_ms))
         pat__engine_schedule(engine);
     set_timer(engine, end_ms);
 }
 
-void pat__engine_alarm(pat__engine *engine, pat__alarm *alarm, int64_t delay_ms,
-                       void (*ring)(pat__alarm *)) {
-    pat__alarm_set(&engine->alarms, alarm, pat__monotonic_ms() + delay_ms, ring);
+void pat__engine_start_timer(pat__engine *engine, pat__timer *timer, int64_t delay_ms,
+                             void (*callback)(pat__timer *)) {
+    pat__timer_start(&engine->timers, timer, pat__monotonic_ms() + delay_ms, callback);
     pat__engine_schedule(engine);
 }
 

@@ -45,9 +45,9 @@ struct pat_async {
     void *wake_arg;
     bool turn_due, has_litter;
     uv_idle_t idle;
-    uv_timer_t timer;
+    uv_timer_t uv_timer;
     int64_t timer_ms; /* When the timer fires; 0 if it is stopped. */
-    pat__alarms alarms;
+    pat__timers timers;
 
     /* Requests. */
     struct pat__ticket_slot *slots;
@@ -58,7 +58,7 @@ struct pat_async {
 
     /* Commands on their way to a node. */
     pat__list fresh, returned, delayed;
-    pat__alarm delay;
+    pat__timer delay;
     pat_error last_refusal;
 
     pat__topology topology;
@@ -89,8 +89,8 @@ void pat__engine_attach(pat__engine *engine, pat__attachment *attachment,
 void pat__engine_detach(pat__engine *engine, pat__attachment *attachment);
 
 /* Sets an alarm delay_ms from now, from anywhere on the loop's thread. */
-void pat__engine_alarm(pat__engine *engine, pat__alarm *alarm, int64_t delay_ms,
-                       void (*ring)(pat__alarm *));
+void pat__engine_start_timer(pat__engine *engine, pat__timer *timer, int64_t delay_ms,
+                             void (*callback)(pat__timer *));
 
 static inline bool pat__engine_busy(const pat__engine *engine) {
     return engine->requests > 0 || !pat__list_empty(&engine->attachments);

@@ -1,6 +1,6 @@
 /* A flag that a signal handler can raise and any number of loops can watch. */
-#ifndef PAT__FLARE_H
-#define PAT__FLARE_H
+#ifndef PAT__WAKEUP_PIPE_H
+#define PAT__WAKEUP_PIPE_H
 
 #include "patterns/core.h"
 
@@ -9,13 +9,13 @@
 /* Zeroed, it is ready. It has no descriptors until it is watched. */
 typedef struct {
     atomic_uint_least64_t ends;
-} pat__flare;
+} pat__wakeup_pipe;
 
 /* Returns a descriptor that is readable from the next raise until it is lowered, or -1. */
-int pat__flare_watch(pat__flare *flare, pat_error *err);
+int pat__wakeup_pipe_fd(pat__wakeup_pipe *interrupt_pipe, pat_error *err);
 
-void pat__flare_raise(const pat__flare *flare);
-void pat__flare_lower(const pat__flare *flare);
-void pat__flare_close(pat__flare *flare);
+void pat__wakeup_pipe_signal(const pat__wakeup_pipe *interrupt_pipe);
+void pat__wakeup_pipe_clear(const pat__wakeup_pipe *interrupt_pipe);
+void pat__wakeup_pipe_close(pat__wakeup_pipe *interrupt_pipe);
 
 #endif

@@ -73,7 +73,7 @@ void pat__request_task_done(pat__task *task, const pat_error *outcome) {
     }
     if (request->errs)
         request->errs[index] = outcome ? *outcome : (pat_error){.status = PAT_OK};
-    if (pat__tally_add(&request->tally, index, status) && outcome) {
+    if (pat__summary_add(&request->summary, index, status) && outcome) {
         free(request->message);
         request->message = strdup(outcome->message);
     }
@@ -82,11 +82,11 @@ void pat__request_task_done(pat__task *task, const pat_error *outcome) {
     pat__engine_schedule(engine);
 }
 
-pat_ticket pat__request_start(pat__engine *engine, pat_op *ops, size_t count, pat_error *errs,
-                              pat_done_fn *done, void *arg) {
+pat_ticket pat__engine_start(pat__engine *engine, pat_op *ops, size_t count, pat_error *errs,
+                             pat_done_fn *done, void *arg) {
     pat__request *const request = new_request(engine, count);
     if (!request) {
-        pat__refuse_all(ops, count, errs, &pat__no_memory);
+        pat__fail_all(ops, count, errs, &pat__no_memory);
         return 0;
     }
     request->errs = errs;
@@ -135,17 +135,18 @@ static void deliver(pat__request *request) {
     static const pat_error success = {PAT_OK, "", {0}};
     pat_done_fn *const done = request->done;
     void *const arg = request->arg;
-    const pat__tally tally = request->tally;
-    const char *const message = request->message ? request->message : pat_status_name(tally.status);
+    const pat__status_summary summary = request->summary;
+    const char *const message =
+        request->message ? request->message : pat_status_name(summary.status);
     pat_error failure;
-    if (tally.failed > 0 && request->count == 1)
-        pat__error(&failure, tally.status, "%s", message);
-    else if (tally.failed > 0)
-        pat__error(&failure, pat__tally_status(&tally), "%zu of %zu operations failed; %s",
-                   tally.failed, request->count, message);
+    if (summary.failed > 0 && request->count == 1)
+        pat__error(&failure, summary.status, "%s", message);
+    else if (summary.failed > 0)
+        pat__error(&failure, pat__summary_status(&summary), "%zu of %zu operations failed; %s",
+                   summary.failed, request->count, message);
     free_request(request);
     if (done)
-        done(tally.failed > 0 ? &failure : &success, arg);
+        done(summary.failed > 0 ? &failure : &success, arg);
 }
 
 void pat__requests_deliver(pat__engine *engine) {
@@ -156,7 +157,7 @@ void pat__requests_deliver(pat__engine *engine) {
     for (int i = 0; i < CALLBACKS_PER_TURN && !pat__list_empty(&engine->completed); i++)
         pat__list_move(&due, engine->completed.next);
     PAT__EACH (at, &due)
-        deliver(PAT__OWNER(at, pat__request, link));
+        deliver(PAT__CONTAINER_OF(at, pat__request, link));
 }
 
 static void stop_tasks(pat__request *request) {

@@ -11,7 +11,7 @@ typedef struct {
     pat__request *request;
     pat__op *op;       /* NULL once it has completed. */
     pat_status status; /* How it ended. */
-    pat__alarm alarm;
+    pat__timer timer;
     size_t unresolved; /* Commands of this step that have neither a reply nor a failure. */
     bool waiting, signalled;
     pat__listener *listener;
@@ -25,7 +25,7 @@ struct pat__request {
     pat_done_fn *done;
     void *arg;
     pat_error *errs;
-    pat__tally tally;
+    pat__status_summary summary;
     char *message; /* Of the failure that speaks for the request. */
     bool cancelled, errand;
     size_t count, running;
@@ -33,8 +33,8 @@ struct pat__request {
 };
 
 /* As pat_start_all(), but it also works while the engine closes. */
-pat_ticket pat__request_start(pat__engine *engine, pat_op *ops, size_t count, pat_error *errs,
-                              pat_done_fn *done, void *arg);
+pat_ticket pat__engine_start(pat__engine *engine, pat_op *ops, size_t count, pat_error *errs,
+                             pat_done_fn *done, void *arg);
 
 /* Runs an operation of the engine's own: the backlog neither limits nor counts it. */
 void pat__request_errand(pat__engine *engine, pat_op op);
@@ -62,7 +62,7 @@ static inline pat__task *pat__task_of(const pat__command *command) {
 }
 
 static inline pat__command *pat__command_at(pat__link *link) {
-    return PAT__OWNER(link, pat__command, link);
+    return PAT__CONTAINER_OF(link, pat__command, link);
 }
 
 /* How long an operation may take, apart from its own waiting. */

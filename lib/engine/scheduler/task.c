@@ -27,7 +27,7 @@ int64_t pat__timeout_of(const pat__engine *engine, const pat__op *op) {
 static void finish(pat__task *task) {
     pat__op *const op = task->op;
     pat_error outcome;
-    pat__alarm_stop(&task->alarm);
+    pat__timer_stop(&task->timer);
     if (task->listener)
         pat__unlisten(task->listener);
     if (task->shortfall)
@@ -53,8 +53,8 @@ static void finish(pat__task *task) {
         pat__lines_abandon(op);
 }
 
-static void on_deadline(pat__alarm *alarm) {
-    pat__task *const task = PAT__OWNER(alarm, pat__task, alarm);
+static void on_deadline(pat__timer *timer) {
+    pat__task *const task = PAT__CONTAINER_OF(timer, pat__task, timer);
     pat__op *const op = task->op;
     const int64_t timeout_ms = pat__timeout_of(engine_of(task), op);
     for (size_t i = 0; i < op->command_count; i++) {
@@ -72,8 +72,8 @@ static void on_deadline(pat__alarm *alarm) {
 
 static void set_deadline(pat__task *task, int64_t now) {
     /* One more, because the clock counts whole milliseconds. */
-    pat__alarm_set(&engine_of(task)->alarms, &task->alarm,
-                   now + 1 + pat__timeout_of(engine_of(task), task->op), on_deadline);
+    pat__timer_start(&engine_of(task)->timers, &task->timer,
+                     now + 1 + pat__timeout_of(engine_of(task), task->op), on_deadline);
 }
 
 static const pat__command *blocking_command(const pat__op *op) {
@@ -109,13 +109,14 @@ static void submit(pat__task *task) {
     task->unresolved = op->command_count;
     for (size_t i = 0; i < op->command_count; i++) {
         pat__command *const command = &op->commands[i];
-        extra_ms = pat__max(extra_ms, command->blocks_ms +
-                                          (command->effect == PAT_READS ? 0 : op->promise.wait_ms));
+        extra_ms =
+            pat__max(extra_ms, command->blocks_ms +
+                                   (command->effect == PAT_READS ? 0 : op->durability.wait_ms));
         pat__list_init(&command->link);
         pat__list_move(&engine->fresh, &command->link);
     }
     if (extra_ms > 0)
-        pat__alarm_set(&engine->alarms, &task->alarm, task->alarm.at_ms + extra_ms, on_deadline);
+        pat__timer_start(&engine->timers, &task->timer, task->timer.at_ms + extra_ms, on_deadline);
     pat__engine_schedule(engine);
     /* An operation that is under way is seen through, unless it could go on without end. */
     if (op->progressed || blocking_command(op))
@@ -134,26 +135,26 @@ static void step(pat__task *task) {
 }
 
 /* News from here on ends the next wait, however many steps come before it. */
-static void on_wait_over(pat__alarm *alarm) {
-    pat__task *const task = PAT__OWNER(alarm, pat__task, alarm);
+static void on_wait_over(pat__timer *timer) {
+    pat__task *const task = PAT__CONTAINER_OF(timer, pat__task, timer);
     task->signalled = false;
     step(task);
 }
 
 /* Any news counts: after a subscription begins or ends, a message may have been missed. */
-static void on_news(pat__listener *listener, const pat__news *news) {
+static void on_news(pat__listener *listener, const pat__channel_event *event) {
     pat__task *const task = listener->owner;
-    (void)news;
+    (void)event;
     task->signalled = true;
     if (task->waiting)
-        pat__engine_alarm(engine_of(task), &task->alarm, 0, on_wait_over);
+        pat__engine_start_timer(engine_of(task), &task->timer, 0, on_wait_over);
 }
 
 static void listen_to_channel(pat__task *task) {
     task->listener = calloc(1, sizeof *task->listener);
     if (!task->listener)
         return; /* It polls instead. */
-    *task->listener = (pat__listener){.hear = on_news, .owner = task};
+    *task->listener = (pat__listener){.on_event = on_news, .owner = task};
     if (pat__listen(engine_of(task), task->listener, PAT__SHARD_CHANNEL, task->op->channel))
         task->signalled = pat__is_listening(task->listener);
 }
@@ -168,7 +169,8 @@ static void begin_wait(pat__task *task) {
         listen_to_channel(task);
     if (op->channel.ptr && !(task->listener && pat__is_listening(task->listener)))
         pause_ms = pat__min(pause_ms, POLL_MS);
-    pat__engine_alarm(engine_of(task), &task->alarm, task->signalled ? 0 : pause_ms, on_wait_over);
+    pat__engine_start_timer(engine_of(task), &task->timer, task->signalled ? 0 : pause_ms,
+                            on_wait_over);
 }
 
 static void proceed(pat__task *task) {

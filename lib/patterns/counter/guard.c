@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-void pat__counter_guard_args(pat__op *op, const pat__moment *moment, bool once) {
+void pat__counter_guard_args(pat__op *op, const pat__period_time *moment, bool once) {
     const pat_counter *const counter = op->handle;
-    pat__dated_expiry(op, &counter->dated, moment);
+    pat__periodic_expiry(op, &counter->periodic, moment);
     pat__arg_int(op, counter->must_exist);
     pat__arg_int(op, once ? counter->idempotency_ms : 0);
 }

@@ -57,7 +57,7 @@ pat_counter *pat_counter_new(const pat_counter_options *options, pat_error *err)
     const pat_str adopted = pat_cstr(options->key_prefix);
     const size_t size = sizeof(pat_counter) + options->total_count * sizeof(pat__total_rule);
     pat_counter *const counter =
-        PAT__DATED_NEW(size, bytes + adopted.len + 1, options, "count", err);
+        PAT__PERIODIC_NEW(size, bytes + adopted.len + 1, options, "count", err);
     if (!counter)
         return NULL;
 
@@ -66,14 +66,14 @@ pat_counter *pat_counter_new(const pat_counter_options *options, pat_error *err)
     counter->must_exist = options->must_exist;
     counter->guarded = options->must_exist || options->bounds.has_min || options->bounds.has_max;
     counter->idempotency_ms = pat__or_default(options->idempotency_ms, DEFAULT_IDEMPOTENCY_MS);
-    counter->adopted = pat__place(&text, adopted);
+    counter->adopted = pat__copy_and_advance(&text, adopted);
     if (adopted.len > 0)
-        counter->dated.handle.lane = pat__hash(adopted);
+        counter->periodic.handle.ordering_key = pat__hash(adopted);
     counter->rule_count = options->total_count;
     for (size_t i = 0; i < counter->rule_count; i++) {
         const pat_bounds *const own = &options->totals[i].bounds;
         counter->rules[i] =
-            (pat__total_rule){pat__place(&text, pat_cstr(options->totals[i].name)),
+            (pat__total_rule){pat__copy_and_advance(&text, pat_cstr(options->totals[i].name)),
                               own->has_min || own->has_max ? range_of(own) : counter->range};
     }
     return counter;

@@ -2,7 +2,7 @@
 #ifndef PAT__COUNTER_HANDLE_H
 #define PAT__COUNTER_HANDLE_H
 
-#include "core/dated.h"
+#include "core/periodic.h"
 #include "patterns/counter.h"
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 } pat__total_rule;
 
 struct pat_counter {
-    pat__dated dated;
+    pat__periodic periodic;
     pat__range range;
     bool must_exist;
     bool guarded; /* An add must look before it writes. */
@@ -36,7 +36,7 @@ void pat__receipt_key(pat__op *op, pat__counter_part part, pat_str subject,
 bool pat__check_idempotency_key(pat__op *op, pat_str idempotency_key);
 
 /* Adds the arguments that guard.lua takes first. */
-void pat__counter_guard_args(pat__op *op, const pat__moment *moment, bool once);
+void pat__counter_guard_args(pat__op *op, const pat__period_time *moment, bool once);
 
 /* Adds delta, and the furthest value to which it may be added. */
 void pat__counter_delta_args(pat__op *op, int64_t delta, pat__range range);

@@ -17,8 +17,8 @@ void pat__counter_key(pat__op *op, pat__counter_part part, int64_t period, pat_s
     if (counter->adopted.len > 0)
         PAT__KEY(op, counter->adopted, subject);
     else
-        PAT__KEY(op, counter->dated.handle.prefix, suffix_of(part),
-                 pat__period_label(&counter->dated.calendar, period, &text),
+        PAT__KEY(op, counter->periodic.handle.prefix, suffix_of(part),
+                 pat__period_label(&counter->periodic.calendar, period, &text),
                  PAT__SUBJECT_TAG(subject));
 }
 
@@ -50,11 +50,11 @@ bool pat__check_idempotency_key(pat__op *op, pat_str idempotency_key) {
 void pat__receipt_key(pat__op *op, pat__counter_part part, pat_str subject,
                       pat_str idempotency_key) {
     const pat_counter *const counter = op->handle;
-    const pat_str prefix = counter->dated.handle.prefix, space = PAT__LIT(" ");
+    const pat_str prefix = counter->periodic.handle.prefix, space = PAT__LIT(" ");
     const pat_str key =
         counter->adopted.len > 0
-            ? pat__op_keep(op, PAT__PARTS(counter->adopted, subject))
-            : pat__op_keep(op, PAT__PARTS(prefix, suffix_of(part), PAT__SUBJECT_TAG(subject)));
+            ? pat__op_copy(op, PAT__PARTS(counter->adopted, subject))
+            : pat__op_copy(op, PAT__PARTS(prefix, suffix_of(part), PAT__SUBJECT_TAG(subject)));
     if (!pat__op_ok(op))
         return;
 
@@ -62,7 +62,7 @@ void pat__receipt_key(pat__op *op, pat__counter_part part, pat_str subject,
     pat__digits digits;
     unsigned char digest[PAT__DIGEST_SIZE];
     char text[PAT__BASE64_LENGTH(RECEIPT_DIGEST_SIZE)];
-    pat__digest(digest, PAT__PARTS(pat__period_label(&counter->dated.calendar, 0, &epoch), space,
+    pat__digest(digest, PAT__PARTS(pat__period_label(&counter->periodic.calendar, 0, &epoch), space,
                                    pat__format_int(&digits, (int64_t)key.len), space, key,
                                    idempotency_key));
     PAT__KEY(op, prefix, PAT__LIT("-once."), pat__base64(text, digest, RECEIPT_DIGEST_SIZE),

@@ -25,8 +25,8 @@ pat_op pat_counter_get(const pat_counter *counter, pat_str subject, int64_t *val
     static const pat__op_kind kind = {
         .name = "counter_get", .handle = "counter", .out_size = sizeof *value, .step = read_one};
     pat__op *const op = pat__op_new(&kind, counter, value);
-    pat__moment moment;
-    if (pat__dated_begin(op, subject, 1, &moment))
+    pat__period_time moment;
+    if (pat__periodic_begin(op, subject, 1, &moment))
         send_get(op, moment.chosen, subject);
     return pat__op_ready(op);
 }
@@ -48,8 +48,8 @@ pat_op pat_counter_get_many(const pat_counter *counter, const pat_str *subjects,
                                       .step = read_many,
                                       .end = pat__array_end};
     pat__op *const op = pat__op_new(&kind, counter, NULL);
-    pat__moment moment;
-    if (pat__dated_begin(op, PAT__LIT(""), 1, &moment) &&
+    pat__period_time moment;
+    if (pat__periodic_begin(op, PAT__LIT(""), 1, &moment) &&
         pat__check_strings(op, "subjects", subjects, count, PAT_MAX_SUBJECT))
         for (size_t i = 0; i < count; i++)
             send_get(op, moment.chosen, subjects[i]);
@@ -58,7 +58,7 @@ pat_op pat_counter_get_many(const pat_counter *counter, const pat_str *subjects,
 
 static void read_series(pat__op *op, const pat__replies *replies) {
     const series_op *const self = (series_op *)op;
-    const pat__calendar *const calendar = &((const pat__dated *)op->handle)->calendar;
+    const pat__calendar *const calendar = &((const pat__periodic *)op->handle)->calendar;
     pat_counter_point *const points = self->points.array;
     bool exists = false;
     for (size_t i = 0; i < replies->count; i++) {
@@ -80,8 +80,8 @@ pat_op pat_counter_series(const pat_counter *counter, pat_str subject, int perio
                                       .step = read_series,
                                       .end = pat__array_end};
     pat__op *const op = pat__op_new(&kind, counter, NULL);
-    pat__moment moment;
-    if (pat__dated_begin(op, subject, periods, &moment)) {
+    pat__period_time moment;
+    if (pat__periodic_begin(op, subject, periods, &moment)) {
         ((series_op *)op)->first_period = moment.chosen - periods + 1;
         for (int ago = periods - 1; ago >= 0; ago--)
             send_get(op, moment.chosen - ago, subject);

@@ -43,8 +43,8 @@ static bool check_total(pat__op *op, const pat_total *totals, size_t index, pat_
 }
 
 static bool begin(pat__op *op, pat_str subject, const void *array, size_t count,
-                  pat__moment *moment) {
-    return pat__dated_begin(op, subject, 1, moment) &&
+                  pat__period_time *moment) {
+    return pat__periodic_begin(op, subject, 1, moment) &&
            pat__check_array(op, "the list of totals", array, count) &&
            pat__check_range(op, "the number of totals", (int64_t)count, 1, PAT_MAX_TOTALS);
 }
@@ -86,7 +86,7 @@ static void add_request_digest(pat__op *op, const pat_total *deltas, size_t coun
 
 static void add(pat__op *op, pat_str subject, const pat_total *deltas, size_t count,
                 const pat_str *idempotency_key) {
-    pat__moment moment;
+    pat__period_time moment;
     pat__range ranges[PAT_MAX_TOTALS];
     if (!begin(op, subject, deltas, count, &moment) ||
         (idempotency_key && !pat__check_idempotency_key(op, *idempotency_key)))
@@ -141,13 +141,13 @@ pat_op pat_counter_set_totals(const pat_counter *counter, pat_str subject, const
     static const pat__op_kind kind = {
         .name = "counter_set_totals", .handle = "counter", .step = pat__step_count};
     pat__op *const op = pat__op_new(&kind, counter, NULL);
-    pat__moment moment;
+    pat__period_time moment;
     pat__range range;
     if (!begin(op, subject, totals, count, &moment))
         return pat__op_ready(op);
     pat__call(op, &set_totals_lua);
     pat__counter_key(op, PAT__TOTALS_KEY, moment.chosen, subject);
-    pat__dated_expiry(op, &counter->dated, &moment);
+    pat__periodic_expiry(op, &counter->periodic, &moment);
     pat__arg_int(op, ttl_ms);
     for (size_t i = 0; i < count && check_total(op, totals, i, &range) &&
                        pat__counter_check_set(op, totals[i].value, range, ttl_ms);
@@ -160,7 +160,7 @@ pat_op pat_counter_set_totals(const pat_counter *counter, pat_str subject, const
 
 static bool send_names(pat__op *op, pat_effect effect, const char *command, pat_str subject,
                        const pat_str *names, size_t count) {
-    pat__moment moment;
+    pat__period_time moment;
     pat__range range;
     if (!begin(op, subject, names, count, &moment))
         return false;
@@ -195,7 +195,7 @@ pat_op pat_counter_get_totals(const pat_counter *counter, pat_str subject, const
     if (send_names(op, PAT_READS, "HMGET", subject, names, count) && counter->must_exist) {
         pat_str *const kept = pat__op_alloc(op, count * sizeof *kept);
         for (size_t i = 0; kept && i < count; i++)
-            kept[i] = pat__op_keep(op, &names[i], 1);
+            kept[i] = pat__op_copy(op, &names[i], 1);
         ((get_op *)op)->names = kept;
     }
     return pat__array_ready(op, values, count, sizeof *values);
@@ -253,7 +253,7 @@ static void read_list(pat__op *op, const pat__replies *replies) {
     *(pat_totals *)op->out = (pat_totals){.totals = totals, .count = count};
     char *text = (char *)(totals + count);
     for (size_t i = 0; i < count; i++) {
-        totals[i].name = pat__place(&text, pat__string_at(fields, 2 * i));
+        totals[i].name = pat__copy_and_advance(&text, pat__string_at(fields, 2 * i));
         pat__counter_read(op, fields->element[2 * i + 1], &totals[i].value);
     }
     qsort(totals, count, sizeof *totals, by_name);
@@ -266,8 +266,8 @@ pat_op pat_counter_list_totals(const pat_counter *counter, pat_str subject, pat_
                                       .step = read_list,
                                       .clear = clear_totals};
     pat__op *const op = pat__op_new(&kind, counter, out);
-    pat__moment moment;
-    if (pat__dated_begin(op, subject, 1, &moment)) {
+    pat__period_time moment;
+    if (pat__periodic_begin(op, subject, 1, &moment)) {
         pat__call(op, &list_totals_lua);
         pat__counter_key(op, PAT__TOTALS_KEY, moment.chosen, subject);
         pat__arg_int(op, PAT_MAX_BATCH);

@@ -27,7 +27,7 @@ static void read_receipt(pat__op *op, const pat__replies *replies) {
     receipt->repeated = read_outcome(op, replies->at[0], &receipt->value);
 }
 
-static void add_guarded(pat__op *op, const pat__moment *moment, pat_str subject, int64_t delta,
+static void add_guarded(pat__op *op, const pat__period_time *moment, pat_str subject, int64_t delta,
                         const pat_str *idempotency_key) {
     const pat_counter *const counter = op->handle;
     pat__call(op, &add_guarded_lua);
@@ -45,14 +45,14 @@ pat_op pat_counter_add(const pat_counter *counter, pat_str subject, int64_t delt
     static const pat__op_kind kind = {
         .name = "counter_add", .handle = "counter", .out_size = sizeof *value, .step = read_value};
     pat__op *const op = pat__op_new(&kind, counter, value);
-    pat__moment moment;
-    if (!pat__dated_begin(op, subject, 1, &moment))
+    pat__period_time moment;
+    if (!pat__periodic_begin(op, subject, 1, &moment))
         return pat__op_ready(op);
     if (counter->guarded) {
         add_guarded(op, &moment, subject, delta, NULL);
     } else {
         pat__call(op, &add_lua);
-        pat__dated_expiry(op, &counter->dated, &moment);
+        pat__periodic_expiry(op, &counter->periodic, &moment);
         pat__item(op);
         pat__counter_key(op, PAT__COUNTER_KEY, moment.chosen, subject);
         pat__arg_int(op, delta);
@@ -67,16 +67,16 @@ pat_op pat_counter_add_once(const pat_counter *counter, pat_str subject, int64_t
                                       .out_size = sizeof *out,
                                       .step = read_receipt};
     pat__op *const op = pat__op_new(&kind, counter, out);
-    pat__moment moment;
-    if (pat__dated_begin(op, subject, 1, &moment) &&
+    pat__period_time moment;
+    if (pat__periodic_begin(op, subject, 1, &moment) &&
         pat__check_idempotency_key(op, idempotency_key))
         add_guarded(op, &moment, subject, delta, &idempotency_key);
     return pat__op_ready(op);
 }
 
 static pat_op set(pat__op *op, pat_str subject, int64_t value, int64_t ttl_ms, bool only_new) {
-    pat__moment moment;
-    if (!pat__dated_begin(op, subject, 1, &moment))
+    pat__period_time moment;
+    if (!pat__periodic_begin(op, subject, 1, &moment))
         return pat__op_ready(op);
     const pat_counter *const counter = op->handle;
     if (pat__counter_check_set(op, value, counter->range, ttl_ms)) {
@@ -86,7 +86,7 @@ static pat_op set(pat__op *op, pat_str subject, int64_t value, int64_t ttl_ms, b
         if (ttl_ms > 0)
             pat__arg_int(op, -ttl_ms);
         else
-            pat__dated_expiry(op, &counter->dated, &moment);
+            pat__periodic_expiry(op, &counter->periodic, &moment);
         pat__arg_int(op, only_new);
         if (only_new)
             pat__repeat_if_unread(op);
@@ -122,8 +122,8 @@ pat_op pat_counter_delete(const pat_counter *counter, pat_str subject, bool *exi
                                       .out_size = sizeof *existed,
                                       .step = read_deleted};
     pat__op *const op = pat__op_new(&kind, counter, existed);
-    pat__moment moment;
-    if (pat__dated_begin(op, subject, 1, &moment)) {
+    pat__period_time moment;
+    if (pat__periodic_begin(op, subject, 1, &moment)) {
         pat__send(op, PAT_WRITES, "GETDEL"); /* Unlike DEL, it spares keys of other types. */
         pat__counter_key(op, PAT__COUNTER_KEY, moment.chosen, subject);
     }

@@ -56,7 +56,7 @@ static pat_str either(pat_str first, pat_str second) {
 
 static pat_str place_word(char **cursor, pat_str word) {
     word.len = word.len < LONGEST_WORD ? word.len : LONGEST_WORD;
-    return pat__place(cursor, word);
+    return pat__copy_and_advance(cursor, word);
 }
 
 static void read_memory(pat_server_health *server, const redisReply *info,
@@ -174,7 +174,7 @@ static void ask_primaries(pat__op *op, const pat__replies *replies) {
         }
         pat__reply_text(owner->element[0], &host);
         const pat_str address =
-            pat__op_keep(op, PAT__PARTS(host, PAT__LIT(":"), pat__format_int(&digits, port)));
+            pat__op_copy(op, PAT__PARTS(host, PAT__LIT(":"), pat__format_int(&digits, port)));
         if (!is_among(address, self->addresses, count)) {
             self->addresses[count++] = address;
             ask_server(op, (int)first);

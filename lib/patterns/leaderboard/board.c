@@ -69,8 +69,8 @@ pat_leaderboard *pat_leaderboard_new(const pat_leaderboard_options *options, pat
     board->half_life_ms = pat__max(options->half_life_ms, 0);
     char *text = pat__handle_extra(board, sizeof *board);
     if (key.ptr) {
-        board->handle.prefix = pat__place(&text, key);
-        board->handle.lane = pat__hash(key);
+        board->handle.prefix = pat__copy_and_advance(&text, key);
+        board->handle.ordering_key = pat__hash(key);
     }
     if (data_name.ptr) {
         pat__join(text, PAT__PARTS(data_name, data_suffix));

@@ -18,7 +18,7 @@ struct pat_leaderboard {
 /* One period of a board: what an operation works on. */
 typedef struct {
     const pat_leaderboard *board;
-    pat__moment moment;
+    pat__period_time moment;
     int64_t expires_ms; /* 0: never. */
     pat__period_text label;
     size_t label_length;

@@ -65,9 +65,9 @@ static void copy_out(pat__page_op *self) {
     char *text = (char *)(entries + page->count);
     for (size_t i = 0; i < page->count; i++) {
         entries[i] = self->picks[i].entry;
-        entries[i].member = pat__place(&text, entries[i].member);
+        entries[i].member = pat__copy_and_advance(&text, entries[i].member);
         if (entries[i].data.ptr)
-            entries[i].data = pat__place(&text, entries[i].data);
+            entries[i].data = pat__copy_and_advance(&text, entries[i].data);
     }
 }
 
@@ -178,7 +178,7 @@ static bool was_refused(pat__page_op *self, const pat__replies *replies) {
             self->data_apart = true;
             send_query(&self->op, NULL);
         } else {
-            pat__describe_refusal(replies->at[i], &refusal);
+            pat__describe_server_error(replies->at[i], &refusal);
             pat__op_fail_as(&self->op, &refusal);
         }
         return true;
@@ -244,7 +244,7 @@ void pat__page_ask(pat__page_op *self, pat__page_query query) {
         return;
     char *text = (char *)(args + count);
     for (size_t i = 0; i < count; i++)
-        args[i] = pat__place(&text, query.args[i]);
+        args[i] = pat__copy_and_advance(&text, query.args[i]);
     self->query = query;
     self->query.args = args;
     self->op.step = send_query; /* Only a step knows the topology. */

@@ -167,7 +167,7 @@ pat_op pat_leaderboard_merged_rank(const pat_leaderboard *const *boards, size_t 
             pat__op_fail(&self->op, PAT_EINVAL,
                          "a dense rank across boards would have to read every distinct score; "
                          "rank a union of them instead");
-        self->member = pat__op_keep(&self->op, &member, 1);
+        self->member = pat__op_copy(&self->op, &member, 1);
         for (size_t i = 0; i < board_count; i++)
             ask_rank(&self->op, &self->boards.views[i], member);
     }

@@ -122,7 +122,7 @@ static void carry_batch(pat__op *op, const pat__replies *replies) {
         return;
     }
     if (self->at_start && rows->elements > 0)
-        self->first_member = pat__op_keep(op, PAT__PARTS(pat__string_at(rows, MEMBER)));
+        self->first_member = pat__op_copy(op, PAT__PARTS(pat__string_at(rows, MEMBER)));
     /* Scanning again does no harm, as the draft knows whom it has seen. A board whose members keep
      * leaving would never look sound. */
     const bool again = unsound && self->rescans++ < MOST_RESCANS;
@@ -142,11 +142,11 @@ static bool name_draft(union_op *self) {
     if (!pat__random(op, token, sizeof token))
         return false;
     self->draft =
-        pat__op_keep(op, PAT__PARTS(PAT__LIT(":union-"), pat__base64(text, token, sizeof token)));
+        pat__op_copy(op, PAT__PARTS(PAT__LIT(":union-"), pat__base64(text, token, sizeof token)));
     /* Only an adopted key can have a brace that is no hash tag. */
     const pat_str key = self->into.board->handle.prefix;
     const pat_str beside =
-        pat__op_keep(op, PAT__PARTS(key, self->draft, PAT__LIT("{"), key, PAT__LIT("}")));
+        pat__op_copy(op, PAT__PARTS(key, self->draft, PAT__LIT("{"), key, PAT__LIT("}")));
     return pat__op_ok(op) &&
            (pat__key_slot(beside) == pat__key_slot(key) ||
             pat__op_fail(op, PAT_EINVAL, "a stray brace in the key keeps others out of its slot"));
@@ -182,7 +182,7 @@ pat_op pat_leaderboard_union(const pat_leaderboard *into, const pat_weighted_boa
     if (pat__op_ok(self) && pat__check_range(&self->op, "ttl_ms", ttl_ms, 0, PAT_MAX_DURATION_MS) &&
         pat__board_open(&self->op, into, &self->into) && open_sources(self, sources, count) &&
         name_draft(self)) {
-        self->op.lane = 0; /* It keeps its order with the sources' operations too. */
+        self->op.ordering_key = 0; /* It keeps its order with the sources' operations too. */
         self->ttl_ms = ttl_ms;
         scan(self, PAT__LIT("0"));
     }

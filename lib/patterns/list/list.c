@@ -94,7 +94,7 @@ static void read_items(pat__op *op, const pat__replies *replies) {
     pat_str key;
     const redisReply *popped;
     size_t bytes = 0;
-    if (pat__keep_asking(op, replies, ask_for_items))
+    if (pat__poll_again(op, replies, ask_for_items))
         return;
     if (!pat__reply_unpack(replies->at[0], "sa", &key, &popped) ||
         !pat__reply_strings(popped, &bytes) || popped->elements > ((pop *)op)->max) {
@@ -106,7 +106,7 @@ static void read_items(pat__op *op, const pat__replies *replies) {
         return;
     char *text = (char *)(items + popped->elements);
     for (size_t i = 0; i < popped->elements; i++)
-        items[i] = pat__place(&text, pat__string_at(popped, i));
+        items[i] = pat__copy_and_advance(&text, pat__string_at(popped, i));
     *(pat_items *)op->out = (pat_items){.items = items, .count = popped->elements};
 }
 

@@ -52,7 +52,7 @@ static void call_as_owner(pat__op *op, const pat__script *script, pat_str subjec
     pat__call(op, script);
     pat__arg_int(op, lessor->lease_ms);
     if (acquires)
-        pat__arg_int(op, pat__op_patience_left(op) > 0);
+        pat__arg_int(op, pat__op_wait_left_ms(op) > 0);
     if (acquires && lessor->permits > 0)
         pat__arg_int(op, lessor->permits);
     pat__item(op);
@@ -127,12 +127,12 @@ pat_op pat__lease_acquire(const pat__op_kind *kind, const pat__lessor *lessor, p
     if (pat__op_ok(op) && pat__check_subject(op, lessor->recipe->subject, subject) &&
         pat__check_range(op, "wait_ms", wait_ms, 0, PAT_MAX_DURATION_MS) &&
         name_owner(self, owner)) {
-        self->subject = pat__op_keep(op, &subject, 1);
-        op->patience_ms = wait_ms;
+        self->subject = pat__op_copy(op, &subject, 1);
+        op->max_wait_ms = wait_ms;
         if (wait_ms > 0) {
             pat__lease_key key = {0};
             lessor->recipe->name_key(lessor, subject, &key);
-            op->channel = pat__op_keep(op, key.parts, PAT__COUNT(key.parts));
+            op->channel = pat__op_copy(op, key.parts, PAT__COUNT(key.parts));
         }
         try_to_acquire(op, NULL);
     }

@@ -15,7 +15,7 @@ static void name_lock(const pat__lessor *locks, pat_str resource, pat__lease_key
     key->parts[0] = locks->handle.prefix;
     key->parts[1] = PAT__LIT("{");
     key->parts[SHARD_PART] =
-        pat__place(&text, pat__format_int(&digits, pat__key_slot(resource) % SHARDS));
+        pat__copy_and_advance(&text, pat__format_int(&digits, pat__key_slot(resource) % SHARDS));
     key->parts[3] = PAT__LIT("}");
     key->parts[4] = resource;
 }

@@ -52,7 +52,7 @@ static void finish(pat__combine_op *self) {
     if (self->ttl_ms > 0)
         pat__arg_int(op, -self->ttl_ms);
     else
-        pat__dated_expiry(op, op->handle, &self->moment);
+        pat__periodic_expiry(op, op->handle, &self->moment);
     op->step = read_published;
 }
 

@@ -24,7 +24,7 @@ typedef struct {
     int64_t size, size_before_walk; /* Of the result so far. */
 
     pat_str target, draft; /* Empty if the result is only counted. */
-    pat__moment moment;
+    pat__period_time moment;
     int64_t ttl_ms;
 
     bool clock_was_read;

@@ -2,11 +2,11 @@
 #ifndef PAT__MEMBERSHIP_FAMILY_H
 #define PAT__MEMBERSHIP_FAMILY_H
 
-#include "core/dated.h"
+#include "core/periodic.h"
 #include "patterns/membership.h"
 
 struct pat_membership {
-    pat__dated dated;
+    pat__periodic periodic;
 };
 
 void pat__send_scan(pat__op *op, const pat_str *key_parts, size_t part_count, int64_t cursor,

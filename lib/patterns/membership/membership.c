@@ -3,7 +3,7 @@
 
 pat_membership *pat_membership_new(const pat_membership_options *options, pat_error *err) {
     return PAT__OPTIONS_GIVEN(options, err)
-               ? PAT__DATED_NEW(sizeof(pat_membership), 0, options, "set", err)
+               ? PAT__PERIODIC_NEW(sizeof(pat_membership), 0, options, "set", err)
                : NULL;
 }
 
@@ -18,11 +18,11 @@ static void read_changed(pat__op *op, const pat__replies *replies) {
 }
 
 static bool send_on_set(pat__op *op, pat_effect effect, const char *command, pat_str subject) {
-    pat__moment moment;
-    if (!pat__dated_begin(op, subject, 1, &moment))
+    pat__period_time moment;
+    if (!pat__periodic_begin(op, subject, 1, &moment))
         return false;
     pat__send(op, effect, command);
-    pat__dated_key(op, op->handle, moment.chosen, subject);
+    pat__periodic_key(op, op->handle, moment.chosen, subject);
     return true;
 }
 
@@ -33,7 +33,7 @@ pat_op pat_membership_add(const pat_membership *family, pat_str subject, const p
                                       .out_size = sizeof *added,
                                       .step = read_changed};
     pat__op *const op = pat__op_new(&kind, family, added);
-    pat__dated_add(op, "SADD", subject, members, count);
+    pat__periodic_add(op, "SADD", subject, members, count);
     return pat__op_ready(op);
 }
 
@@ -44,11 +44,11 @@ pat_op pat_membership_remove(const pat_membership *family, pat_str subject, cons
                                       .out_size = sizeof *removed,
                                       .step = read_changed};
     pat__op *const op = pat__op_new(&kind, family, removed);
-    pat__moment moment;
-    if (pat__dated_begin(op, subject, 1, &moment) &&
+    pat__period_time moment;
+    if (pat__periodic_begin(op, subject, 1, &moment) &&
         pat__check_strings(op, "members", members, count, PAT_MAX_SUBJECT) && count > 0) {
         pat__send(op, PAT_WRITES, "SREM");
-        pat__dated_key(op, &family->dated, moment.chosen, subject);
+        pat__periodic_key(op, &family->periodic, moment.chosen, subject);
         for (size_t i = 0; i < count; i++)
             PAT__ARG(op, members[i]);
         pat__repeat_if_unread(op);
@@ -85,7 +85,7 @@ pat_op pat_membership_delete(const pat_membership *family, pat_str subject, bool
                                       .out_size = sizeof *existed,
                                       .step = pat__step_flag};
     pat__op *const op = pat__op_new(&kind, family, existed);
-    pat__dated_delete(op, subject);
+    pat__periodic_delete(op, subject);
     return pat__op_ready(op);
 }
 
@@ -131,7 +131,7 @@ static void read_page(pat__op *op, const pat__replies *replies) {
     page->count = found->elements;
     char *text = (char *)(members + page->count);
     for (size_t i = 0; i < page->count; i++)
-        members[i] = pat__place(&text, pat__string_at(found, i));
+        members[i] = pat__copy_and_advance(&text, pat__string_at(found, i));
 }
 
 pat_op pat_membership_scan(const pat_membership *family, pat_str subject, int64_t cursor,
@@ -142,13 +142,14 @@ pat_op pat_membership_scan(const pat_membership *family, pat_str subject, int64_
                                       .step = read_page,
                                       .clear = clear_page};
     pat__op *const op = pat__op_new(&kind, family, out);
-    pat__moment moment;
+    pat__period_time moment;
     pat__period_text text;
-    if (pat__dated_begin(op, subject, 1, &moment) &&
+    if (pat__periodic_begin(op, subject, 1, &moment) &&
         pat__check_range(op, "cursor", cursor, 0, INT64_MAX) &&
         pat__check_range(op, "size", (int64_t)size, 1, PAT_MAX_BATCH))
-        pat__send_scan(op,
-                       PAT__PARTS(PAT__DATED_PARTS(&family->dated, moment.chosen, subject, &text)),
-                       cursor, size);
+        pat__send_scan(
+            op,
+            PAT__PARTS(PAT__PERIODIC_KEY_PARTS(&family->periodic, moment.chosen, subject, &text)),
+            cursor, size);
     return pat__op_ready(op);
 }

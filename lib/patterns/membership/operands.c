@@ -19,26 +19,26 @@ static pat__calendar stopped_calendar(pat__combine_op *self, pat__calendar calen
 }
 
 /* Returns the set's key, which the operation keeps. moment->chosen becomes its period. */
-static pat_str key_of(pat__combine_op *self, const pat_set *set, pat__moment *moment) {
+static pat_str key_of(pat__combine_op *self, const pat_set *set, pat__period_time *moment) {
     pat__op *const op = &self->op;
     pat__period_text text;
     if (!pat__check_given(op, "a set's family", set->family) ||
         !pat__check_subject(op, "a set's subject", set->subject))
         return PAT__LIT("");
-    const pat__dated *const dated = &set->family->dated;
-    const pat__calendar calendar = stopped_calendar(self, dated->calendar);
+    const pat__periodic *const periodic = &set->family->periodic;
+    const pat__calendar calendar = stopped_calendar(self, periodic->calendar);
     if (!pat__check_range(op, "periods_ago", set->periods_ago, 0,
                           calendar.period == PAT_ALL_TIME ? 0 : PAT_MAX_BATCH - 1) ||
         !pat__calendar_read_kept(op, &calendar, set->periods_ago + 1, moment))
         return PAT__LIT("");
     self->clock_was_read = true;
-    self->clock = dated->calendar.clock;
+    self->clock = periodic->calendar.clock;
     self->now_ms = moment->now_ms;
     moment->chosen -= set->periods_ago;
-    if (dated->handle.lane != op->lane)
-        op->lane = 0;
-    return pat__op_keep(op,
-                        PAT__PARTS(PAT__DATED_PARTS(dated, moment->chosen, set->subject, &text)));
+    if (periodic->handle.ordering_key != op->ordering_key)
+        op->ordering_key = 0;
+    return pat__op_copy(
+        op, PAT__PARTS(PAT__PERIODIC_KEY_PARTS(periodic, moment->chosen, set->subject, &text)));
 }
 
 static pat_op combine(pat__combine_op *self, pat__combination how, const pat_set *sets,
@@ -52,7 +52,7 @@ static pat_op combine(pat__combine_op *self, pat__combination how, const pat_set
     self->combination = how;
     self->count = count;
     for (size_t i = 0; i < count && pat__op_ok(op); i++) {
-        pat__moment moment;
+        pat__period_time moment;
         self->sources[i].key = key_of(self, &sets[i], &moment);
         pat__send(op, PAT_READS, "SCARD");
         PAT__KEY(op, self->sources[i].key);
@@ -72,8 +72,8 @@ static pat__combine_op *begin_storing(const pat__op_kind *kind, pat_set into, in
     self->target = key_of(self, &into, &self->moment);
     if (pat__op_ok(op) && pat__check_range(op, "ttl_ms", ttl_ms, 0, PAT_MAX_DURATION_MS) &&
         pat__random(op, id, sizeof id))
-        self->draft = pat__op_keep(
-            op, PAT__PARTS(into.family->dated.handle.prefix, PAT__LIT("-draft."),
+        self->draft = pat__op_copy(
+            op, PAT__PARTS(into.family->periodic.handle.prefix, PAT__LIT("-draft."),
                            pat__base64(text, id, sizeof id), PAT__SUBJECT_TAG(into.subject)));
     return self;
 }

@@ -84,7 +84,7 @@ bool pat__walk_read(pat__op *op, pat__walk *walk, const pat__replies *replies) {
     if (walk->pages++ == 0 && walk->cursor != 0) {
         walk->witness_count = pat__min_size(walk->count, PAT__WITNESSES);
         for (size_t i = 0; i < walk->witness_count; i++)
-            walk->witnesses[i] = pat__op_keep(op, &members[i], 1);
+            walk->witnesses[i] = pat__op_copy(op, &members[i], 1);
     }
     return pat__op_ok(op);
 }

@@ -164,7 +164,7 @@ static void read_roster(pat__op *op, const pat__replies *replies) {
             pat__op_fail(op, PAT_EDATA, "the room holds a score that is not a time");
         else if (deadline_ms >= (double)now_ms + 1)
             attendees[page->count++] =
-                (pat_attendee){.member = pat__place(&text, pat__string_at(rows, 2 * i)),
+                (pat_attendee){.member = pat__copy_and_advance(&text, pat__string_at(rows, 2 * i)),
                                .remaining_ms = (int64_t)deadline_ms - now_ms};
     }
 }

@@ -43,9 +43,9 @@ static bool read_job(pat_job *job, pat_str id, pat_str record, pat_str payload, 
                      .died_ms = dead ? number_in(record, STAMP_AT, REASON_AT) / 1000 : 0,
                      .receipt = {*text, PAT__LEASE_TOKEN_LENGTH + id.len}};
     *text = pat__join(*text, &(pat_str){record.ptr + LEASE_TOKEN_AT, PAT__LEASE_TOKEN_LENGTH}, 1);
-    job->id = pat__place(text, id);
-    job->payload = pat__place(text, payload);
-    job->reason = pat__place(text, pat__skip(record, REASON_AT));
+    job->id = pat__copy_and_advance(text, id);
+    job->payload = pat__copy_and_advance(text, payload);
+    job->reason = pat__copy_and_advance(text, pat__skip(record, REASON_AT));
     if (dead)
         job->receipt = PAT__LIT("");
     return true;

@@ -37,7 +37,7 @@ static void try_to_reserve(pat__op *op, const pat__replies *none) {
     PAT__ARG(op, pat__base64(text, token, sizeof token));
     pat__arg_int(op, queue->max_attempts);
     pat__arg_int(op, queue->max_dead);
-    pat__arg_int(op, pat__op_patience_left(op) > 0);
+    pat__arg_int(op, pat__op_wait_left_ms(op) > 0);
 }
 
 static void read_reserved(pat__op *op, const pat__replies *replies) {
@@ -78,7 +78,7 @@ pat_op pat__queue_reserve(const pat_queue *queue, size_t max, int64_t wait_ms, p
         pat__check_range(op, "wait_ms", wait_ms, 0, PAT_MAX_DURATION_MS)) {
         ((reserve_op *)op)->max = (int64_t)max;
         ((reserve_op *)op)->until_ms = until_ms;
-        op->patience_ms = wait_ms;
+        op->max_wait_ms = wait_ms;
         if (wait_ms > 0)
             op->channel = queue->channel;
         try_to_reserve(op, NULL);

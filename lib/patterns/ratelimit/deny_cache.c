@@ -11,7 +11,7 @@ enum { WAYS = 4, DEFAULT_CAPACITY = 10000, MAX_CAPACITY = 100000000, PATIENT_TRI
 
 typedef struct {
     pat__subject_id id;
-    uint64_t rule, tally;
+    uint64_t rule, summary;
     int64_t cost, remaining;
     /* The earliest that each can be true. slack_ms later it is true for certain. */
     int64_t retry_ms, more_ms, reset_ms, slack_ms;
@@ -122,7 +122,7 @@ void pat__deny_cache_add(const pat_ratelimit *limiter, pat__subject_id id, int64
                          int64_t asked_ms, int64_t answered_ms, const pat_verdict *verdict) {
     const denial entry = {.id = id,
                           .rule = rule_of(limiter),
-                          .tally = tally_of(limiter),
+                          .summary = tally_of(limiter),
                           .cost = cost,
                           .remaining = verdict->remaining,
                           .retry_ms = asked_ms + verdict->retry_after_ms,
@@ -147,12 +147,12 @@ void pat__deny_cache_add(const pat_ratelimit *limiter, pat__subject_id id, int64
 }
 
 /* A tally of 0 stands for all. */
-static void drop(const pat_ratelimit *limiter, pat__subject_id id, uint64_t tally, int tries) {
+static void drop(const pat_ratelimit *limiter, pat__subject_id id, uint64_t summary, int tries) {
     bucket *const place = lock_bucket(limiter, id, tries);
     if (!place)
         return;
     for (denial *way = place->ways; way < place->ways + WAYS; way++)
-        if (concerns(way, id) && (tally == 0 || way->tally == tally))
+        if (concerns(way, id) && (summary == 0 || way->summary == summary))
             *way = (denial){0};
     unlock_bucket(place);
 }

@@ -57,9 +57,9 @@ pat_ratelimit *pat_ratelimit_new(const pat_ratelimit_options *options, pat_error
     limiter->blocks = options->blocks || limiter->block_ms > 0;
     limiter->fail_open = options->fail_open;
     limiter->clock = options->clock;
-    limiter->group = pat__place(&text, group);
-    limiter->policy = policy.len > 0 ? pat__place(&text, policy) : limiter->handle.name;
-    limiter->handle.companion = limiter->cache = options->deny_cache;
+    limiter->group = pat__copy_and_advance(&text, group);
+    limiter->policy = policy.len > 0 ? pat__copy_and_advance(&text, policy) : limiter->handle.name;
+    limiter->handle.dependency = limiter->cache = options->deny_cache;
     if (limiter->cache)
         pat__handle_retain(limiter->cache);
     return limiter;

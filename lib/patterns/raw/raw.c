@@ -104,9 +104,9 @@ pat_script *pat_script_new(pat_effect effect, pat_str source, pat_error *err) {
     if (!made)
         return NULL;
     char *text = pat__handle_extra(made, sizeof *made);
-    made->handle.lane = 0; /* It may touch any key. */
-    made->script =
-        (pat__script){.source = pat__place(&text, source), .effect = effect, .foreign = true};
+    made->handle.ordering_key = 0; /* It may touch any key. */
+    made->script = (pat__script){
+        .source = pat__copy_and_advance(&text, source), .effect = effect, .user_supplied = true};
     pat__script_sha(made->script.sha, source);
     return made;
 }

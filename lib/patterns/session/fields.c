@@ -66,7 +66,7 @@ static void read_taken(pat__op *op, const pat__replies *replies) {
     }
     char *text = pat__op_alloc_result(op, field.value.len + 1);
     if (text)
-        taken->value = pat__place(&text, field.value);
+        taken->value = pat__copy_and_advance(&text, field.value);
 }
 
 void pat_session_taken_clear(pat_session_taken *taken) {

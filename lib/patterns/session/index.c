@@ -23,7 +23,7 @@ pat_str *pat__session_entries(pat__op *op, const redisReply *reply) {
     pat_str *const entries = pat__op_alloc(op, reply->elements * sizeof *entries + bytes);
     char *text = entries ? (char *)(entries + reply->elements) : NULL;
     for (size_t i = 0; entries && i < reply->elements; i++) {
-        entries[i] = pat__place(&text, pat__string_at(reply, i));
+        entries[i] = pat__copy_and_advance(&text, pat__string_at(reply, i));
         if (entries[i].len != PAT__HANDLE_LENGTH + PAT__KEY_DIGEST_LENGTH) {
             pat__op_fail(
                 op, PAT_EDATA,

@@ -183,7 +183,7 @@ static void read_old(pat__op *op, const pat__replies *replies) {
         return;
     self->has_old = pat__session_read(op, replies->at[0], &old);
     if (self->has_old && pat__equal(old.user, self->user))
-        self->replaced = pat__op_keep(op, &old.handle, 1);
+        self->replaced = pat__op_copy(op, &old.handle, 1);
     if (!self->has_old || check_room(self, &old))
         create(self);
 }
@@ -213,7 +213,7 @@ static pat_op begin(const pat__op_kind *kind, const pat_sessions *store, pat_str
     if (!pat__op_ok(op) || !pat__check_subject(op, "user", user) ||
         (lifetime && !keep_lifetime(self, lifetime)))
         return pat__op_ready(op);
-    self->user = pat__op_keep(op, &user, 1);
+    self->user = pat__op_copy(op, &user, 1);
     self->fields = pat__session_keep_fields(op, fields, count);
     self->count = count;
     self->replaced = PAT__LIT("");

@@ -103,17 +103,18 @@ bool pat__session_fill(pat__op *op, pat_session *session, const pat__session_id 
     pat_session_clear(session);
     session->found = true;
     session->fields = fields;
-    session->id = pat__place(&text, id ? (pat_str){id->text, sizeof id->text} : PAT__LIT(""));
-    session->csrf_token = pat__place(&text, id ? record->csrf : PAT__LIT(""));
-    session->user = pat__place(&text, record->user);
-    session->handle = pat__place(&text, record->handle);
+    session->id =
+        pat__copy_and_advance(&text, id ? (pat_str){id->text, sizeof id->text} : PAT__LIT(""));
+    session->csrf_token = pat__copy_and_advance(&text, id ? record->csrf : PAT__LIT(""));
+    session->user = pat__copy_and_advance(&text, record->user);
+    session->handle = pat__copy_and_advance(&text, record->handle);
     session->ttl_ms = record->granted_ms;
     session->created_ms = record->created_us / 1000;
     session->renewed_ms = session->created_ms + record->renewed_ms;
     pat_field field;
     for (size_t at = 0; pat__session_next_field(record, &at, &field); session->field_count++) {
-        fields[session->field_count].name = pat__place(&text, field.name);
-        fields[session->field_count].value = pat__place(&text, field.value);
+        fields[session->field_count].name = pat__copy_and_advance(&text, field.name);
+        fields[session->field_count].value = pat__copy_and_advance(&text, field.value);
     }
     return true;
 }

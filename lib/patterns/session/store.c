@@ -109,8 +109,8 @@ const pat_field *pat__session_keep_fields(pat__op *op, const pat_field *fields, 
     pat_field *const copy = valid ? pat__op_alloc(op, count * (sizeof *copy + 2) + bytes) : NULL;
     char *text = copy ? (char *)(copy + count) : NULL;
     for (size_t i = 0; copy && i < count; i++) {
-        copy[i].name = pat__place(&text, fields[i].name);
-        copy[i].value = pat__place(&text, fields[i].value);
+        copy[i].name = pat__copy_and_advance(&text, fields[i].name);
+        copy[i].value = pat__copy_and_advance(&text, fields[i].value);
     }
     return copy;
 }

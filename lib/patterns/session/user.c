@@ -29,7 +29,7 @@ static bool begin(user_op *self, pat_str user, int64_t last_rank) {
         return false;
     if (user.len == 0)
         return pat__op_fail(op, PAT_EINVAL, "user is empty: anonymous sessions belong to no user");
-    self->user = pat__op_keep(op, &user, 1);
+    self->user = pat__op_copy(op, &user, 1);
     self->on_index = op->kind->step;
     self->last_rank = last_rank;
     pat__session_user_tag(self->tag, user);
@@ -70,7 +70,7 @@ pat_op pat_session_revoke(const pat_sessions *store, pat_str user, pat_str handl
                                       .step = revoke_listed};
     user_op *const self = pat__op_new(&kind, store, found);
     if (begin(self, user, -1) && pat__check_subject(&self->kept.op, "handle", handle)) {
-        self->handle = pat__op_keep(&self->kept.op, &handle, 1);
+        self->handle = pat__op_copy(&self->kept.op, &handle, 1);
         ask_index(self);
     }
     return pat__op_ready(self);
@@ -97,7 +97,7 @@ static void read_kept(pat__op *op, const pat__replies *replies) {
     if (pat__session_follow(&self->kept, replies->at[0]))
         return;
     if (pat__session_read(op, replies->at[0], &record) && pat__equal(record.user, self->user))
-        self->handle = pat__op_keep(op, &record.handle, 1);
+        self->handle = pat__op_copy(op, &record.handle, 1);
     ask_index(self);
 }
 

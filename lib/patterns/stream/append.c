@@ -94,7 +94,7 @@ pat_op pat_stream_bury(const pat_stream *stream, pat_str group, const pat_stream
     if (pat__equal(dead->handle.name, stream->handle.name))
         pat__op_fail(op, PAT_EINVAL, "dead is the stream itself; give it another name");
 
-    ((burial *)op)->group = pat__op_keep(op, &group, 1);
+    ((burial *)op)->group = pat__op_copy(op, &group, 1);
     ((burial *)op)->id = entry->id;
     begin_append(op, dead);
     add_fields(op, entry->fields, entry->field_count);

@@ -31,8 +31,8 @@ bool pat__reading_as(pat__reading *self, pat_str group, pat_str consumer) {
     if (!pat__op_ok(self) || !pat__check_member(&self->op, "group", group) ||
         !pat__check_member(&self->op, "consumer", consumer))
         return false;
-    self->group = pat__op_keep(&self->op, &group, 1);
-    self->consumer = pat__op_keep(&self->op, &consumer, 1);
+    self->group = pat__op_copy(&self->op, &group, 1);
+    self->consumer = pat__op_copy(&self->op, &consumer, 1);
     return pat__op_ok(self);
 }
 
@@ -62,8 +62,8 @@ static bool measure(const redisReply *rows, size_t *field_count, size_t *bytes) 
 
 static void copy_fields(const redisReply *words, pat_field *fields, char **text) {
     for (size_t i = 0; i < words->elements / 2; i++) {
-        fields[i].name = pat__place(text, pat__string_at(words, 2 * i));
-        fields[i].value = pat__place(text, pat__string_at(words, 2 * i + 1));
+        fields[i].name = pat__copy_and_advance(text, pat__string_at(words, 2 * i));
+        fields[i].value = pat__copy_and_advance(text, pat__string_at(words, 2 * i + 1));
     }
 }
 

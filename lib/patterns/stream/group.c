@@ -131,7 +131,7 @@ static void read_info(pat__op *op, const pat__replies *replies) {
     char *text = (char *)(groups + rows->elements);
     for (size_t i = 0; i < rows->elements; i++) {
         read_group(rows->element[i], &groups[i]);
-        groups[i].name = pat__place(&text, groups[i].name);
+        groups[i].name = pat__copy_and_advance(&text, groups[i].name);
     }
     info->groups = groups;
     info->group_count = rows->elements;

@@ -80,7 +80,7 @@ static void ask_for_news(pat__op *op) {
 static void read_news(pat__op *op, const pat__replies *replies) {
     pat__reading *const self = (pat__reading *)op;
     ((pat_stream_entries *)op->out)->last = self->after;
-    if (pat__keep_asking(op, replies, ask_for_news))
+    if (pat__poll_again(op, replies, ask_for_news))
         return;
     /* RESP2 has an array of pairs where RESP3 has a map. */
     const redisReply *const reply = replies->at[0], *rows;

@@ -17,7 +17,7 @@ pat_stream *pat_stream_new(const pat_stream_options *options, pat_error *err) {
     if (!stream)
         return NULL;
     char *text = pat__handle_extra(stream, sizeof *stream);
-    stream->payload_field = pat__place(&text, field);
+    stream->payload_field = pat__copy_and_advance(&text, field);
     stream->max_length = pat__setting(options->max_length, 0, 0);
     stream->approximate = options->approximate;
     stream->max_payload = max_payload;

@@ -1,6 +1,6 @@
 #include "patterns/uniques.h"
 
-#include "core/dated.h"
+#include "core/periodic.h"
 #include "patterns/uniques/carry.lua.h"
 #include "patterns/uniques/store.lua.h"
 
@@ -8,7 +8,7 @@
 enum { PERIODS_PER_STEP = 48 };
 
 struct pat_uniques {
-    pat__dated dated;
+    pat__periodic periodic;
 };
 
 /* Goes through a range of the handle's periods. */
@@ -17,12 +17,12 @@ typedef struct {
     pat_str subject;
     int64_t next, last;
     const pat_uniques *into; /* Retained. NULL if the range is only counted. */
-    pat__moment into_moment;
+    pat__period_time into_moment;
 } range_op;
 
 pat_uniques *pat_uniques_new(const pat_uniques_options *options, pat_error *err) {
     return PAT__OPTIONS_GIVEN(options, err)
-               ? PAT__DATED_NEW(sizeof(pat_uniques), 0, options, "uniques", err)
+               ? PAT__PERIODIC_NEW(sizeof(pat_uniques), 0, options, "uniques", err)
                : NULL;
 }
 
@@ -40,7 +40,7 @@ pat_op pat_uniques_add(const pat_uniques *uniques, pat_str subject, const pat_st
     static const pat__op_kind kind = {
         .name = "uniques_add", .handle = "uniques", .step = read_added};
     pat__op *const op = pat__op_new(&kind, uniques, NULL);
-    pat__dated_add(op, "PFADD", subject, members, count);
+    pat__periodic_add(op, "PFADD", subject, members, count);
     return pat__op_ready(op);
 }
 
@@ -50,29 +50,29 @@ pat_op pat_uniques_delete(const pat_uniques *uniques, pat_str subject, bool *exi
                                       .out_size = sizeof *existed,
                                       .step = pat__step_flag};
     pat__op *const op = pat__op_new(&kind, uniques, existed);
-    pat__dated_delete(op, subject);
+    pat__periodic_delete(op, subject);
     return pat__op_ready(op);
 }
 
 static void add_next_keys(range_op *self) {
     for (int i = 0; i < PERIODS_PER_STEP && self->next <= self->last; i++)
-        pat__dated_key(&self->op, self->op.handle, self->next++, self->subject);
+        pat__periodic_key(&self->op, self->op.handle, self->next++, self->subject);
 }
 
 static pat__step_fn read_sketch;
 
 static void send_step(range_op *self, pat_str sketch) {
     pat__op *const op = &self->op;
-    const pat__dated *const from = op->handle;
+    const pat__periodic *const from = op->handle;
     const bool stores = self->into && self->last - self->next < PERIODS_PER_STEP;
     pat__call(op, stores ? &store_lua : &carry_lua);
     PAT__KEY(op, from->handle.prefix, PAT__LIT("-scratch"), PAT__SUBJECT_TAG(self->subject));
     add_next_keys(self);
     if (stores)
-        pat__dated_key(op, &self->into->dated, self->into_moment.chosen, self->subject);
+        pat__periodic_key(op, &self->into->periodic, self->into_moment.chosen, self->subject);
     PAT__ARG(op, sketch);
     if (stores)
-        pat__dated_expiry(op, &self->into->dated, &self->into_moment);
+        pat__periodic_expiry(op, &self->into->periodic, &self->into_moment);
     else
         pat__set_effect(op, PAT_READS); /* It leaves the server as it found it. */
     op->step = stores ? pat__step_count : read_sketch;
@@ -90,7 +90,7 @@ static void read_sketch(pat__op *op, const pat__replies *replies) {
 }
 
 static void begin_range(range_op *self, pat_str subject, int64_t first, int64_t last) {
-    self->subject = pat__op_keep(&self->op, &subject, 1);
+    self->subject = pat__op_copy(&self->op, &subject, 1);
     self->next = first;
     self->last = last;
     send_step(self, PAT__LIT(""));
@@ -104,15 +104,15 @@ pat_op pat_uniques_count(const pat_uniques *uniques, pat_str subject, int period
                                       .out_size = sizeof *estimate,
                                       .step = pat__step_count};
     pat__op *const op = pat__op_new(&kind, uniques, estimate);
-    pat__moment moment;
-    if (!pat__dated_begin(op, subject, periods, &moment))
+    pat__period_time moment;
+    if (!pat__periodic_begin(op, subject, periods, &moment))
         return pat__op_ready(op);
     if (periods > PERIODS_PER_STEP) {
         begin_range((range_op *)op, subject, moment.chosen - periods + 1, moment.chosen);
     } else {
         pat__send(op, PAT_READS, "PFCOUNT");
         for (int ago = 0; ago < periods; ago++)
-            pat__dated_key(op, &uniques->dated, moment.chosen - ago, subject);
+            pat__periodic_key(op, &uniques->periodic, moment.chosen - ago, subject);
     }
     return pat__op_ready(op);
 }
@@ -130,9 +130,9 @@ static bool check_nesting(pat__op *op, const pat__calendar *into, const pat__cal
 
 static void begin_merge(range_op *self, pat_str subject) {
     pat__op *const op = &self->op;
-    const pat__calendar *const into = &self->into->dated.calendar;
-    pat__calendar from = ((const pat__dated *)op->handle)->calendar;
-    pat__moment moment;
+    const pat__calendar *const into = &self->into->periodic.calendar;
+    pat__calendar from = ((const pat__periodic *)op->handle)->calendar;
+    pat__period_time moment;
     if (!pat__calendar_read_kept(op, into, 1, &self->into_moment))
         return;
     int64_t periods = 1;
@@ -164,8 +164,8 @@ pat_op pat_uniques_merge(const pat_uniques *into, const pat_uniques *from, pat_s
         pat__check_subject(&self->op, "subject", subject)) {
         pat__handle_retain(into);
         self->into = into;
-        if (into->dated.handle.lane != self->op.lane)
-            self->op.lane = 0;
+        if (into->periodic.handle.ordering_key != self->op.ordering_key)
+            self->op.ordering_key = 0;
         begin_merge(self, subject);
     }
     return pat__op_ready(self);

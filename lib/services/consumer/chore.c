@@ -14,7 +14,7 @@ bool pat__chore_due(pat_consumer *self, const pat__chore *chore) {
 
 void pat__chore_start(pat_consumer *self, pat__chore *chore, pat_op *ops, size_t count,
                       pat_error *errs, pat_done_fn *done) {
-    chore->ticket = pat__request_start(self->life.engine, ops, count, errs, done, self);
+    chore->ticket = pat__engine_start(self->life.engine, ops, count, errs, done, self);
     if (chore->ticket == 0)
         done(&pat__no_memory, self);
 }

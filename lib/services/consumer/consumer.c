@@ -105,7 +105,7 @@ static bool is_idle(const pat_consumer *self) {
 /* Requests start after the handlers, so that a slow one does not use up their time unsent. They may
  * need several turns, so they are also seen through before the next slow one. */
 static void work(pat__lifecycle *life) {
-    pat_consumer *const self = PAT__OWNER(life, pat_consumer, life);
+    pat_consumer *const self = PAT__CONTAINER_OF(life, pat_consumer, life);
     const int64_t began_ms = pat__monotonic_ms();
     handle_ready(self);
     const int64_t took_ms = pat__monotonic_ms() - began_ms;
@@ -184,8 +184,8 @@ pat_consumer *pat_consumer_start(pat_async *client, const pat_stream *stream,
                        .dead = dead,
                        .recovering = true};
     char *text = (char *)(self + 1);
-    self->group = pat__place(&text, group);
-    self->name = pat__place(&text, name);
+    self->group = pat__copy_and_advance(&text, group);
+    self->name = pat__copy_and_advance(&text, name);
     pat__list *const lists[] = {&self->ready, &self->running, &self->finished, &self->settling};
     for (size_t i = 0; i < PAT__COUNT(lists); i++)
         pat__list_init(lists[i]);

@@ -56,7 +56,7 @@ struct pat_consumer {
 };
 
 static inline pat__held *pat__held_at(pat__link *link) {
-    return PAT__OWNER(link, pat__held, link);
+    return PAT__CONTAINER_OF(link, pat__held, link);
 }
 
 static inline bool pat__consumer_has_work(const pat_consumer *self) {

@@ -20,7 +20,7 @@ typedef struct {
     pat_job_outcome outcome;
     char *reason;
     size_t reason_length;
-    pat__alarm retry;
+    pat__timer retry;
     unsigned failures;
     int64_t give_up_ms;
 } work;
@@ -60,7 +60,7 @@ static void release(batch *self) {
     pat__worker_proceed(worker);
 }
 
-static void send_answer(pat__alarm *alarm);
+static void send_answer(pat__timer *timer);
 
 /* Trying for longer than a lease is no use, since the job has then been taken back. */
 static void on_answered(const pat_error *outcome, void *arg) {
@@ -71,8 +71,8 @@ static void on_answered(const pat_error *outcome, void *arg) {
         if (self->failures == 0)
             self->give_up_ms = pat__monotonic_ms() + worker->queue->lease_ms;
         if (self->failures == 0 || (!worker->stopping && pat__monotonic_ms() < self->give_up_ms)) {
-            pat__engine_alarm(worker->life.engine, &self->retry,
-                              pat__worker_pause_ms(worker, self->failures++), send_answer);
+            pat__engine_start_timer(worker->life.engine, &self->retry,
+                                    pat__worker_pause_ms(worker, self->failures++), send_answer);
             return;
         }
     }
@@ -97,10 +97,10 @@ static pat_op answer_of(const work *self) {
     }
 }
 
-static void send_answer(pat__alarm *alarm) {
-    work *const self = PAT__OWNER(alarm, work, retry);
+static void send_answer(pat__timer *timer) {
+    work *const self = PAT__CONTAINER_OF(timer, work, retry);
     pat_op op = answer_of(self);
-    if (pat__request_start(self->batch->worker->life.engine, &op, 1, NULL, on_answered, self) == 0)
+    if (pat__engine_start(self->batch->worker->life.engine, &op, 1, NULL, on_answered, self) == 0)
         on_answered(&pat__no_memory, self);
 }
 
@@ -131,7 +131,7 @@ void pat__worker_collect(pat_worker *worker) {
     pthread_mutex_unlock(&worker->mutex);
     PAT__EACH (at, &finished) {
         pat__list_remove(at);
-        conclude(PAT__OWNER(at, work, link));
+        conclude(PAT__CONTAINER_OF(at, work, link));
     }
 }
 
@@ -146,7 +146,7 @@ static pat_job_outcome handle(work *self) {
 }
 
 void pat__work_run(pat__link *item) {
-    work *const self = PAT__OWNER(item, work, link);
+    work *const self = PAT__CONTAINER_OF(item, work, link);
     pat_worker *const worker = self->batch->worker;
     const pat_job_outcome outcome = handle(self);
     if (outcome != PAT_JOB_LATER)
@@ -154,13 +154,13 @@ void pat__work_run(pat__link *item) {
 }
 
 static pat_op extend(pat__renewer *renewer, bool **held) {
-    work *const self = PAT__OWNER(renewer, work, renewer);
+    work *const self = PAT__CONTAINER_OF(renewer, work, renewer);
     *held = &self->renewed;
     return pat_queue_extend(self->batch->worker->queue, self->job.receipt, *held);
 }
 
 static void on_lost(pat__renewer *renewer, const pat_error *why) {
-    const work *const self = PAT__OWNER(renewer, work, renewer);
+    const work *const self = PAT__CONTAINER_OF(renewer, work, renewer);
     pat_worker *const worker = self->batch->worker;
     if (why->status != PAT_OK)
         pat__life_trouble(&worker->life, why);
@@ -169,7 +169,7 @@ static void on_lost(pat__renewer *renewer, const pat_error *why) {
 }
 
 static void on_renewer_finished(pat__renewer *renewer) {
-    release(PAT__OWNER(renewer, work, renewer)->batch);
+    release(PAT__CONTAINER_OF(renewer, work, renewer)->batch);
 }
 
 void pat__batch_start(batch *self) {

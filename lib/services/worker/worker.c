@@ -52,7 +52,7 @@ static void reserve(pat_worker *worker, size_t count) {
     }
     pat_op op = pat__queue_reserve(worker->queue, count, worker->accepted ? PAT_MAX_DURATION_MS : 0,
                                    jobs, &worker->valid_until_ms);
-    worker->ticket = pat__request_start(worker->life.engine, &op, 1, NULL, on_reserved, worker);
+    worker->ticket = pat__engine_start(worker->life.engine, &op, 1, NULL, on_reserved, worker);
     if (worker->ticket == 0)
         on_reserved(&pat__no_memory, worker);
 }
@@ -99,7 +99,7 @@ void pat__worker_proceed(pat_worker *worker) {
 }
 
 static void on_woken(pat__lifecycle *life) {
-    pat__worker_proceed(PAT__OWNER(life, pat_worker, life));
+    pat__worker_proceed(PAT__CONTAINER_OF(life, pat_worker, life));
 }
 
 static void on_wakeup(uv_async_t *wakeup) {
@@ -126,8 +126,8 @@ bool pat_worker_stopping(const pat_worker *worker) {
 }
 
 /* The reserve does the hearing. This listener keeps the subscription up, and watches over it. */
-static void ignore_news(pat__listener *listener, const pat__news *news) {
-    (void)listener, (void)news;
+static void ignore_news(pat__listener *listener, const pat__channel_event *event) {
+    (void)listener, (void)event;
 }
 
 static bool check_start(const pat_async *client, const pat_queue *queue,
@@ -168,7 +168,7 @@ pat_worker *pat_worker_start(pat_async *client, const pat_queue *queue,
         (pat_worker){.life = {.work = on_woken, .on_error = options->on_error, .arg = options->arg},
                      .queue = queue,
                      .options = *options,
-                     .listener = {.hear = ignore_news, .heartbeat_ms = HEARTBEAT_MS},
+                     .listener = {.on_event = ignore_news, .heartbeat_ms = HEARTBEAT_MS},
                      .wakeup.data = worker,
                      .mutex = PTHREAD_MUTEX_INITIALIZER};
     worker->options.concurrency = (int)pat__or_default(options->concurrency, 1);
