@@ -72,9 +72,14 @@ $(BUILD)/lib/%.o: lib/%.c | $(SCRIPT_HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(LIB_CFLAGS) -MMD -MP -c $< -o $@
 
-$(SCRIPT_HEADERS): $(BUILD)/%.h: % lib/embed-lua.sh $(filter-out $(SCRIPTS),$(LUA))
+$(SCRIPT_HEADERS): $(BUILD)/%.h: % $(wildcard lib/embed/*) $(filter-out $(SCRIPTS),$(LUA))
 	@mkdir -p $(@D)
-	sh lib/embed-lua.sh header $< > $@
+	sh lib/embed/embed.sh header $< > $@
+
+.PHONY: expand-lua
+expand-lua: ## Write every variant of every script to build/lua, as the server gets it
+	@rm -rf $(BUILD)/lua && mkdir -p $(BUILD)/lua
+	@for script in $(SCRIPTS); do sh lib/embed/embed.sh expand $$script $(BUILD)/lua || exit; done
 
 -include $(OBJECTS:.o=.d)
 
@@ -185,11 +190,9 @@ lint-warnings: $(addprefix warnings/,$(call sources_named,*.c))
 warnings/%: % $(SCRIPT_HEADERS) $(GENERATED_HEADERS)
 	@$(CC) $(LINT_CFLAGS) -Werror -fsyntax-only $<
 
-lint-lua:
-	@status=0; for script in $(SCRIPTS); do \
-		sh lib/embed-lua.sh expand $$script | \
-			luacheck --formatter plain --codes --filename $$script - || status=1; \
-	done; exit $$status
+lint-lua: expand-lua
+	@luacheck --formatter plain --codes --no-max-line-length $(BUILD)/lua
+	@! grep -n '.\{121\}' $(LUA) || { echo 'These lines are longer than 120 columns.'; exit 1; }
 
 lint-shell:
 	@shellcheck --external-sources $(wildcard .ci/run) $(call sources_named,*.sh)

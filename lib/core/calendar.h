@@ -38,8 +38,8 @@ typedef struct {
  */
 pat_str pat__period_label(const pat__calendar *calendar, int64_t period, pat__period_text *text);
 
-/* Adds the argument that core/expiry.lua takes, for a key that ends at at_ms, or never if that is
- * 0. */
+/* Adds the argument that core/includes/expiry.lua takes, for a key that ends at at_ms, or never if
+ * that is 0. */
 void pat__arg_expiry(pat__op *op, const pat__calendar *calendar, const pat__period_time *moment,
                      int64_t at_ms);
 

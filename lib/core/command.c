@@ -20,7 +20,7 @@ static bool make_room(pat__op *op) {
     return true;
 }
 
-static void begin(pat__op *op, pat_effect effect, const pat__script *script) {
+static void begin(pat__op *op, pat__effect effect, const pat__script *script) {
     if (op->status != PAT_OK || !make_room(op))
         return;
     op->commands[op->command_count++] = (pat__command){.op = op,
@@ -62,7 +62,7 @@ static void add_word(pat__op *op, const pat_str *parts, size_t count, bool is_ke
 }
 
 void pat__send(pat__op *op, pat_effect effect, const char *name) {
-    begin(op, effect, NULL);
+    begin(op, pat__effect_of(effect), NULL);
     for (pat_str rest = pat_cstr(name); rest.len > 0;) {
         const pat_str word = pat__split(&rest, ' ');
         add_word(op, &word, 1, false);
@@ -109,14 +109,16 @@ void pat__tolerate_error(pat__op *op) {
         command->accepts_error = true;
 }
 
-void pat__set_effect(pat__op *op, pat_effect effect) {
+void pat__set_repeatable(pat__op *op) {
     pat__command *const command = latest(op);
     if (command)
-        command->effect = effect;
+        command->effect.repeatable = true;
 }
 
 void pat__repeat_if_unread(pat__op *op) {
-    pat__set_effect(op, op->scratch_out ? PAT_REPEATABLE : PAT_WRITES);
+    pat__command *const command = latest(op);
+    if (command)
+        command->effect.repeatable = op->scratch_out;
 }
 
 void pat__may_block(pat__op *op, int64_t ms) {

@@ -28,7 +28,7 @@ typedef struct {
     size_t key_at, key_length; /* The first key, which chooses the node. */
     int64_t blocks_ms;         /* How long the server may hold it, beyond the timeout. */
     int slot;
-    pat_effect effect;
+    pat__effect effect;
     bool has_item, keyed, accepts_error, blocking;
 
     /* The runner's. */
@@ -75,8 +75,8 @@ void pat__arg_double(pat__op *op, double value);
 /* The step gets the command's error reply, which would otherwise fail the operation. */
 void pat__tolerate_error(pat__op *op);
 
-/* Overrides what the script says of itself, where that depends on the call. */
-void pat__set_effect(pat__op *op, pat_effect effect);
+/* Declares this call of a writing script to be repeatable, though other calls of it are not. */
+void pat__set_repeatable(pat__op *op);
 
 /* For a write that is harmless to repeat, but would then answer differently: it may be sent again
  * if the caller wants no result. */

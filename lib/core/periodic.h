@@ -32,7 +32,7 @@ bool pat__periodic_begin(pat__op *op, pat_str subject, int64_t periods, pat__per
 
 void pat__periodic_key(pat__op *op, const pat__periodic *periodic, int64_t period, pat_str subject);
 
-/* Adds the argument of core/expiry.lua for a key of the chosen period. */
+/* Adds the argument of core/includes/expiry.lua for a key of the chosen period. */
 void pat__periodic_expiry(pat__op *op, const pat__periodic *periodic,
                           const pat__period_time *moment);
 

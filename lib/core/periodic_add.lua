@@ -1,12 +1,15 @@
 #!lua
 --#batch
 -- Adds members to sets or HyperLogLogs.
--- KEYS: one for each item
--- ARGV: the command, the expiry of a new key, then equally many members for each item
--- Reply: for each item, the sum of the command's replies
---#include core/batch.lua
---#include core/dated.lua
---#include core/spread.lua
+--
+-- KEYS[i]    item i's set or HyperLogLog
+-- ARGV[1]    the command: SADD or PFADD
+-- ARGV[2]    the expiry of a new key (see includes/expiry.lua)
+-- ARGV[3..]  each item's members; all items have equally many
+-- Reply      for each item, the sum of the command's replies
+--#include core/includes/batch.lua
+--#include core/includes/expiry.lua
+--#include core/includes/spread.lua
 return run_batch(#KEYS, nil, function(results, first)
     local call, keys, args = redis.call, KEYS, ARGV
     local command, when, each = args[1], args[2], (#args - 2) / #keys

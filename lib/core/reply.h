@@ -2,7 +2,7 @@
 #ifndef PAT__REPLY_H
 #define PAT__REPLY_H
 
-#include "patterns/core.h"
+#include "core/script.h"
 
 #include <hiredis.h>
 
@@ -80,5 +80,8 @@ bool pat__reply_has_code(const redisReply *reply, const char *code);
 
 /* The status and message for an error reply that is not tried again. */
 void pat__describe_server_error(const redisReply *error, pat_error *err);
+
+/* The same, naming the .lua file and line if script raised the error. script may be NULL. */
+void pat__describe_script_error(const redisReply *error, const pat__script *script, pat_error *err);
 
 #endif

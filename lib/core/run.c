@@ -40,7 +40,8 @@ pat_status pat__fail_all(pat_op *ops, size_t count, pat_error *errs, const pat_e
 }
 
 static bool is_confirmed_write(const pat__command *command) {
-    return command->effect != PAT_READS && command->reply && !pat__reply_is_error(command->reply);
+    return pat__changes_data(command->effect) && command->reply &&
+           !pat__reply_is_error(command->reply);
 }
 
 bool pat__op_may_have_written(const pat__op *op) {
@@ -111,10 +112,10 @@ pat_status pat__op_finish(pat__op *op, pat_error *err) {
     return op->status;
 }
 
-static void fail_for(pat__op *op, const redisReply *error) {
-    pat_error refusal;
-    pat__describe_server_error(error, &refusal);
-    pat__op_fail_as(op, &refusal);
+static void fail_for(pat__command *command, const redisReply *error) {
+    pat_error described;
+    pat__describe_script_error(error, command->script, &described);
+    pat__op_fail_as(command->op, &described);
 }
 
 void pat__command_answer(pat__command *command, redisReply *reply) {
@@ -122,7 +123,7 @@ void pat__command_answer(pat__command *command, redisReply *reply) {
     if (!pat__reply_is_error(reply))
         command->in_doubt = false;
     else if (!command->accepts_error)
-        fail_for(command->op, reply);
+        fail_for(command, reply);
 }
 
 bool pat__batch_reply_fits(const redisReply *reply, size_t count) {
@@ -145,12 +146,12 @@ void pat__command_answer_item(pat__command *command, redisReply *reply, size_t i
 void pat__command_reject(pat__command *command, const redisReply *error, size_t count) {
     /* Our scripts check before they write, but an error raised in a batch may have come after the
      * items before it. A right that the user lacks stops the first item already. */
-    if (command->effect != PAT_READS && pat__classify_error(error) == PAT__SCRIPT_ERROR) {
+    if (pat__changes_data(command->effect) && pat__classify_error(error) == PAT__SCRIPT_ERROR) {
         pat_error refusal;
         pat__describe_server_error(error, &refusal);
         if (!command->script || command->script->user_supplied ||
             (count > 1 && refusal.status != PAT_EAUTH))
             command->in_doubt = true;
     }
-    fail_for(command->op, error);
+    fail_for(command, error);
 }

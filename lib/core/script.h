@@ -1,4 +1,5 @@
-/* A Lua script. The build makes one from each .lua file that has a shebang: see embed-lua.sh.
+/* A Lua script. The build makes one, or an array of variants, from each .lua file that has a
+ * shebang: see docs/scripts.md.
  *
  * A batch script serves several operations at once. Its KEYS are the shared keys and then each
  * item's keys; its ARGV is the shared arguments and then each item's. It replies with an array of
@@ -7,17 +8,33 @@
 #ifndef PAT__SCRIPT_H
 #define PAT__SCRIPT_H
 
-#include "patterns/hiredis.h"
+#include "core/effect.h"
+#include "core/text.h"
 
 enum { PAT__SHA_LENGTH = 40 };
 
+/* Where a line of the embedded source was written. */
 typedef struct {
+    uint16_t file; /* An index into the script's files. */
+    uint16_t line;
+} pat__script_origin;
+
+typedef struct pat__script {
     pat_str source;
     char sha[PAT__SHA_LENGTH + 1];
-    pat_effect effect;
+    pat__effect effect;
     bool batch;
     bool fold;          /* If all items have equal arguments, only the first one's are sent. */
-    bool user_supplied; /* The application's: it may raise an error after a write. */
+    bool user_supplied; /* From pat_script_new(), so it may raise an error after a write. */
+
+    /* For error messages. A user-supplied script has none of these. */
+    const char *const *files;
+    const pat__script_origin *origins; /* One for each line of source. */
+    size_t line_count;
 } pat__script;
+
+/* Copies the text of a server error to out, which has size bytes, and terminates it. Each position
+ * in the script, such as "user_script:12", becomes the .lua file and line. script may be NULL. */
+void pat__locate_script_error(const pat__script *script, const char *error, char *out, size_t size);
 
 #endif

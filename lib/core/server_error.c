@@ -71,10 +71,17 @@ pat__error_class pat__classify_error(const redisReply *error) {
     return raised ? PAT__SCRIPT_ERROR : meaning_of(error)->refusal;
 }
 
-void pat__describe_server_error(const redisReply *error, pat_error *err) {
+void pat__describe_script_error(const redisReply *error, const pat__script *script,
+                                pat_error *err) {
     const struct meaning *const meaning = meaning_of(error);
+    char text[sizeof err->message];
+    pat__locate_script_error(script, error->str, text, sizeof text);
     if (meaning->advice)
-        pat__error(err, meaning->status, "%s (%s)", meaning->advice, error->str);
+        pat__error(err, meaning->status, "%s (%s)", meaning->advice, text);
     else
-        pat__error(err, meaning->status, "the server refused: %s", error->str);
+        pat__error(err, meaning->status, "the server refused: %s", text);
+}
+
+void pat__describe_server_error(const redisReply *error, pat_error *err) {
+    pat__describe_script_error(error, NULL, err);
 }

@@ -9,7 +9,8 @@ enum { CALLBACK_SLICE_MS = 5, REPEAT_TROUBLE_MS = 1000 };
 bool pat__life_possible(const pat_async *client, pat_error *err) {
     if (!client)
         return pat__error(err, PAT_EINVAL, "client is NULL");
-    return !client->closing || pat__error(err, PAT_ECANCELED, "the client is closing");
+    return !pat__engine_is_closing(client) ||
+           pat__error(err, PAT_ECANCELED, "the client is closing");
 }
 
 static void on_timer(pat__timer *timer) {

@@ -3,7 +3,7 @@
 #include "core/clock.h"
 #include "core/lease.h"
 #include "core/number.h"
-#include "engine/scheduler/request.h"
+#include "engine/runners/engine.h"
 
 enum { LONGEST_RETRY_MS = 250 };
 
@@ -15,7 +15,7 @@ void pat__renewer_stop(pat__renewer *renewer) {
     renewer->safe_until_ms = 0;
     pat__timer_stop(&renewer->renewal);
     pat__timer_stop(&renewer->loss);
-    pat__request_cancel(engine, renewer->ticket);
+    pat_cancel(engine, renewer->ticket);
 }
 
 void pat__renewer_finish(pat__renewer *renewer) {
@@ -85,7 +85,8 @@ static void on_renewed(const pat_error *outcome, void *arg) {
 static void renew(pat__timer *timer) {
     pat__renewer *const renewer = PAT__CONTAINER_OF(timer, pat__renewer, renewal);
     /* Short enough to try again, on a new connection, if this one has gone silent. */
-    const int64_t timeout_ms = pat__min(renewer->lease_ms / 3, renewer->engine->config->timeout_ms);
+    const int64_t timeout_ms =
+        pat__min(renewer->lease_ms / 3, pat__engine_config(renewer->engine)->timeout_ms);
     pat_op op = pat_with_timeout(renewer->events->extend(renewer, &renewer->held), timeout_ms);
     renewer->asked_ms = pat__monotonic_ms();
     renewer->ticket = pat__engine_start(renewer->engine, &op, 1, NULL, on_renewed, renewer);

@@ -161,8 +161,8 @@ static pat__channel_kind kind_of(const pat_subscriber *self, bool is_pattern) {
 }
 
 static subscription *find(pat_subscriber *self, pat_str name, bool is_pattern) {
-    pat__listener *const listener =
-        pat__listener_of(self->life.engine, kind_of(self, is_pattern), name, self);
+    pat__listener *const listener = pat__listener_of(pat__engine_channels(self->life.engine),
+                                                     kind_of(self, is_pattern), name, self);
     return listener ? PAT__CONTAINER_OF(listener, subscription, listener) : NULL;
 }
 
@@ -197,7 +197,8 @@ static bool subscribe(pat_subscriber *self, pat_str name, bool is_pattern, bool 
                           .name = pat__copy_and_advance(&text, name),
                           .is_pattern = is_pattern,
                           .from_options = from_options};
-    if (!pat__listen(self->life.engine, &sub->listener, kind_of(self, is_pattern), sub->name)) {
+    if (!pat__listen(pat__engine_channels(self->life.engine), &sub->listener,
+                     kind_of(self, is_pattern), sub->name)) {
         free(sub);
         return pat__out_of_memory(err);
     }

@@ -1,8 +1,9 @@
 #!lua flags=allow-oom
 -- Makes a write that changes nothing. WAIT covers only what its own connection wrote, and a repeated
 -- operation may have found its work done already and written nothing.
--- KEYS: any key
--- Reply: nil
+--
+-- KEYS[1]  any key that the operation used
+-- Reply    nil
 local key = KEYS[1]
 local expiry = redis.call('PEXPIRETIME', key)
 if expiry == -2 then

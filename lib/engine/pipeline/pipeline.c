@@ -201,10 +201,10 @@ void pat__line_close(pat__line *line, const pat_error *why) {
             continue;
         pat__reply_free(command->reply);
         command->reply = NULL;
-        command->in_doubt |= arrived && !was_garbled && command->effect != PAT_READS;
+        command->in_doubt |= arrived && !was_garbled && pat__changes_data(command->effect);
         if (was_garbled)
             pat__command_fail(command, why);
-        else if (arrived && command->effect == PAT_WRITES)
+        else if (arrived && !command->effect.repeatable)
             pat__command_fail(command, &engine->last_refusal);
         else
             pat__retry(engine, command, line->role == PAT__SHARED ? PAT__AT_ONCE : PAT__LATER);

@@ -41,7 +41,7 @@ typedef struct pat__line {
 } pat__line;
 
 static inline bool pat__is_durable(const pat__command *command) {
-    return command->op->durability.wait_ms > 0 && command->effect != PAT_READS;
+    return command->op->durability.wait_ms > 0 && pat__changes_data(command->effect);
 }
 
 static inline bool pat__needs_own_line(const pat__command *command) {

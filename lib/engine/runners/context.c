@@ -35,7 +35,7 @@ static bool is_unanswered(const pat__command *command) {
 /* A malformed reply fails the command that it answered. The rest are lost as in any other way. */
 static void fail_link(const pipeline *run, pat__command *command, bool garbled) {
     const redisContext *const context = run->context;
-    command->in_doubt = command->delivery.line && command->effect != PAT_READS && !garbled;
+    command->in_doubt = command->delivery.line && pat__changes_data(command->effect) && !garbled;
     pat__op_fail(command->op, garbled ? PAT_EPROTOCOL : PAT_EUNAVAILABLE,
                  "the context has failed: %s", context->errstr);
 }

@@ -99,6 +99,26 @@ static inline bool pat__engine_busy(const pat__engine *engine) {
 /* How long to wait after this many failures in a row: it doubles up to a cap, with jitter. */
 int64_t pat__engine_backoff_ms(pat__engine *engine, unsigned failures);
 
+static inline const pat__config *pat__engine_config(const pat__engine *engine) {
+    return engine->config;
+}
+
+static inline uv_loop_t *pat__engine_loop(const pat__engine *engine) {
+    return engine->loop;
+}
+
+static inline bool pat__engine_is_closing(const pat__engine *engine) {
+    return engine->closing;
+}
+
+static inline pat__engine *pat__engine_channels(pat__engine *engine) {
+    return engine;
+}
+
+/* As pat_start_all(), but it also works while the engine closes. */
+pat_ticket pat__engine_start(pat__engine *engine, pat_op *ops, size_t count, pat_error *errs,
+                             pat_done_fn *done, void *arg);
+
 void pat__engine_report(const pat__engine *engine, pat_event_kind kind, const pat__address *address,
                         const char *detail);
 

@@ -32,10 +32,6 @@ struct pat__request {
     pat__task tasks[];
 };
 
-/* As pat_start_all(), but it also works while the engine closes. */
-pat_ticket pat__engine_start(pat__engine *engine, pat_op *ops, size_t count, pat_error *errs,
-                             pat_done_fn *done, void *arg);
-
 /* Runs an operation of the engine's own: the backlog neither limits nor counts it. */
 void pat__request_errand(pat__engine *engine, pat_op op);
 

@@ -39,7 +39,7 @@ static void finish(pat__task *task) {
     for (size_t i = 0; task->unresolved > 0 && i < op->command_count; i++) {
         pat__command *const command = &op->commands[i];
         if (command->delivery.line)
-            command->in_doubt = command->effect != PAT_READS;
+            command->in_doubt = pat__changes_data(command->effect);
         else
             pat__list_remove(&command->link);
     }
@@ -109,9 +109,9 @@ static void submit(pat__task *task) {
     task->unresolved = op->command_count;
     for (size_t i = 0; i < op->command_count; i++) {
         pat__command *const command = &op->commands[i];
-        extra_ms =
-            pat__max(extra_ms, command->blocks_ms +
-                                   (command->effect == PAT_READS ? 0 : op->durability.wait_ms));
+        extra_ms = pat__max(extra_ms,
+                            command->blocks_ms +
+                                (!pat__changes_data(command->effect) ? 0 : op->durability.wait_ms));
         pat__list_init(&command->link);
         pat__list_move(&engine->fresh, &command->link);
     }

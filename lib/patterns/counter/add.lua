@@ -4,8 +4,8 @@
 -- KEYS: a counter for each item
 -- ARGV: the expiry of a new key, then a delta for each item
 -- Reply: for each item, the new value
---#include core/batch.lua
---#include core/dated.lua
+--#include core/includes/batch.lua
+--#include core/includes/expiry.lua
 return run_batch(#KEYS, nil, function(results, first)
     local call, keys, args = redis.call, KEYS, ARGV
     local when, text, varied = args[1], args[2], args[3]

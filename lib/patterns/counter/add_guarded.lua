@@ -4,9 +4,9 @@
 -- KEYS: for each item a counter, and a receipt if receipts have a life
 -- ARGV: see guard.lua; then for each item its delta and the furthest value that may take it
 -- Reply: for each item the new value, { 'repeated', the value then } or a refusal
---#include core/batch.lua
---#include core/dated.lua
---#include core/number.lua
+--#include core/includes/batch.lua
+--#include core/includes/expiry.lua
+--#include core/includes/number.lua
 --#include patterns/counter/guard.lua
 local function add(key, receipt, delta, furthest)
     local earlier = receipt and recall(receipt, delta)

@@ -6,8 +6,8 @@
 --       totals its name, its delta and the furthest value that may take it
 -- Reply: for each item { 'added' or 'repeated', the values joined by spaces }, or a refusal followed
 --        by the total's name
---#include core/batch.lua
---#include core/dated.lua
+--#include core/includes/batch.lua
+--#include core/includes/expiry.lua
 --#include patterns/counter/guard.lua
 local function add(key, receipt, first, last)
     local request = ARGV[first]

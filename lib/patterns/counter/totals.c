@@ -100,7 +100,7 @@ static void add(pat__op *op, pat_str subject, const pat_total *deltas, size_t co
     pat__counter_key(op, PAT__TOTALS_KEY, moment.chosen, subject);
     if (idempotency_key) {
         pat__receipt_key(op, PAT__TOTALS_KEY, subject, *idempotency_key);
-        pat__set_effect(op, PAT_REPEATABLE);
+        pat__set_repeatable(op);
         add_request_digest(op, deltas, count);
     } else {
         pat__arg_text(op, "");

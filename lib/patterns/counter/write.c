@@ -36,7 +36,7 @@ static void add_guarded(pat__op *op, const pat__period_time *moment, pat_str sub
     pat__counter_key(op, PAT__COUNTER_KEY, moment->chosen, subject);
     if (idempotency_key) {
         pat__receipt_key(op, PAT__COUNTER_KEY, subject, *idempotency_key);
-        pat__set_effect(op, PAT_REPEATABLE);
+        pat__set_repeatable(op);
     }
     pat__counter_delta_args(op, delta, counter->range);
 }

@@ -1,5 +1,5 @@
 --#include patterns/leaderboard/board.lua
---#include core/time.lua
+--#include core/includes/time.lua
 -- A decaying score is stored as its logarithm plus the half-lives since 1970. That order never
 -- changes with time, and the number grows only linearly. The bias keeps it positive, so that its
 -- sign can be the score's.

@@ -1,4 +1,6 @@
 #!lua
+--#repeatable
+--#temporary
 -- Adds scores to the draft of a union. It may be sent again.
 -- KEYS: see draft.lua
 -- ARGV: see draft.lua; '1' if the source ends here; then for each member its name, weighted score,

@@ -5,7 +5,7 @@
 -- ARGV: see draft.lua; the most members or 0, the board's expiry (see expiry.lua)
 -- Reply: the draft's size, which is over the most if it has to be trimmed further; or -1 if
 --        some of it was lost
---#include core/expiry.lua
+--#include core/includes/expiry.lua
 --#include patterns/leaderboard/draft.lua
 --#include patterns/leaderboard/trim.lua
 local most = tonumber(ARGV[7])

@@ -1,4 +1,4 @@
---#include core/number.lua
+--#include core/includes/number.lua
 --#include patterns/leaderboard/page.lua
 -- Adds up to count rows, from a position on.
 local function add_rows(first, count)

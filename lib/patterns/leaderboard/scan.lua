@@ -4,7 +4,7 @@
 -- ARGV: see board.lua; cursor, the first member of this scan
 -- Reply: the next cursor; for each member its name, score, and the time of its stamp or 0; 1 if the
 --        scan has ended and must be made again
---#include core/number.lua
+--#include core/includes/number.lua
 --#include patterns/leaderboard/shown.lua
 --#include patterns/leaderboard/stamp.lua
 -- A stamped element is replaced when its score changes, so a scan of the board could miss it.

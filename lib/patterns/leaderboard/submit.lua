@@ -4,8 +4,8 @@
 -- ARGV: see board.lua; the most members or 0, the expiry (see expiry.lua); then for each item its
 --       mode (see put.lua; in capitals if no standing is wanted), score and member
 -- Reply: a standing for each item (see standing.lua)
---#include core/batch.lua
---#include core/expiry.lua
+--#include core/includes/batch.lua
+--#include core/includes/expiry.lua
 --#include patterns/leaderboard/put.lua
 --#include patterns/leaderboard/standing.lua
 --#include patterns/leaderboard/trim.lua

@@ -84,8 +84,6 @@ static void scan(union_op *self, pat_str cursor) {
 static void gather(union_op *self, const redisReply *rows, bool last) {
     pat__op *const op = &self->op;
     call_on_draft(self, &gather_lua);
-    /* No reader sees it, so it may be sent again, cancelled, and need not be made durable. */
-    pat__set_effect(op, PAT_READS);
     self->steps++;
     pat__arg_int(op, last);
     for (size_t at = 0; at < rows->elements && pat__op_ok(op); at += ROW_SIZE) {

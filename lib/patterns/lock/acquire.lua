@@ -5,9 +5,9 @@
 -- KEYS: for each item its lock and its fence counter
 -- ARGV: the lease in ms, '1' if the callers wait; then an owner for each item
 -- Reply: for each item its fence, or -1 less the ms until the holder expires
---#include core/batch.lua
---#include core/number.lua
---#include core/time.lua
+--#include core/includes/batch.lua
+--#include core/includes/number.lua
+--#include core/includes/time.lua
 local call, keys, args, count = redis.call, KEYS, ARGV, #KEYS / 2
 -- A batch grants a resource at most once, so its grants can share a fence. The clock keeps fences
 -- rising when a counter is lost, the counter when the clock steps back.

@@ -1,4 +1,4 @@
---#include core/number.lua
+--#include core/includes/number.lua
 --#include patterns/lock/permits.lua
 -- Gives owner a lease of ARGV[1] ms. The key lasts as long as its last lease.
 local function grant(key, owner)

@@ -1,4 +1,4 @@
---#include core/batch.lua
+--#include core/includes/batch.lua
 -- Returns the reply, 1 or 0 for each of KEYS as its item's owner holds it, and the locks that are held
 -- with their values. With once, only the first of several items for one lock counts.
 local function find_owned(once)

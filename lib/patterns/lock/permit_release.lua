@@ -3,7 +3,7 @@
 -- KEYS: a semaphore for each item
 -- ARGV: the lease, which is not used; then an owner for each item
 -- Reply: for each item 1 if it held a permit, else 0
---#include core/wake.lua
+--#include core/includes/wake.lua
 --#include patterns/lock/permits.lua
 return for_each_permit(function(key, owner)
     if not holds(key, owner) then

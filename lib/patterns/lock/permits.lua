@@ -1,5 +1,5 @@
---#include core/batch.lua
---#include core/time.lua
+--#include core/includes/batch.lua
+--#include core/includes/time.lua
 -- A semaphore is a sorted set of owners, scored by when their leases end.
 local now = math.floor(server_us() / 1000)
 

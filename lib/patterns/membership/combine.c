@@ -116,8 +116,6 @@ static void extend_draft(pat__combine_op *self) {
     pat__arg_int(op, DRAFT_LIFE_MS);
     for (size_t i = 0; i < self->walk.count; i++)
         PAT__ARG(op, self->walk.members[i]);
-    /* No reader sees it, so it may be sent again, cancelled, and need not be made durable. */
-    pat__set_effect(op, PAT_READS);
     op->step = read_extended;
 }
 

@@ -1,9 +1,11 @@
 #!lua
+--#repeatable
+--#temporary
 -- Adds members to a draft.
 -- KEYS: the draft
 -- ARGV: its size so far, its life in ms, then the members
 -- Reply: its size, or -1 if it has lost members
---#include core/spread.lua
+--#include core/includes/spread.lua
 --#include patterns/membership/draft.lua
 if not draft_is_whole(ARGV[1]) then
     redis.call('UNLINK', KEYS[1])

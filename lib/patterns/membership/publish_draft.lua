@@ -4,7 +4,7 @@
 --       migrates, when the set could be unlinked but not then made anew.
 -- ARGV: the draft's size, the set's expiry
 -- Reply: the size, or -1 if the draft has lost members
---#include core/expiry.lua
+--#include core/includes/expiry.lua
 --#include patterns/membership/draft.lua
 local draft, set = KEYS[1], KEYS[2]
 local kind = redis.call('TYPE', set).ok

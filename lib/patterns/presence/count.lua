@@ -2,6 +2,6 @@
 -- KEYS: the room
 -- ARGV: see now.lua
 -- Reply: how many are online
---#include core/number.lua
+--#include core/includes/number.lua
 --#include patterns/presence/now.lua
 return redis.call('ZCOUNT', KEYS[1], int(now + 1), '+inf')

@@ -5,8 +5,8 @@
 -- KEYS: a room for each item
 -- ARGV: see now.lua; the timeout in ms, the room's life in ms, then a member for each item
 -- Reply: for each item, 1 if it was offline
---#include core/batch.lua
---#include core/number.lua
+--#include core/includes/batch.lua
+--#include core/includes/number.lua
 --#include patterns/presence/now.lua
 local SWEPT = 16
 local now_text, deadline, life = int(now), int(now + ARGV[2]), ARGV[3]

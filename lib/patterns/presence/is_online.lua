@@ -3,7 +3,7 @@
 -- KEYS: a room for each item
 -- ARGV: see now.lua; then a member for each item
 -- Reply: for each item, 1 if it is online
---#include core/batch.lua
+--#include core/includes/batch.lua
 --#include patterns/presence/now.lua
 return run_batch(#KEYS, nil, function(results, first)
     for i = first, #KEYS do

@@ -4,7 +4,7 @@
 -- KEYS: the room
 -- ARGV: see now.lua; the cursor, the size of a page
 -- Reply: the time, how many are online, the next cursor, then a list of members and deadlines
---#include core/number.lua
+--#include core/includes/number.lua
 --#include patterns/presence/now.lua
 local room, soonest = KEYS[1], int(now + 1)
 local total = redis.call('ZCOUNT', room, soonest, '+inf')

@@ -1,5 +1,5 @@
---#include core/time.lua
---#include core/wake.lua
+--#include core/includes/time.lua
+--#include core/includes/wake.lua
 --#include patterns/queue/calls.lua
 -- A script notes its changes in the lists below, by move() and erase() or, where each call would count,
 -- by hand. commit() writes them in a few commands. Each job may change once between commits.

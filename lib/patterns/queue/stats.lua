@@ -1,8 +1,8 @@
 #!lua flags=no-writes
 -- KEYS: see keys.lua
 -- Reply: ready, delayed, leased, dead, the ms that the oldest ready job has waited
---#include core/number.lua
---#include core/time.lua
+--#include core/includes/number.lua
+--#include core/includes/time.lua
 --#include patterns/queue/keys.lua
 local now = server_us()
 local due = call('ZCOUNT', delayed, '-inf', int(now))

@@ -2,7 +2,7 @@
 -- KEYS: the subject's block
 -- ARGV: duration in ms or -1, the caller's time in ms or ''
 -- Reply: 0
---#include core/time.lua
+--#include core/includes/time.lua
 --#include patterns/ratelimit/blocks.lua
 local clock = tonumber(ARGV[2])
 redis.call('GET', KEYS[1]) -- SET would replace a key of another type.

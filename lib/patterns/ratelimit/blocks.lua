@@ -1,5 +1,5 @@
 -- A block is a string that holds when it ends, in ms, or -1 if it never does.
---#include core/number.lua
+--#include core/includes/number.lua
 local function write_block(key, now, duration, least_ttl)
     local text = duration < 0 and '-1' or int(now + duration)
     if duration < 0 then

@@ -3,7 +3,7 @@
 -- ARGV: the number of limits, a rule for each (see rule.lua), then for each item a cost per limit
 -- Reply: for each item a string that holds each limit's STATE, after a REFUSAL if it was denied or
 --        blocked; then the server's time in microseconds
---#include core/batch.lua
+--#include core/includes/batch.lua
 --#include patterns/ratelimit/algorithms.lua
 --#include patterns/ratelimit/blocks.lua
 local REFUSAL = '<Bdd' -- A 2, what check() gave or -1 if it fits, and the ms blocked or -1.

@@ -4,7 +4,7 @@
 --     rule.capacity. It returns the STATE afterwards, from which verdict.c works out the rest, and,
 --     if cost does not fit, a number: when it will, or 0 if the state tells.
 --   refund(rule, key, amount, receipt)
---#include core/number.lua
+--#include core/includes/number.lua
 local call, pack, unpack_string = redis.call, struct.pack, struct.unpack
 local STATE = '<Bddd' -- A 1, then three numbers.
 local STORED = '<Bdddd' -- A STATE may also be a 3, the same, and when its key expires.

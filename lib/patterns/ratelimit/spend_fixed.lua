@@ -6,7 +6,7 @@
 -- ARGV: limit, window in ms, the caller's time in ms or '', then a cost for each item
 -- Reply: for each item what is now spent, or -1 less that if denied; then the time in
 --        microseconds
---#include core/batch.lua
+--#include core/includes/batch.lua
 local now = ARGV[3]
 local clocked = now ~= ''
 if clocked then

@@ -105,8 +105,9 @@ pat_script *pat_script_new(pat_effect effect, pat_str source, pat_error *err) {
         return NULL;
     char *text = pat__handle_extra(made, sizeof *made);
     made->handle.ordering_key = 0; /* It may touch any key. */
-    made->script = (pat__script){
-        .source = pat__copy_and_advance(&text, source), .effect = effect, .user_supplied = true};
+    made->script = (pat__script){.source = pat__copy_and_advance(&text, source),
+                                 .effect = pat__effect_of(effect),
+                                 .user_supplied = true};
     pat__script_sha(made->script.sha, source);
     return made;
 }

@@ -1,6 +1,6 @@
 -- A user's index lists each session as its creation time and its digest, scored by its expiry.
---#include core/number.lua
---#include core/time.lua
+--#include core/includes/number.lua
+--#include core/includes/time.lua
 --#include patterns/session/write.lua
 local now_us = server_us()
 local now = math.floor(now_us / 1000)

@@ -3,7 +3,7 @@
 -- ARGV: group; the id to start after, or nothing for the end
 -- Reply: 1 if the group is new, else 0
 --#repeatable
---#include core/number.lua
+--#include core/includes/number.lua
 --#include patterns/stream/info.lua
 local key = KEYS[1]
 local options = { ARGV[2] or '$', 'MKSTREAM' }

@@ -2,7 +2,7 @@
 -- KEYS: the stream
 -- Reply: its length; a row for each group: name, consumers, pending, lag, 1 if that is exact, the
 --        age in ms of the oldest entry in that lag, and the last id delivered
---#include core/time.lua
+--#include core/includes/time.lua
 --#include patterns/stream/info.lua
 local key = KEYS[1]
 if redis.call('EXISTS', key) == 0 then

@@ -3,8 +3,8 @@
 -- ARGV: the age in ms up to which entries are kept in any case
 -- Reply: how many were removed; 1 if there may be more to remove
 --#repeatable
---#include core/number.lua
---#include core/time.lua
+--#include core/includes/number.lua
+--#include core/includes/time.lua
 --#include patterns/stream/info.lua
 local key, keep_ms, step = KEYS[1], tonumber(ARGV[1]), 10000
 local groups = redis.call('XLEN', key) > 0 and redis.call('XINFO', 'GROUPS', key) or {}

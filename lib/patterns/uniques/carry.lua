@@ -1,4 +1,6 @@
 #!lua flags=allow-oom
+--#repeatable
+--#temporary
 -- Merges HyperLogLogs into a sketch that the caller carries from step to step, so that nothing is
 -- left behind and a failover between steps loses nothing.
 -- KEYS: a scratch key, then the sources

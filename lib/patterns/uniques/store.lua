@@ -4,7 +4,7 @@
 -- KEYS: a scratch key, the sources, the stored count
 -- ARGV: the sketch or '', the expiry of a new key
 -- Reply: the estimate
---#include core/dated.lua
+--#include core/includes/expiry.lua
 --#include patterns/uniques/sketch.lua
 return with_sketch(function()
     local target = KEYS[#KEYS]

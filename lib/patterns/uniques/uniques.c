@@ -73,8 +73,6 @@ static void send_step(range_op *self, pat_str sketch) {
     PAT__ARG(op, sketch);
     if (stores)
         pat__periodic_expiry(op, &self->into->periodic, &self->into_moment);
-    else
-        pat__set_effect(op, PAT_READS); /* It leaves the server as it found it. */
     op->step = stores ? pat__step_count : read_sketch;
 }
 

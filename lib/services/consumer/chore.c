@@ -1,7 +1,7 @@
 #include "services/consumer/state.h"
 
 #include "core/clock.h"
-#include "engine/scheduler/request.h"
+#include "engine/runners/engine.h"
 
 bool pat__chore_due(pat_consumer *self, const pat__chore *chore) {
     if (chore->ticket != 0)

@@ -2,7 +2,7 @@
 #include "services/consumer/state.h"
 
 #include "core/clock.h"
-#include "engine/scheduler/request.h"
+#include "engine/runners/engine.h"
 #include "services/serve.h"
 
 #include <limits.h>
@@ -91,8 +91,8 @@ static void handle_ready(pat_consumer *self) {
 }
 
 static void wind_down(pat_consumer *self) {
-    pat__request_cancel(self->life.engine, self->read.ticket);
-    pat__request_cancel(self->life.engine, self->claim.ticket);
+    pat_cancel(self->life.engine, self->read.ticket);
+    pat_cancel(self->life.engine, self->claim.ticket);
     PAT__EACH (at, &self->ready)
         decide(self, pat__held_at(at), PAT__GIVE_BACK, NULL);
 }
@@ -113,7 +113,7 @@ static void work(pat__lifecycle *life) {
         wind_down(self);
     pat__consumer_settle(self);
     pat__consumer_renew(self);
-    if (took_ms * TURNS_PER_REQUEST > life->engine->config->connect_ms) {
+    if (took_ms * TURNS_PER_REQUEST > pat__engine_config(life->engine)->connect_ms) {
         self->settle.awaited = self->settle.ticket != 0;
         self->renew.awaited = self->renew.ticket != 0;
     }

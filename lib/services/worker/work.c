@@ -3,7 +3,7 @@
 
 #include "core/clock.h"
 #include "core/number.h"
-#include "engine/scheduler/request.h"
+#include "engine/runners/engine.h"
 #include "services/renewer.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 
 #include "core/clock.h"
 #include "core/number.h"
-#include "engine/scheduler/request.h"
+#include "engine/runners/engine.h"
 #include "services/serve.h"
 
 #include <stdlib.h>
@@ -75,7 +75,7 @@ static void on_closed(uv_handle_t *wakeup) {
 
 static void wind_down(pat_worker *worker) {
     worker->stopping = true;
-    pat__request_cancel(worker->life.engine, worker->ticket);
+    pat_cancel(worker->life.engine, worker->ticket);
     if (worker->batches > 0)
         return;
     pat__unlisten(&worker->listener);
@@ -148,8 +148,9 @@ static bool equip(pat_worker *worker, pat__engine *engine, pat_error *err) {
         if (!worker->pool)
             return false;
     }
-    if (pat__listen(engine, &worker->listener, PAT__SHARD_CHANNEL, worker->queue->channel) &&
-        uv_async_init(engine->loop, &worker->wakeup, on_wakeup) == 0)
+    if (pat__listen(pat__engine_channels(engine), &worker->listener, PAT__SHARD_CHANNEL,
+                    worker->queue->channel) &&
+        uv_async_init(pat__engine_loop(engine), &worker->wakeup, on_wakeup) == 0)
         return true;
     pat__unlisten(&worker->listener);
     return pat__out_of_memory(err);

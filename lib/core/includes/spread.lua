@@ -1,5 +1,7 @@
--- Calls command on key with ARGV[first] to ARGV[last], and sums the replies. It takes them in parts
--- because unpack fails near 8,000 values.
+--#defines spread
+
+-- Calls command on key with ARGV[first] to ARGV[last], and returns the sum of the replies. It passes
+-- 1,000 at a time, because unpack fails near 8,000 values.
 local function spread(command, key, first, last)
     local sum = 0
     for from = first, last, 1000 do

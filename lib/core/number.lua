@@ -1,4 +1,0 @@
--- Lua's own conversion keeps only 14 digits.
-local function int(number)
-    return string.format('%d', number)
-end
