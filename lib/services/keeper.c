@@ -19,7 +19,7 @@ typedef struct {
 
 struct pat_keeper {
     pat_keeper_options options;
-    const pat__lessor *lessor;
+    const pat__lease_handle *lessor;
     pat_lease lease;
     pat__renewer renewer;
     pat__engine *engine; /* NULL once it has ended. */
@@ -102,8 +102,8 @@ static pat_keeper *new_keeper(const void *client, const pat_keeper_options *opti
     keeper->options = *options;
     keeper->options.resource = pat__copy_and_advance(&text, options->resource);
     keeper->lease = *options->lease;
-    keeper->lessor =
-        options->locks ? pat__lessor_of(options->locks) : pat__lessor_of(options->semaphore);
+    keeper->lessor = options->locks ? pat__lease_handle_of(options->locks)
+                                    : pat__lease_handle_of(options->semaphore);
     pat__handle_retain(keeper->lessor);
     pat__error_clear(err);
     return keeper;

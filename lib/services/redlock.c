@@ -65,7 +65,7 @@ pat_redlock *pat_redlock_new(const pat_redlock_options *options, pat_error *err)
         return NULL;
     }
     redlock->locks = locks;
-    redlock->lease_ms = pat__lessor_of(locks)->lease_ms;
+    redlock->lease_ms = pat__lease_handle_of(locks)->lease_ms;
     redlock->timeout_ms = pat__or_default(
         options->timeout_ms,
         pat__max(SHORTEST_TIMEOUT_MS, pat__min(redlock->lease_ms / 10, LONGEST_TIMEOUT_MS)));
@@ -120,7 +120,7 @@ static pat_status end(attempt *self, pat_error *err) {
 static pat_op ask_acquire(const void *arg, pat_lease *ballot) {
     static const pat__op_kind kind = PAT__ACQUIRE_KIND("redlock_acquire", "redlock");
     const attempt *const self = arg;
-    return pat__lease_acquire(&kind, pat__lessor_of(self->redlock->locks), self->resource,
+    return pat__lease_acquire(&kind, pat__lease_handle_of(self->redlock->locks), self->resource,
                               self->lease.owner, 0, ballot);
 }
 
@@ -214,7 +214,7 @@ pat_status pat_redlock_extend(pat_redlock *redlock, pat_str resource, pat_lease 
             lease->held = false;
         else
             fail_for_quorum(&self, PAT_EUNAVAILABLE);
-        pat__lease_age(lease);
+        pat__lease_update_validity(lease);
     }
     return end(&self, err);
 }

@@ -1,7 +1,7 @@
 #include "patterns/subscriber.h"
 
 #include "core/clock.h"
-#include "patterns/pubsub/bus.h"
+#include "patterns/pubsub/internal.h"
 #include "services/lifecycle.h"
 #include "services/mailbox.h"
 #include "services/serve.h"

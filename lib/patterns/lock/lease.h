@@ -5,7 +5,7 @@
 #include "core/op.h"
 #include "patterns/semaphore.h"
 
-typedef struct pat__lessor pat__lessor;
+typedef struct pat__lease_handle pat__lease_handle;
 
 /* A key in parts, of which some point into text. */
 typedef struct {
@@ -16,30 +16,30 @@ typedef struct {
 typedef struct {
     const char *subject; /* What messages call it. */
     const pat__script *acquire, *extend, *release;
-    void (*name_key)(const pat__lessor *lessor, pat_str subject, pat__lease_key *key);
+    void (*build_key)(const pat__lease_handle *handle, pat_str subject, pat__lease_key *key);
     void (*add_fence_key)(pat__op *op, const pat__lease_key *key); /* NULL without fences. */
-} pat__lease_recipe;
+} pat__lease_type;
 
 /* The handle of locks and of semaphores. */
-struct pat__lessor {
-    pat__handle handle;
-    const pat__lease_recipe *recipe;
+struct pat__lease_handle {
+    pat__handle base;
+    const pat__lease_type *type;
     int64_t lease_ms, permits;
 };
 
-static inline const pat__lessor *pat__lessor_of(const void *locks_or_semaphore) {
+static inline const pat__lease_handle *pat__lease_handle_of(const void *locks_or_semaphore) {
     return locks_or_semaphore;
 }
 
-void *pat__lessor_new(const pat__lease_recipe *recipe, const char *name, const char *kind,
-                      int64_t lease_ms, int64_t permits, pat_error *err);
+void *pat__lease_handle_new(const pat__lease_type *type, const char *name, const char *kind,
+                            int64_t lease_ms, int64_t permits, pat_error *err);
 
 typedef struct {
     pat__op op;
     pat_str subject;
     char owner[sizeof((pat_lease *)0)->owner];
-    int64_t asked_ms; /* When this attempt began; 0 for the first. */
-    bool late;        /* A grant has come too late to use. */
+    int64_t asked_ms;    /* When this attempt began; 0 for the first. */
+    bool got_late_grant; /* A grant has come too late to use. */
 } pat__acquire_op;
 
 pat__step_fn pat__step_acquired, pat__step_extended;
@@ -63,12 +63,12 @@ void pat__end_extend(pat__op *op);
     }
 
 /* owner is NULL for a new one. */
-pat_op pat__lease_acquire(const pat__op_kind *kind, const pat__lessor *lessor, pat_str subject,
-                          const char *owner, int64_t wait_ms, pat_lease *out);
-pat_op pat__lease_extend(const pat__op_kind *kind, const pat__lessor *lessor, pat_str subject,
+pat_op pat__lease_acquire(const pat__op_kind *kind, const pat__lease_handle *handle,
+                          pat_str subject, const char *owner, int64_t wait_ms, pat_lease *out);
+pat_op pat__lease_extend(const pat__op_kind *kind, const pat__lease_handle *handle, pat_str subject,
                          pat_lease *lease);
-pat_op pat__lease_release(const pat__op_kind *kind, const pat__lessor *lessor, pat_str subject,
-                          const pat_lease *lease, bool *was_held);
+pat_op pat__lease_release(const pat__op_kind *kind, const pat__lease_handle *handle,
+                          pat_str subject, const pat_lease *lease, bool *was_held);
 
 /* Fills owner, which has the size of a lease's. */
 bool pat__new_owner(char *owner, pat_error *err);
@@ -77,6 +77,6 @@ bool pat__new_owner(char *owner, pat_error *err);
 void pat__lease_begin(pat_lease *lease, int64_t lease_ms, int64_t asked_ms);
 
 /* Sets held and valid_ms to what is left. */
-void pat__lease_age(pat_lease *lease);
+void pat__lease_update_validity(pat_lease *lease);
 
 #endif

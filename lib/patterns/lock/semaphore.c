@@ -6,19 +6,20 @@
 #include "patterns/lock/permit_extend.lua.h"
 #include "patterns/lock/permit_release.lua.h"
 
-static void name_semaphore(const pat__lessor *semaphore, pat_str subject, pat__lease_key *key) {
-    *key = (pat__lease_key){.parts = {semaphore->handle.prefix, PAT__SUBJECT_TAG(subject)}};
+static void build_semaphore_key(const pat__lease_handle *semaphore, pat_str subject,
+                                pat__lease_key *key) {
+    *key = (pat__lease_key){.parts = {semaphore->base.prefix, PAT__SUBJECT_TAG(subject)}};
 }
 
 pat_semaphore *pat_semaphore_new(const pat_semaphore_options *options, pat_error *err) {
-    static const pat__lease_recipe recipe = {"subject",          &permit_acquire_lua,
-                                             &permit_extend_lua, &permit_release_lua,
-                                             name_semaphore,     NULL};
+    static const pat__lease_type type = {"subject",           &permit_acquire_lua,
+                                         &permit_extend_lua,  &permit_release_lua,
+                                         build_semaphore_key, NULL};
     if (!PAT__OPTIONS_GIVEN(options, err) ||
         !pat__option_range("permits", options->permits, 1, PAT__MAX_EXACT, err))
         return NULL;
-    return pat__lessor_new(&recipe, options->name, "permits", options->lease_ms, options->permits,
-                           err);
+    return pat__lease_handle_new(&type, options->name, "permits", options->lease_ms,
+                                 options->permits, err);
 }
 
 void pat_semaphore_free(pat_semaphore *semaphore) {
@@ -28,18 +29,18 @@ void pat_semaphore_free(pat_semaphore *semaphore) {
 pat_op pat_semaphore_acquire(const pat_semaphore *semaphore, pat_str subject, int64_t wait_ms,
                              pat_lease *out) {
     static const pat__op_kind kind = PAT__ACQUIRE_KIND("semaphore_acquire", "semaphore");
-    return pat__lease_acquire(&kind, pat__lessor_of(semaphore), subject, NULL, wait_ms, out);
+    return pat__lease_acquire(&kind, pat__lease_handle_of(semaphore), subject, NULL, wait_ms, out);
 }
 
 pat_op pat_semaphore_extend(const pat_semaphore *semaphore, pat_str subject, pat_lease *lease) {
     static const pat__op_kind kind = PAT__EXTEND_KIND("semaphore_extend", "semaphore");
-    return pat__lease_extend(&kind, pat__lessor_of(semaphore), subject, lease);
+    return pat__lease_extend(&kind, pat__lease_handle_of(semaphore), subject, lease);
 }
 
 pat_op pat_semaphore_release(const pat_semaphore *semaphore, pat_str subject,
                              const pat_lease *lease, bool *was_held) {
     static const pat__op_kind kind = PAT__RELEASE_KIND("semaphore_release", "semaphore");
-    return pat__lease_release(&kind, pat__lessor_of(semaphore), subject, lease, was_held);
+    return pat__lease_release(&kind, pat__lease_handle_of(semaphore), subject, lease, was_held);
 }
 
 pat_op pat_semaphore_count(const pat_semaphore *semaphore, pat_str subject, int64_t *held) {
@@ -50,7 +51,7 @@ pat_op pat_semaphore_count(const pat_semaphore *semaphore, pat_str subject, int6
     pat__op *const op = pat__op_new(&kind, semaphore, held);
     if (pat__op_ok(op) && pat__check_subject(op, "subject", subject)) {
         pat__lease_key key;
-        name_semaphore(op->handle, subject, &key);
+        build_semaphore_key(op->handle, subject, &key);
         pat__call(op, &permit_count_lua);
         pat__key_parts(op, key.parts, PAT__COUNT(key.parts));
     }

@@ -1,4 +1,4 @@
-#include "patterns/pubsub/bus.h"
+#include "patterns/pubsub/internal.h"
 
 #include "core/payload.h"
 

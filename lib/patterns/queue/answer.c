@@ -1,5 +1,5 @@
 /* Answering for a leased job. answer.lua gives the letters. */
-#include "patterns/queue/layout.h"
+#include "patterns/queue/internal.h"
 
 #include "core/number.h"
 #include "patterns/queue/answer.lua.h"

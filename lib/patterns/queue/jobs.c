@@ -1,5 +1,5 @@
 /* Jobs and their records. keys.lua says what one holds. */
-#include "patterns/queue/layout.h"
+#include "patterns/queue/internal.h"
 
 enum { STATE_AT, LEASE_TOKEN_AT, ATTEMPTS_AT = 13, SIZE_AT = 17, PRIORITY_AT = 21, PUSH_TOKEN_AT };
 enum { PUSHED_AT = PAT__RECORD_START_SIZE, STAMP_AT = 37, REASON_AT = 44 };

@@ -1,5 +1,5 @@
 /* What an operator does: cancelling, and dealing with dead jobs. */
-#include "patterns/queue/layout.h"
+#include "patterns/queue/internal.h"
 
 #include "patterns/queue/cancel.lua.h"
 #include "patterns/queue/list_dead.lua.h"

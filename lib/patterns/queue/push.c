@@ -1,5 +1,5 @@
 /* Adding a job. */
-#include "patterns/queue/layout.h"
+#include "patterns/queue/internal.h"
 
 #include "core/number.h"
 #include "core/payload.h"

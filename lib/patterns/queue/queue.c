@@ -1,5 +1,5 @@
 /* The handle, and the operations on a whole queue. */
-#include "patterns/queue/layout.h"
+#include "patterns/queue/internal.h"
 
 #include "core/lease.h"
 #include "core/number.h"

@@ -1,6 +1,6 @@
 /* Leasing jobs. A reserve that finds none asks to be woken and learns when one will be due. The
  * next script that adds a job wakes it sooner. */
-#include "patterns/queue/layout.h"
+#include "patterns/queue/internal.h"
 
 #include "core/clock.h"
 #include "core/lease.h"

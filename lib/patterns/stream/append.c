@@ -1,5 +1,5 @@
 /* Adding entries, to a stream or to its dead one. */
-#include "patterns/stream/log.h"
+#include "patterns/stream/internal.h"
 
 #include "core/payload.h"
 
@@ -33,13 +33,13 @@ static void read_id(pat__op *op, const pat__replies *replies) {
         pat__op_unexpected(op);
 }
 
-static const pat__op_kind appending = {.name = "stream_append",
-                                       .handle = "stream",
-                                       .out_size = sizeof(pat_stream_id),
-                                       .step = read_id};
+static const pat__op_kind append_kind = {.name = "stream_append",
+                                         .handle = "stream",
+                                         .out_size = sizeof(pat_stream_id),
+                                         .step = read_id};
 
 pat_op pat_stream_append(const pat_stream *stream, pat_str payload, pat_stream_id *id) {
-    pat__op *const op = pat__op_new(&appending, stream, id);
+    pat__op *const op = pat__op_new(&append_kind, stream, id);
     if (pat__op_ok(op) && pat__check_payload(op, payload, stream->max_payload)) {
         begin_append(op, stream);
         PAT__ARG(op, stream->payload_field);
@@ -50,7 +50,7 @@ pat_op pat_stream_append(const pat_stream *stream, pat_str payload, pat_stream_i
 
 pat_op pat_stream_append_fields(const pat_stream *stream, const pat_field *fields, size_t count,
                                 pat_stream_id *id) {
-    pat__op *const op = pat__op_new(&appending, stream, id);
+    pat__op *const op = pat__op_new(&append_kind, stream, id);
     if (pat__op_ok(op) && pat__check_array(op, "fields", fields, count) &&
         pat__check_range(op, "the number of fields", (int64_t)count, 1, PAT_MAX_BATCH)) {
         begin_append(op, stream);
@@ -63,11 +63,11 @@ typedef struct {
     pat__op op;
     pat_str group;
     pat_stream_id id;
-} burial;
+} bury_op;
 
 /* A step of its own, because the two streams may be on different nodes. */
 static void ack_buried(pat__op *op, const pat__replies *replies) {
-    const burial *const self = (burial *)op;
+    const bury_op *const self = (bury_op *)op;
     const pat_stream *const stream = op->handle;
     pat_stream_id copy;
     if (!pat__reply_id(replies->at[0], &copy)) {
@@ -84,7 +84,7 @@ static void ack_buried(pat__op *op, const pat__replies *replies) {
 pat_op pat_stream_bury(const pat_stream *stream, pat_str group, const pat_stream_entry *entry,
                        const pat_stream *dead, pat_str reason) {
     static const pat__op_kind kind = {
-        .name = "stream_bury", .handle = "stream", .size = sizeof(burial), .step = ack_buried};
+        .name = "stream_bury", .handle = "stream", .size = sizeof(bury_op), .step = ack_buried};
     pat__op *const op = pat__op_new(&kind, stream, NULL);
     if (!pat__op_ok(op) || !pat__check_member(op, "group", group) ||
         !pat__check_given(op, "entry", entry) || !pat__check_given(op, "dead", dead) ||
@@ -94,8 +94,8 @@ pat_op pat_stream_bury(const pat_stream *stream, pat_str group, const pat_stream
     if (pat__equal(dead->handle.name, stream->handle.name))
         pat__op_fail(op, PAT_EINVAL, "dead is the stream itself; give it another name");
 
-    ((burial *)op)->group = pat__op_copy(op, &group, 1);
-    ((burial *)op)->id = entry->id;
+    ((bury_op *)op)->group = pat__op_copy(op, &group, 1);
+    ((bury_op *)op)->id = entry->id;
     begin_append(op, dead);
     add_fields(op, entry->fields, entry->field_count);
     pat__arg_text(op, "dead:id");

@@ -1,5 +1,5 @@
 /* Results that hold entries. Each is one allocation: the entries, their fields, and the text. */
-#include "patterns/stream/log.h"
+#include "patterns/stream/internal.h"
 
 void pat_stream_entries_clear(pat_stream_entries *entries) {
     if (!entries)
@@ -19,7 +19,7 @@ pat_str pat_stream_field(const pat_stream_entry *entry, const char *name) {
     return (pat_str){NULL, 0};
 }
 
-bool pat__reading_begin(pat__reading *self, pat_stream_id after, size_t max) {
+bool pat__read_op_init(pat__read_op *self, pat_stream_id after, size_t max) {
     if (!pat__op_ok(self))
         return false;
     self->after = after;
@@ -27,7 +27,7 @@ bool pat__reading_begin(pat__reading *self, pat_stream_id after, size_t max) {
     return pat__check_range(&self->op, "max", (int64_t)max, 1, PAT_MAX_BATCH);
 }
 
-bool pat__reading_as(pat__reading *self, pat_str group, pat_str consumer) {
+bool pat__read_op_set_consumer(pat__read_op *self, pat_str group, pat_str consumer) {
     if (!pat__op_ok(self) || !pat__check_member(&self->op, "group", group) ||
         !pat__check_member(&self->op, "consumer", consumer))
         return false;
@@ -67,7 +67,7 @@ static void copy_fields(const redisReply *words, pat_field *fields, char **text)
     }
 }
 
-void pat__take_entries(pat__reading *self, const redisReply *rows, bool newest_first) {
+void pat__read_entries(pat__read_op *self, const redisReply *rows, bool newest_first) {
     const pat_stream *const stream = self->op.handle;
     pat_stream_entries *const out = self->op.out;
     size_t field_count = 0, bytes = 0;

@@ -1,5 +1,5 @@
 /* Groups: making them, measuring them, and trimming what they are done with. */
-#include "patterns/stream/log.h"
+#include "patterns/stream/internal.h"
 
 #include "patterns/stream/create_group.lua.h"
 #include "patterns/stream/destroy_group.lua.h"
@@ -54,12 +54,12 @@ pat_op pat_stream_remove_consumer(const pat_stream *stream, pat_str group, pat_s
 typedef struct {
     pat__op op;
     int64_t keep_ms;
-} trimming;
+} trim_op;
 
-static void ask_to_trim(pat__op *op) {
+static void send_trim(pat__op *op) {
     pat__call(op, &trim_lua);
     PAT__KEY(op, ((const pat_stream *)op->handle)->handle.name);
-    pat__arg_int(op, ((trimming *)op)->keep_ms);
+    pat__arg_int(op, ((trim_op *)op)->keep_ms);
 }
 
 static void read_trimmed(pat__op *op, const pat__replies *replies) {
@@ -72,20 +72,20 @@ static void read_trimmed(pat__op *op, const pat__replies *replies) {
     *total += removed;
     if (more) {
         pat__op_progress(op);
-        ask_to_trim(op);
+        send_trim(op);
     }
 }
 
 pat_op pat_stream_trim(const pat_stream *stream, int64_t keep_ms, int64_t *removed) {
     static const pat__op_kind kind = {.name = "stream_trim",
                                       .handle = "stream",
-                                      .size = sizeof(trimming),
+                                      .size = sizeof(trim_op),
                                       .out_size = sizeof *removed,
                                       .step = read_trimmed};
     pat__op *const op = pat__op_new(&kind, stream, removed);
     if (pat__op_ok(op) && pat__check_range(op, "keep_ms", keep_ms, 0, PAT_MAX_DURATION_MS)) {
-        ((trimming *)op)->keep_ms = keep_ms;
-        ask_to_trim(op);
+        ((trim_op *)op)->keep_ms = keep_ms;
+        send_trim(op);
     }
     return pat__op_ready(op);
 }

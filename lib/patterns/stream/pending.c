@@ -1,8 +1,8 @@
 /* Entries that were delivered and are not yet done. */
-#include "patterns/stream/log.h"
+#include "patterns/stream/internal.h"
 
 #include "patterns/stream/claim.lua.h"
-#include "patterns/stream/mark.lua.h"
+#include "patterns/stream/update_pending.lua.h"
 
 pat_op pat_stream_ack(const pat_stream *stream, pat_str group, const pat_stream_id *ids,
                       size_t count, int64_t *acked) {
@@ -25,81 +25,81 @@ pat_op pat_stream_ack(const pat_stream *stream, pat_str group, const pat_stream_
 }
 
 typedef struct {
-    pat__reading reading;
-    pat__claim claim;
-} claiming;
+    pat__read_op read;
+    pat__claim_options claim;
+} claim_op;
 
-static void ask_to_claim(claiming *self) {
-    pat__op *const op = &self->reading.op;
+static void send_claim(claim_op *self) {
+    pat__op *const op = &self->read.op;
     pat__call(op, &claim_lua);
     PAT__KEY(op, ((const pat_stream *)op->handle)->handle.name);
-    PAT__ARG(op, self->reading.group);
-    PAT__ARG(op, self->reading.consumer);
+    PAT__ARG(op, self->read.group);
+    PAT__ARG(op, self->read.consumer);
     pat__arg_int(op, self->claim.own ? -1 : self->claim.idle_ms);
-    pat__arg_id(op, self->reading.after);
-    pat__arg_int(op, (int64_t)self->reading.max);
-    for (size_t i = 0; i < self->claim.spared_count; i++)
-        pat__arg_id(op, self->claim.spared[i]);
+    pat__arg_id(op, self->read.after);
+    pat__arg_int(op, (int64_t)self->read.max);
+    for (size_t i = 0; i < self->claim.excluded_count; i++)
+        pat__arg_id(op, self->claim.excluded[i]);
 }
 
 static void read_claimed(pat__op *op, const pat__replies *replies) {
-    claiming *const self = (claiming *)op;
+    claim_op *const self = (claim_op *)op;
     const redisReply *rows;
     pat_str cursor_text;
     pat_stream_id cursor;
     int64_t more;
     if (replies->count == 0) {
-        ((pat_stream_entries *)op->out)->last = self->reading.after;
+        ((pat_stream_entries *)op->out)->last = self->read.after;
     } else if (!pat__reply_unpack(replies->at[0], "asn", &rows, &cursor_text, &more) ||
                !pat_stream_id_parse(cursor_text, &cursor) ||
-               (more && pat_stream_id_compare(cursor, self->reading.after) <= 0)) {
+               (more && pat_stream_id_compare(cursor, self->read.after) <= 0)) {
         pat__op_unexpected(op);
     } else if (rows->elements > 0 || !more) {
-        pat__take_entries(&self->reading, rows, false);
+        pat__read_entries(&self->read, rows, false);
     } else {
-        self->reading.after = cursor;
+        self->read.after = cursor;
         pat__op_unchanged(op);
         pat__op_progress(op);
-        ask_to_claim(self);
+        send_claim(self);
     }
 }
 
 pat_op pat__stream_claim(const pat_stream *stream, pat_str group, pat_str consumer,
-                         const pat__claim *claim, pat_stream_entries *out) {
+                         const pat__claim_options *claim, pat_stream_entries *out) {
     static const pat__op_kind kinds[] = {
-        PAT__READING_KIND("stream_claim", claiming, read_claimed),
-        PAT__READING_KIND("stream_recover", claiming, read_claimed)};
-    pat__reading *const reading = pat__op_new(&kinds[claim->own], stream, out);
-    if (!pat__reading_begin(reading, claim->after, claim->max) ||
-        !pat__reading_as(reading, group, consumer) ||
-        !pat__check_range(&reading->op, "idle_ms", claim->idle_ms, 0, PAT_MAX_DURATION_MS) ||
+        PAT__READ_OP_KIND("stream_claim", claim_op, read_claimed),
+        PAT__READ_OP_KIND("stream_recover", claim_op, read_claimed)};
+    pat__read_op *const read = pat__op_new(&kinds[claim->own], stream, out);
+    if (!pat__read_op_init(read, claim->after, claim->max) ||
+        !pat__read_op_set_consumer(read, group, consumer) ||
+        !pat__check_range(&read->op, "idle_ms", claim->idle_ms, 0, PAT_MAX_DURATION_MS) ||
         pat__id_is_end(claim->after))
-        return pat__op_ready(reading);
+        return pat__op_ready(read);
 
-    claiming *const self = (claiming *)reading;
-    const size_t size = claim->spared_count * sizeof *claim->spared;
-    void *const spared = size > 0 ? pat__op_alloc(&reading->op, size) : NULL;
+    claim_op *const self = (claim_op *)read;
+    const size_t size = claim->excluded_count * sizeof *claim->excluded;
+    void *const excluded = size > 0 ? pat__op_alloc(&read->op, size) : NULL;
     self->claim = *claim;
-    self->claim.spared = spared ? memcpy(spared, claim->spared, size) : NULL;
-    self->claim.spared_count = spared ? claim->spared_count : 0;
-    ask_to_claim(self);
+    self->claim.excluded = excluded ? memcpy(excluded, claim->excluded, size) : NULL;
+    self->claim.excluded_count = excluded ? claim->excluded_count : 0;
+    send_claim(self);
     return pat__op_ready(self);
 }
 
 pat_op pat_stream_recover(const pat_stream *stream, pat_str group, pat_str consumer,
                           pat_stream_id after, size_t max, pat_stream_entries *out) {
-    const pat__claim claim = {.own = true, .after = after, .max = max};
+    const pat__claim_options claim = {.own = true, .after = after, .max = max};
     return pat__stream_claim(stream, group, consumer, &claim, out);
 }
 
 pat_op pat_stream_claim(const pat_stream *stream, pat_str group, pat_str consumer, int64_t idle_ms,
                         pat_stream_id after, size_t max, pat_stream_entries *out) {
-    const pat__claim claim = {.idle_ms = idle_ms, .after = after, .max = max};
+    const pat__claim_options claim = {.idle_ms = idle_ms, .after = after, .max = max};
     return pat__stream_claim(stream, group, consumer, &claim, out);
 }
 
-static pat__op *begin_marking(const pat_stream *stream, pat_str group, pat_str consumer,
-                              int64_t *held) {
+static pat__op *begin_update(const pat_stream *stream, pat_str group, pat_str consumer,
+                             int64_t *held) {
     static const pat__op_kind kind = {.name = "stream_extend",
                                       .handle = "stream",
                                       .out_size = sizeof *held,
@@ -107,7 +107,7 @@ static pat__op *begin_marking(const pat_stream *stream, pat_str group, pat_str c
     pat__op *const op = pat__op_new(&kind, stream, held);
     if (pat__op_ok(op) && pat__check_member(op, "group", group) &&
         pat__check_member(op, "consumer", consumer)) {
-        pat__call(op, &mark_lua);
+        pat__call(op, &update_pending_lua);
         PAT__KEY(op, stream->handle.name);
         PAT__ARG(op, group);
         PAT__ARG(op, consumer);
@@ -115,25 +115,25 @@ static pat__op *begin_marking(const pat_stream *stream, pat_str group, pat_str c
     return op;
 }
 
-static void add_mark(pat__op *op, pat__mark mark) {
-    pat__arg_id(op, mark.id);
-    pat__arg_int(op, mark.idle_ms);
-    pat__arg_int(op, mark.deliveries);
+static void add_update(pat__op *op, pat__pending_update update) {
+    pat__arg_id(op, update.id);
+    pat__arg_int(op, update.idle_ms);
+    pat__arg_int(op, update.deliveries);
 }
 
-pat_op pat__stream_mark(const pat_stream *stream, pat_str group, pat_str consumer,
-                        const pat__mark *marks, size_t count) {
-    pat__op *const op = begin_marking(stream, group, consumer, NULL);
+pat_op pat__stream_update_pending(const pat_stream *stream, pat_str group, pat_str consumer,
+                                  const pat__pending_update *updates, size_t count) {
+    pat__op *const op = begin_update(stream, group, consumer, NULL);
     for (size_t i = 0; pat__op_ok(op) && i < count; i++)
-        add_mark(op, marks[i]);
+        add_update(op, updates[i]);
     return pat__op_ready(op);
 }
 
 pat_op pat_stream_extend(const pat_stream *stream, pat_str group, pat_str consumer,
                          const pat_stream_id *ids, size_t count, int64_t *held) {
-    pat__op *const op = begin_marking(stream, group, consumer, held);
+    pat__op *const op = begin_update(stream, group, consumer, held);
     if (pat__op_ok(op) && pat__check_array(op, "ids", ids, count))
         for (size_t i = 0; i < count; i++)
-            add_mark(op, (pat__mark){ids[i], 0, PAT_OFF});
+            add_update(op, (pat__pending_update){ids[i], 0, PAT_OFF});
     return pat__op_ready(op);
 }

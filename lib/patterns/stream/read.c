@@ -1,5 +1,5 @@
 /* Reading entries: by range, or as they come. */
-#include "patterns/stream/log.h"
+#include "patterns/stream/internal.h"
 
 #include "core/slices.h"
 
@@ -14,16 +14,16 @@ static void add_count(pat__op *op, size_t count) {
 
 static void read_range(pat__op *op, const pat__replies *replies) {
     if (replies->count > 0)
-        pat__take_entries((pat__reading *)op, replies->at[0], false);
+        pat__read_entries((pat__read_op *)op, replies->at[0], false);
     else
-        ((pat_stream_entries *)op->out)->last = ((pat__reading *)op)->after;
+        ((pat_stream_entries *)op->out)->last = ((pat__read_op *)op)->after;
 }
 
 pat_op pat_stream_range(const pat_stream *stream, pat_stream_id after, pat_stream_id until,
                         size_t max, pat_stream_entries *out) {
-    static const pat__op_kind kind = PAT__READING_KIND("stream_range", pat__reading, read_range);
-    pat__reading *const self = pat__op_new(&kind, stream, out);
-    if (pat__reading_begin(self, after, max) && pat_stream_id_compare(after, until) < 0) {
+    static const pat__op_kind kind = PAT__READ_OP_KIND("stream_range", pat__read_op, read_range);
+    pat__read_op *const self = pat__op_new(&kind, stream, out);
+    if (pat__read_op_init(self, after, max) && pat_stream_id_compare(after, until) < 0) {
         pat__send(&self->op, PAT_READS, "XRANGE");
         PAT__KEY(&self->op, stream->handle.name);
         pat__arg_after(&self->op, after);
@@ -33,7 +33,7 @@ pat_op pat_stream_range(const pat_stream *stream, pat_stream_id after, pat_strea
     return pat__op_ready(self);
 }
 
-static void ask_for_latest(pat__op *op, size_t count) {
+static void send_latest(pat__op *op, size_t count) {
     pat__send(op, PAT_READS, "XREVRANGE");
     PAT__KEY(op, key_of(op));
     pat__arg_text(op, "+");
@@ -42,19 +42,19 @@ static void ask_for_latest(pat__op *op, size_t count) {
 }
 
 static void read_latest(pat__op *op, const pat__replies *replies) {
-    pat__take_entries((pat__reading *)op, replies->at[0], true);
+    pat__read_entries((pat__read_op *)op, replies->at[0], true);
 }
 
 pat_op pat_stream_latest(const pat_stream *stream, size_t max, pat_stream_entries *out) {
-    static const pat__op_kind kind = PAT__READING_KIND("stream_latest", pat__reading, read_latest);
-    pat__reading *const self = pat__op_new(&kind, stream, out);
-    if (pat__reading_begin(self, pat_stream_start(), max))
-        ask_for_latest(&self->op, max);
+    static const pat__op_kind kind = PAT__READ_OP_KIND("stream_latest", pat__read_op, read_latest);
+    pat__read_op *const self = pat__op_new(&kind, stream, out);
+    if (pat__read_op_init(self, pat_stream_start(), max))
+        send_latest(&self->op, max);
     return pat__op_ready(self);
 }
 
-static void ask_for_news(pat__op *op) {
-    const pat__reading *const self = (pat__reading *)op;
+static void send_read(pat__op *op) {
+    const pat__read_op *const self = (pat__read_op *)op;
     const int64_t slice_ms = pat__slice_ms(op);
     if (self->group.ptr) {
         pat__send(op, PAT_WRITES, "XREADGROUP GROUP");
@@ -77,56 +77,58 @@ static void ask_for_news(pat__op *op) {
     pat__mark_slice(op, slice_ms);
 }
 
-static void read_news(pat__op *op, const pat__replies *replies) {
-    pat__reading *const self = (pat__reading *)op;
+static void read_new_entries(pat__op *op, const pat__replies *replies) {
+    pat__read_op *const self = (pat__read_op *)op;
     ((pat_stream_entries *)op->out)->last = self->after;
-    if (pat__poll_again(op, replies, ask_for_news))
+    if (pat__poll_again(op, replies, send_read))
         return;
     /* RESP2 has an array of pairs where RESP3 has a map. */
     const redisReply *const reply = replies->at[0], *rows;
     pat_str key;
     if (pat__reply_unpack(pat__reply_has(reply, 1) ? reply->element[0] : reply, "sa", &key, &rows))
-        pat__take_entries(self, rows, false);
+        pat__read_entries(self, rows, false);
     else
         pat__op_unexpected(op);
 }
 
 /* The server's own "$" would skip whatever is appended between two slices. */
 static void read_end(pat__op *op, const pat__replies *replies) {
-    pat__reading *const self = (pat__reading *)op;
+    pat__read_op *const self = (pat__read_op *)op;
     const redisReply *newest;
     pat_str id;
     self->after = pat_stream_start();
-    op->step = read_news;
+    op->step = read_new_entries;
     if (pat__reply_has(replies->at[0], 0) ||
         (pat__reply_unpack(replies->at[0], "a", &newest) && pat__reply_unpack(newest, "s+", &id) &&
          pat_stream_id_parse(id, &self->after)))
-        ask_for_news(op);
+        send_read(op);
     else
         pat__op_unexpected(op);
 }
 
 pat_op pat_stream_follow(const pat_stream *stream, pat_stream_id after, size_t max, int64_t wait_ms,
                          pat_stream_entries *out) {
-    static const pat__op_kind kind = PAT__READING_KIND("stream_follow", pat__reading, read_news);
-    pat__reading *const self = pat__op_new(&kind, stream, out);
-    if (!pat__reading_begin(self, after, max) || !pat__check_wait(&self->op, wait_ms))
+    static const pat__op_kind kind =
+        PAT__READ_OP_KIND("stream_follow", pat__read_op, read_new_entries);
+    pat__read_op *const self = pat__op_new(&kind, stream, out);
+    if (!pat__read_op_init(self, after, max) || !pat__check_wait(&self->op, wait_ms))
         return pat__op_ready(self);
     if (pat__id_is_end(after)) {
         self->op.step = read_end;
-        ask_for_latest(&self->op, 1);
+        send_latest(&self->op, 1);
     } else {
-        ask_for_news(&self->op);
+        send_read(&self->op);
     }
     return pat__op_ready(self);
 }
 
 pat_op pat_stream_read(const pat_stream *stream, pat_str group, pat_str consumer, size_t max,
                        int64_t wait_ms, pat_stream_entries *out) {
-    static const pat__op_kind kind = PAT__READING_KIND("stream_read", pat__reading, read_news);
-    pat__reading *const self = pat__op_new(&kind, stream, out);
-    if (pat__reading_begin(self, pat_stream_start(), max) &&
-        pat__reading_as(self, group, consumer) && pat__check_wait(&self->op, wait_ms))
-        ask_for_news(&self->op);
+    static const pat__op_kind kind =
+        PAT__READ_OP_KIND("stream_read", pat__read_op, read_new_entries);
+    pat__read_op *const self = pat__op_new(&kind, stream, out);
+    if (pat__read_op_init(self, pat_stream_start(), max) &&
+        pat__read_op_set_consumer(self, group, consumer) && pat__check_wait(&self->op, wait_ms))
+        send_read(&self->op);
     return pat__op_ready(self);
 }

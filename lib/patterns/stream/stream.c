@@ -1,5 +1,5 @@
 /* The handle, and ids. */
-#include "patterns/stream/log.h"
+#include "patterns/stream/internal.h"
 
 #include "core/payload.h"
 
@@ -24,7 +24,7 @@ pat_stream *pat_stream_new(const pat_stream_options *options, pat_error *err) {
     return stream;
 }
 
-pat_stream *pat__stream_dead(const pat_stream *stream, pat_error *err) {
+pat_stream *pat__dead_letter_stream_new(const pat_stream *stream, pat_error *err) {
     char name[PAT_MAX_NAME + sizeof ":dead"];
     if (stream->handle.name.len + strlen(":dead") > PAT_MAX_NAME) {
         pat__error(err, PAT_EINVAL, "the stream's name leaves no room for \":dead\"; set dead");

@@ -165,7 +165,8 @@ pat_consumer *pat_consumer_start(pat_async *client, const pat_stream *stream,
     if (!pat__life_possible(client, err) || !check_options(stream, options, err))
         return NULL;
     const pat_str group = pat_cstr(options->group), name = pat_cstr(options->name);
-    const pat_stream *const dead = options->dead ? options->dead : pat__stream_dead(stream, err);
+    const pat_stream *const dead =
+        options->dead ? options->dead : pat__dead_letter_stream_new(stream, err);
     if (!dead)
         return NULL;
     if (options->dead)

@@ -103,18 +103,18 @@ static void on_claimed(const pat_error *outcome, void *arg) {
 static void claim_one(pat_consumer *self) {
     pat__list *const lists[] = {&self->ready, &self->running, &self->finished, &self->settling};
     pat_stream_id *const spared = malloc((self->held_count + 1) * sizeof *spared);
-    pat__claim claim = {.own = self->recovering,
-                        .idle_ms = self->options.claim_after_ms,
-                        .after = self->cursor,
-                        .max = 1,
-                        .spared = spared};
+    pat__claim_options claim = {.own = self->recovering,
+                                .idle_ms = self->options.claim_after_ms,
+                                .after = self->cursor,
+                                .max = 1,
+                                .excluded = spared};
     if (!spared) {
         on_claimed(&pat__no_memory, self);
         return;
     }
     for (size_t i = 0; i < PAT__COUNT(lists); i++)
         PAT__EACH (at, lists[i])
-            spared[claim.spared_count++] = pat__held_at(at)->entry->id;
+            spared[claim.excluded_count++] = pat__held_at(at)->entry->id;
     pat_op op = pat__stream_claim(self->stream, self->group, self->name, &claim, &self->claimed);
     free(spared);
     pat__chore_start(self, &self->claim, &op, 1, NULL, on_claimed);

@@ -31,19 +31,21 @@ static void on_settled(const pat_error *outcome, void *arg) {
 }
 
 /* An entry is claimed when it has been idle for claim_after_ms, so a pause is a head start. */
-static pat__mark mark_of(const pat_consumer *self, const pat__held *held) {
+static pat__pending_update mark_of(const pat_consumer *self, const pat__held *held) {
     const pat_stream_entry *const entry = held->entry;
     if (held->fate == PAT__GIVE_BACK)
-        return (pat__mark){entry->id, PAT_OFF, pat__max(entry->deliveries - !entry->lost, 0)};
+        return (pat__pending_update){entry->id, PAT_OFF,
+                                     pat__max(entry->deliveries - !entry->lost, 0)};
     const int64_t longest_ms = self->options.claim_after_ms;
     int64_t pause_ms = self->options.retry_ms;
     for (int64_t i = 1; i < entry->deliveries && pause_ms < longest_ms; i++)
         pause_ms *= 2;
-    return (pat__mark){entry->id, pat__max(longest_ms - pause_ms, 0), PAT_OFF};
+    return (pat__pending_update){entry->id, pat__max(longest_ms - pause_ms, 0), PAT_OFF};
 }
 
 /* Fills ops: a burial each, then one for all acknowledgements, and one for all marks. */
-static size_t build(pat_consumer *self, pat_op *ops, pat_stream_id *ids, pat__mark *marks) {
+static size_t build(pat_consumer *self, pat_op *ops, pat_stream_id *ids,
+                    pat__pending_update *marks) {
     size_t count = 0, id_count = 0, mark_count = 0;
     PAT__EACH (at, &self->settling) {
         pat__held *const held = pat__held_at(at);
@@ -66,7 +68,8 @@ static size_t build(pat_consumer *self, pat_op *ops, pat_stream_id *ids, pat__ma
     if (id_count > 0)
         ops[count++] = pat_stream_ack(self->stream, self->group, ids, id_count, NULL);
     if (mark_count > 0)
-        ops[count++] = pat__stream_mark(self->stream, self->group, self->name, marks, mark_count);
+        ops[count++] =
+            pat__stream_update_pending(self->stream, self->group, self->name, marks, mark_count);
     return count;
 }
 
@@ -76,7 +79,7 @@ void pat__consumer_settle(pat_consumer *self) {
     pat__list_move_all(&self->settling, &self->finished);
     pat_op *const ops = malloc(self->held_count * sizeof *ops);
     pat_stream_id *const ids = malloc(self->held_count * sizeof *ids);
-    pat__mark *const marks = malloc(self->held_count * sizeof *marks);
+    pat__pending_update *const marks = malloc(self->held_count * sizeof *marks);
     self->reports = ops && ids && marks ? malloc(self->held_count * sizeof *self->reports) : NULL;
     if (self->reports)
         pat__chore_start(self, &self->settle, ops, build(self, ops, ids, marks), self->reports,

@@ -6,7 +6,7 @@
 #define PAT__CONSUMER_STATE_H
 
 #include "patterns/consumer.h"
-#include "patterns/stream/log.h"
+#include "patterns/stream/internal.h"
 #include "services/lifecycle.h"
 
 typedef enum { PAT__ACK, PAT__RETRY, PAT__GIVE_BACK, PAT__BURY } pat__fate;

@@ -2,7 +2,7 @@
 #ifndef PAT__WORKER_STATE_H
 #define PAT__WORKER_STATE_H
 
-#include "patterns/queue/layout.h"
+#include "patterns/queue/internal.h"
 #include "patterns/worker.h"
 #include "services/lifecycle.h"
 #include "services/pool.h"

@@ -1,6 +1,6 @@
 /* The handle, which the subscriber reads too. */
-#ifndef PAT__PUBSUB_BUS_H
-#define PAT__PUBSUB_BUS_H
+#ifndef PAT__PUBSUB_INTERNAL_H
+#define PAT__PUBSUB_INTERNAL_H
 
 #include "core/handle.h"
 #include "patterns/pubsub.h"

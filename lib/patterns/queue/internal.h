@@ -1,6 +1,6 @@
 /* What the files of this pattern share. */
-#ifndef PAT__QUEUE_LAYOUT_H
-#define PAT__QUEUE_LAYOUT_H
+#ifndef PAT__QUEUE_INTERNAL_H
+#define PAT__QUEUE_INTERNAL_H
 
 #include "core/op.h"
 #include "patterns/queue.h"

@@ -1,6 +1,6 @@
 /* What the stream's operations share, and what the consumer needs beyond the public ones. */
-#ifndef PAT__STREAM_LOG_H
-#define PAT__STREAM_LOG_H
+#ifndef PAT__STREAM_INTERNAL_H
+#define PAT__STREAM_INTERNAL_H
 
 #include "core/op.h"
 #include "patterns/stream.h"
@@ -14,7 +14,7 @@ struct pat_stream {
 };
 
 /* A handle with stream's options, whose key is stream's and ":dead". */
-pat_stream *pat__stream_dead(const pat_stream *stream, pat_error *err);
+pat_stream *pat__dead_letter_stream_new(const pat_stream *stream, pat_error *err);
 
 void pat__arg_id(pat__op *op, pat_stream_id id);
 
@@ -36,9 +36,9 @@ typedef struct {
     pat_str group, consumer;
     pat_stream_id after;
     size_t max;
-} pat__reading;
+} pat__read_op;
 
-#define PAT__READING_KIND(op_name, type, first_step)                                              \
+#define PAT__READ_OP_KIND(op_name, type, first_step)                                              \
     {                                                                                             \
         .name = (op_name), .handle = "stream", .size = sizeof(type),                              \
         .out_size = sizeof(pat_stream_entries), .step = (first_step), .clear = pat__clear_entries \
@@ -47,11 +47,11 @@ typedef struct {
 void pat__clear_entries(void *entries);
 
 /* Each checks its arguments and keeps them. self may be NULL or have failed. */
-bool pat__reading_begin(pat__reading *self, pat_stream_id after, size_t max);
-bool pat__reading_as(pat__reading *self, pat_str group, pat_str consumer);
+bool pat__read_op_init(pat__read_op *self, pat_stream_id after, size_t max);
+bool pat__read_op_set_consumer(pat__read_op *self, pat_str group, pat_str consumer);
 
 /* Makes the result from rows of an id, fields or nil, and perhaps a count of deliveries. */
-void pat__take_entries(pat__reading *self, const redisReply *rows, bool newest_first);
+void pat__read_entries(pat__read_op *self, const redisReply *rows, bool newest_first);
 
 /* Which pending entries to take. */
 typedef struct {
@@ -59,22 +59,22 @@ typedef struct {
     int64_t idle_ms;
     pat_stream_id after;
     size_t max;
-    const pat_stream_id *spared;
-    size_t spared_count;
-} pat__claim;
+    const pat_stream_id *excluded;
+    size_t excluded_count;
+} pat__claim_options;
 
 pat_op pat__stream_claim(const pat_stream *stream, pat_str group, pat_str consumer,
-                         const pat__claim *claim, pat_stream_entries *out);
+                         const pat__claim_options *claim, pat_stream_entries *out);
 
 /* What to record of a pending entry. */
 typedef struct {
     pat_stream_id id;
     int64_t idle_ms;    /* PAT_OFF: it has been idle for ever. */
     int64_t deliveries; /* PAT_OFF: as it is. */
-} pat__mark;
+} pat__pending_update;
 
-/* Applies the marks to those entries that consumer still has. */
-pat_op pat__stream_mark(const pat_stream *stream, pat_str group, pat_str consumer,
-                        const pat__mark *marks, size_t count);
+/* Applies the updates to those entries that consumer still has. */
+pat_op pat__stream_update_pending(const pat_stream *stream, pat_str group, pat_str consumer,
+                                  const pat__pending_update *updates, size_t count);
 
 #endif
