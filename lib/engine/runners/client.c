@@ -57,8 +57,13 @@ typedef struct driver {
 struct pat_client {
     pat__config *config;
     driver *_Atomic driver;
+    pat__client_extension *_Atomic extension;
     atomic_bool interrupted;
 };
+
+pat__client_extension *_Atomic *pat__client_extension_slot(pat_client *client) {
+    return &client->extension;
+}
 
 pat__config *pat__client_config(const pat_client *client) {
     return client->config;
@@ -294,6 +299,9 @@ pat_client *pat_client_new(const pat_client_options *options, pat_error *err) {
 void pat_client_free(pat_client *client) {
     if (!client)
         return;
+    pat__client_extension *const extension = client->extension;
+    if (extension)
+        extension->release(extension);
     driver *const current = atomic_load(&client->driver);
     if (is_ours(current))
         free_driver(current);
