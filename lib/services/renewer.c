@@ -48,7 +48,7 @@ static int64_t with_margin(const pat__renewer *renewer, int64_t valid_until_ms) 
     return valid_until_ms - renewer->lease_ms / 10;
 }
 
-static void plan(pat__renewer *renewer, int64_t safe_until_ms) {
+static void schedule(pat__renewer *renewer, int64_t safe_until_ms) {
     const int64_t left_ms = safe_until_ms - pat__monotonic_ms();
     renewer->why.message[0] = '\0';
     pat__engine_start_timer(renewer->engine, &renewer->loss, left_ms, on_loss);
@@ -68,7 +68,7 @@ static void on_renewed(const pat_error *outcome, void *arg) {
     pat__renewer *const renewer = arg;
     int64_t safe_ms = renewer->safe_until_ms;
     const int64_t renewed_ms =
-        with_margin(renewer, pat__lease_end_ms(renewer->lease_ms, renewer->asked_ms));
+        with_margin(renewer, pat__lease_end_ms(renewer->lease_ms, renewer->sent_ms));
     renewer->ticket = 0;
     if (renewer->finishing)
         renewer->events->finished(renewer);
@@ -79,7 +79,7 @@ static void on_renewed(const pat_error *outcome, void *arg) {
     else if (!*renewer->held)
         pat__renewer_lose(renewer, PAT_OK, "the lease has ended, and another may hold it");
     else if (atomic_compare_exchange_strong(&renewer->safe_until_ms, &safe_ms, renewed_ms))
-        plan(renewer, renewed_ms);
+        schedule(renewer, renewed_ms);
 }
 
 static void renew(pat__timer *timer) {
@@ -88,7 +88,7 @@ static void renew(pat__timer *timer) {
     const int64_t timeout_ms =
         pat__min(renewer->lease_ms / 3, pat__engine_config(renewer->engine)->timeout_ms);
     pat_op op = pat_with_timeout(renewer->events->extend(renewer, &renewer->held), timeout_ms);
-    renewer->asked_ms = pat__monotonic_ms();
+    renewer->sent_ms = pat__monotonic_ms();
     renewer->ticket = pat__engine_start(renewer->engine, &op, 1, NULL, on_renewed, renewer);
     if (renewer->ticket == 0)
         retry(renewer, &pat__no_memory);
@@ -100,7 +100,7 @@ void pat__renewer_start(pat__renewer *renewer, const pat__renewer_events *events
     renewer->engine = engine;
     renewer->lease_ms = lease_ms;
     renewer->safe_until_ms = with_margin(renewer, valid_until_ms);
-    plan(renewer, renewer->safe_until_ms);
+    schedule(renewer, renewer->safe_until_ms);
 }
 
 bool pat__renewer_holds(pat__renewer *renewer) {

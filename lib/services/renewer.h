@@ -18,7 +18,7 @@ typedef struct {
 struct pat__renewer {
     const pat__renewer_events *events;
     pat__engine *engine; /* NULL once it has stopped. */
-    int64_t lease_ms, asked_ms;
+    int64_t lease_ms, sent_ms;
     atomic_int_least64_t safe_until_ms; /* 0 once it has stopped or is lost. */
     pat__timer renewal, loss;
     pat_ticket ticket;

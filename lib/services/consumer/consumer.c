@@ -3,7 +3,7 @@
 
 #include "core/clock.h"
 #include "engine/runners/engine.h"
-#include "services/serve.h"
+#include "services/blocking.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -18,8 +18,9 @@ enum {
     LONGEST_IDLE_MS = 2000000000 /* The server cannot backdate an entry to before 1970. */
 };
 
-static void decide(pat_consumer *self, pat__held *held, pat__fate fate, const char *reason) {
-    held->fate = fate;
+static void set_action(pat_consumer *self, pat__held_entry *held, pat__entry_action action,
+                       const char *reason) {
+    held->action = action;
     held->reason = reason;
     pat__list_move(&self->finished, &held->link);
 }
@@ -33,19 +34,19 @@ void pat_consumer_finish(pat_consumer *consumer, const pat_stream_entry *entry,
     if (!consumer)
         return;
     PAT__EACH (at, &consumer->running) {
-        pat__held *const held = pat__held_at(at);
+        pat__held_entry *const held = pat__held_at(at);
         if (held->entry != entry)
             continue;
         if (outcome == PAT_ENTRY_DONE)
-            decide(consumer, held, PAT__ACK, NULL);
+            set_action(consumer, held, PAT__ACK, NULL);
         else if (outcome == PAT_ENTRY_REJECTED)
-            decide(consumer, held, PAT__BURY, "rejected");
+            set_action(consumer, held, PAT__DEAD_LETTER, "rejected");
         else if (is_over_limit(consumer, entry->deliveries + 1))
-            decide(consumer, held, PAT__BURY, "failed");
+            set_action(consumer, held, PAT__DEAD_LETTER, "failed");
         else
-            decide(consumer, held, PAT__RETRY, NULL);
+            set_action(consumer, held, PAT__RETRY, NULL);
         consumer->running_count--;
-        pat__life_wake(&consumer->life, 0);
+        pat__service_wake(&consumer->service, 0);
         return;
     }
 }
@@ -63,66 +64,66 @@ static void report_lost(pat_consumer *self, pat_stream_id id) {
     }
 }
 
-static void handle(pat_consumer *self, pat__held *held) {
+static void handle(pat_consumer *self, pat__held_entry *held) {
     const pat_stream_entry *const entry = held->entry;
     if (entry->lost) {
-        decide(self, held, PAT__ACK, NULL);
+        set_action(self, held, PAT__ACK, NULL);
         report_lost(self, entry->id);
     } else if (is_over_limit(self, entry->deliveries)) {
-        decide(self, held, PAT__BURY, "abandoned");
+        set_action(self, held, PAT__DEAD_LETTER, "abandoned");
     } else {
         pat__list_move(&self->running, &held->link);
         self->running_count++;
         const pat_entry_outcome outcome = self->options.on_entry(self, entry, self->options.arg);
-        if (outcome != PAT_ENTRY_LATER || self->life.outcome)
+        if (outcome != PAT_ENTRY_LATER || self->service.outcome)
             pat_consumer_finish(self, entry, outcome);
     }
 }
 
 static void handle_ready(pat_consumer *self) {
-    if (self->settle.awaited || self->renew.awaited)
+    if (self->report.blocks_handlers || self->renew.blocks_handlers)
         return;
-    while (!self->life.stopping && !pat__list_empty(&self->ready) &&
+    while (!self->service.stopping && !pat__list_empty(&self->ready) &&
            self->running_count < (size_t)self->options.concurrency) {
         handle(self, pat__held_at(self->ready.next));
-        if (pat__life_should_yield(&self->life))
+        if (pat__service_should_yield(&self->service))
             return;
     }
 }
 
-static void wind_down(pat_consumer *self) {
-    pat_cancel(self->life.engine, self->read.ticket);
-    pat_cancel(self->life.engine, self->claim.ticket);
+static void cancel_fetching(pat_consumer *self) {
+    pat_cancel(self->service.engine, self->read.ticket);
+    pat_cancel(self->service.engine, self->claim.ticket);
     PAT__EACH (at, &self->ready)
-        decide(self, pat__held_at(at), PAT__GIVE_BACK, NULL);
+        set_action(self, pat__held_at(at), PAT__GIVE_BACK, NULL);
 }
 
 static bool is_idle(const pat_consumer *self) {
     return self->held_count == 0 &&
-           (self->read.ticket | self->claim.ticket | self->settle.ticket | self->renew.ticket) == 0;
+           (self->read.ticket | self->claim.ticket | self->report.ticket | self->renew.ticket) == 0;
 }
 
 /* Requests start after the handlers, so that a slow one does not use up their time unsent. They may
  * need several turns, so they are also seen through before the next slow one. */
-static void work(pat__lifecycle *life) {
-    pat_consumer *const self = PAT__CONTAINER_OF(life, pat_consumer, life);
+static void work(pat__service *service) {
+    pat_consumer *const self = PAT__CONTAINER_OF(service, pat_consumer, service);
     const int64_t began_ms = pat__monotonic_ms();
     handle_ready(self);
     const int64_t took_ms = pat__monotonic_ms() - began_ms;
-    if (life->stopping)
-        wind_down(self);
-    pat__consumer_settle(self);
+    if (service->stopping)
+        cancel_fetching(self);
+    pat__consumer_report(self);
     pat__consumer_renew(self);
-    if (took_ms * TURNS_PER_REQUEST > pat__engine_config(life->engine)->connect_ms) {
-        self->settle.awaited = self->settle.ticket != 0;
-        self->renew.awaited = self->renew.ticket != 0;
+    if (took_ms * TURNS_PER_REQUEST > pat__engine_config(service->engine)->connect_ms) {
+        self->report.blocks_handlers = self->report.ticket != 0;
+        self->renew.blocks_handlers = self->renew.ticket != 0;
     }
-    if (!life->stopping) {
+    if (!service->stopping) {
         pat__consumer_fetch(self);
     } else if (is_idle(self)) {
         pat__handle_release(self->stream);
         pat__handle_release(self->dead);
-        pat__life_end(life, self);
+        pat__service_free(service, self);
     }
 }
 
@@ -162,7 +163,7 @@ static pat_consumer_options with_defaults(pat_consumer_options options) {
 
 pat_consumer *pat_consumer_start(pat_async *client, const pat_stream *stream,
                                  const pat_consumer_options *options, pat_error *err) {
-    if (!pat__life_possible(client, err) || !check_options(stream, options, err))
+    if (!pat__service_can_start(client, err) || !check_options(stream, options, err))
         return NULL;
     const pat_str group = pat_cstr(options->group), name = pat_cstr(options->name);
     const pat_stream *const dead =
@@ -178,26 +179,26 @@ pat_consumer *pat_consumer_start(pat_async *client, const pat_stream *stream,
         return NULL;
     }
     pat__handle_retain(stream);
-    *self =
-        (pat_consumer){.life = {.work = work, .on_error = options->on_error, .arg = options->arg},
-                       .options = with_defaults(*options),
-                       .stream = stream,
-                       .dead = dead,
-                       .recovering = true};
+    *self = (pat_consumer){
+        .service = {.work = work, .on_error = options->on_error, .arg = options->arg},
+        .options = with_defaults(*options),
+        .stream = stream,
+        .dead = dead,
+        .recovering = true};
     char *text = (char *)(self + 1);
     self->group = pat__copy_and_advance(&text, group);
     self->name = pat__copy_and_advance(&text, name);
-    pat__list *const lists[] = {&self->ready, &self->running, &self->finished, &self->settling};
+    pat__list *const lists[] = {&self->ready, &self->running, &self->finished, &self->reporting};
     for (size_t i = 0; i < PAT__COUNT(lists); i++)
         pat__list_init(lists[i]);
-    pat__life_begin(&self->life, client);
+    pat__service_start(&self->service, client);
     pat__error_clear(err);
     return self;
 }
 
 void pat_consumer_stop(pat_consumer *consumer, void (*stopped)(void *arg), void *arg) {
     if (consumer)
-        pat__life_stop(&consumer->life, stopped, arg);
+        pat__service_stop(&consumer->service, stopped, arg);
 }
 
 typedef struct {
@@ -210,12 +211,13 @@ static bool start_plainly(pat_async *engine, void *arg, pat_error *err) {
     plain_call *const call = arg;
     pat_consumer *const self = pat_consumer_start(engine, call->stream, call->options, err);
     if (self)
-        self->life.outcome = &call->outcome;
+        self->service.outcome = &call->outcome;
     return self != NULL;
 }
 
 pat_status pat_consumer_run(pat_client *client, const pat_stream *stream,
                             const pat_consumer_options *options, pat_error *err) {
     plain_call call = {.stream = stream, .options = options};
-    return pat__life_outcome(pat__serve(client, start_plainly, &call, err), &call.outcome, err);
+    return pat__service_outcome(pat__run_blocking(client, start_plainly, &call, err), &call.outcome,
+                                err);
 }

@@ -4,28 +4,28 @@
 #include "core/clock.h"
 #include "core/number.h"
 #include "engine/runners/engine.h"
-#include "services/serve.h"
+#include "services/blocking.h"
 
 #include <stdlib.h>
 
 enum {
-    MOST_AT_ONCE = 256, /* Bounds the room that is set aside for each reserve. */
+    MAX_RESERVE = 256, /* Bounds the room that is set aside for each reserve. */
     HEARTBEAT_MS = 15000,
-    PAUSES_BEFORE_SLOWING = 8
+    FAST_RETRIES = 8
 };
 
-int64_t pat__worker_pause_ms(pat_worker *worker, unsigned failures) {
-    return pat__engine_backoff_ms(worker->life.engine, failures) *
-           (failures > PAUSES_BEFORE_SLOWING ? 4 : 1);
+int64_t pat__worker_backoff_ms(pat_worker *worker, unsigned failures) {
+    return pat__engine_backoff_ms(worker->service.engine, failures) *
+           (failures > FAST_RETRIES ? 4 : 1);
 }
 
 static void note_failure(pat_worker *worker, const pat_error *failure) {
-    if (worker->stopping || worker->life.stopping)
+    if (worker->stopping || worker->service.stopping)
         return;
-    const int64_t pause_ms = pat__worker_pause_ms(worker, worker->failures++);
+    const int64_t pause_ms = pat__worker_backoff_ms(worker, worker->failures++);
     worker->resume_ms = pat__monotonic_ms() + pause_ms;
-    pat__life_wake(&worker->life, pause_ms);
-    (worker->accepted ? pat__life_trouble : pat__life_false_start)(&worker->life, failure);
+    pat__service_wake(&worker->service, pause_ms);
+    (worker->accepted ? pat__service_error : pat__service_startup_error)(&worker->service, failure);
 }
 
 static void on_reserved(const pat_error *outcome, void *arg) {
@@ -37,7 +37,7 @@ static void on_reserved(const pat_error *outcome, void *arg) {
     } else {
         note_failure(worker, outcome);
     }
-    pat__batch_start(worker->batch);
+    pat__job_batch_start(worker->batch);
     worker->batch = NULL;
     pat__worker_proceed(worker);
 }
@@ -45,20 +45,20 @@ static void on_reserved(const pat_error *outcome, void *arg) {
 /* The first does not wait, to tell at once whether the worker is refused. */
 static void reserve(pat_worker *worker, size_t count) {
     pat_jobs *jobs;
-    worker->batch = pat__batch_new(worker, count, &jobs);
+    worker->batch = pat__job_batch_new(worker, count, &jobs);
     if (!worker->batch) {
         note_failure(worker, &pat__no_memory);
         return;
     }
     pat_op op = pat__queue_reserve(worker->queue, count, worker->accepted ? PAT_MAX_DURATION_MS : 0,
                                    jobs, &worker->valid_until_ms);
-    worker->ticket = pat__engine_start(worker->life.engine, &op, 1, NULL, on_reserved, worker);
+    worker->ticket = pat__engine_start(worker->service.engine, &op, 1, NULL, on_reserved, worker);
     if (worker->ticket == 0)
         on_reserved(&pat__no_memory, worker);
 }
 
-static void unequip(pat_worker *worker) {
-    pat__pool_free(worker->pool);
+static void free_resources(pat_worker *worker) {
+    pat__thread_pool_free(worker->pool);
     pat__handle_release(worker->queue);
     /* Whoever woke the loop last may still hold the lock. */
     pthread_mutex_lock(&worker->mutex);
@@ -68,38 +68,38 @@ static void unequip(pat_worker *worker) {
 
 static void on_closed(uv_handle_t *wakeup) {
     pat_worker *const worker = wakeup->data;
-    unequip(worker);
-    pat__life_stop(&worker->life, worker->stopped, worker->stopped_arg);
-    pat__life_end(&worker->life, worker);
+    free_resources(worker);
+    pat__service_stop(&worker->service, worker->stopped, worker->stopped_arg);
+    pat__service_free(&worker->service, worker);
 }
 
-static void wind_down(pat_worker *worker) {
+static void shut_down(pat_worker *worker) {
     worker->stopping = true;
-    pat_cancel(worker->life.engine, worker->ticket);
+    pat_cancel(worker->service.engine, worker->ticket);
     if (worker->batches > 0)
         return;
     pat__unlisten(&worker->listener);
     pthread_mutex_lock(&worker->mutex);
-    worker->ending = true;
+    worker->closing = true;
     pthread_mutex_unlock(&worker->mutex);
     uv_close((uv_handle_t *)&worker->wakeup, on_closed);
 }
 
 void pat__worker_proceed(pat_worker *worker) {
     const size_t room = (size_t)worker->options.concurrency - worker->unfinished;
-    if (worker->ending)
+    if (worker->closing)
         return;
     const int64_t pause_ms = worker->failures > 0 ? worker->resume_ms - pat__monotonic_ms() : 0;
-    if (worker->stopping || worker->life.stopping)
-        wind_down(worker);
+    if (worker->stopping || worker->service.stopping)
+        shut_down(worker);
     else if (pause_ms > 0)
-        pat__life_wake(&worker->life, pause_ms);
+        pat__service_wake(&worker->service, pause_ms);
     else if (!worker->batch && room > 0)
-        reserve(worker, pat__min_size(room, MOST_AT_ONCE));
+        reserve(worker, pat__min_size(room, MAX_RESERVE));
 }
 
-static void on_woken(pat__lifecycle *life) {
-    pat__worker_proceed(PAT__CONTAINER_OF(life, pat_worker, life));
+static void work(pat__service *service) {
+    pat__worker_proceed(PAT__CONTAINER_OF(service, pat_worker, service));
 }
 
 static void on_wakeup(uv_async_t *wakeup) {
@@ -116,7 +116,7 @@ void pat_worker_stop(pat_worker *worker, void (*stopped)(void *arg), void *arg) 
         worker->stopped_arg = arg;
     }
     worker->stopping = true;
-    if (!worker->ending)
+    if (!worker->closing)
         uv_async_send(&worker->wakeup);
     pthread_mutex_unlock(&worker->mutex);
 }
@@ -126,7 +126,7 @@ bool pat_worker_stopping(const pat_worker *worker) {
 }
 
 /* The reserve does the hearing. This listener keeps the subscription up, and watches over it. */
-static void ignore_news(pat__listener *listener, const pat__channel_event *event) {
+static void ignore_event(pat__listener *listener, const pat__channel_event *event) {
     (void)listener, (void)event;
 }
 
@@ -139,12 +139,13 @@ static bool check_start(const pat_async *client, const pat_queue *queue,
         return false;
     }
     return pat__option_range("concurrency", options->concurrency, 0, PAT_MAX_BATCH, err) &&
-           pat__life_possible(client, err);
+           pat__service_can_start(client, err);
 }
 
-static bool equip(pat_worker *worker, pat__engine *engine, pat_error *err) {
+static bool init_resources(pat_worker *worker, pat__engine *engine, pat_error *err) {
     if (worker->options.threads) {
-        worker->pool = pat__pool_new((size_t)worker->options.concurrency, pat__work_run, err);
+        worker->pool =
+            pat__thread_pool_new((size_t)worker->options.concurrency, pat__worker_run_job, err);
         if (!worker->pool)
             return false;
     }
@@ -166,21 +167,21 @@ pat_worker *pat_worker_start(pat_async *client, const pat_queue *queue,
         return NULL;
     }
     *worker =
-        (pat_worker){.life = {.work = on_woken, .on_error = options->on_error, .arg = options->arg},
+        (pat_worker){.service = {.work = work, .on_error = options->on_error, .arg = options->arg},
                      .queue = queue,
                      .options = *options,
-                     .listener = {.on_event = ignore_news, .heartbeat_ms = HEARTBEAT_MS},
+                     .listener = {.on_event = ignore_event, .heartbeat_ms = HEARTBEAT_MS},
                      .wakeup.data = worker,
                      .mutex = PTHREAD_MUTEX_INITIALIZER};
     worker->options.concurrency = (int)pat__or_default(options->concurrency, 1);
     pat__handle_retain(queue);
     pat__list_init(&worker->finished);
-    if (!equip(worker, client, err)) {
-        unequip(worker);
+    if (!init_resources(worker, client, err)) {
+        free_resources(worker);
         free(worker);
         return NULL;
     }
-    pat__life_begin(&worker->life, client);
+    pat__service_start(&worker->service, client);
     pat__error_clear(err);
     return worker;
 }
@@ -199,12 +200,13 @@ static bool start_blocking(pat_async *engine, void *arg, pat_error *err) {
     options.threads = true;
     pat_worker *const worker = pat_worker_start(engine, run->queue, &options, err);
     if (worker)
-        worker->life.outcome = &run->refusal;
+        worker->service.outcome = &run->refusal;
     return worker != NULL;
 }
 
 pat_status pat_worker_run(pat_client *client, const pat_queue *queue,
                           const pat_worker_options *options, pat_error *err) {
     blocking_run run = {.queue = queue, .options = options};
-    return pat__life_outcome(pat__serve(client, start_blocking, &run, err), &run.refusal, err);
+    return pat__service_outcome(pat__run_blocking(client, start_blocking, &run, err), &run.refusal,
+                                err);
 }

@@ -1,4 +1,4 @@
-#include "services/poll.h"
+#include "services/redlock/quorum.h"
 
 #include "core/clock.h"
 #include "core/number.h"
@@ -9,21 +9,21 @@
 #include <stdlib.h>
 #include <uv.h>
 
-enum { IDLE_PANELS = 32, SHORTEST_TIMEOUT_MS = 100, LONGEST_TIMEOUT_MS = 1000, RETRY_MS = 50 };
+enum { IDLE_QUORUMS = 32, SHORTEST_TIMEOUT_MS = 100, LONGEST_TIMEOUT_MS = 1000, RETRY_MS = 50 };
 
 struct pat_redlock {
     pat_locks *locks;
     int64_t lease_ms, timeout_ms;
     size_t count;
     pat_client *servers[PAT_MAX_REDLOCK_SERVERS];
-    pat__panel *_Atomic idle[IDLE_PANELS]; /* No mutex, which a forked child could find held. */
+    pat__quorum *_Atomic idle[IDLE_QUORUMS]; /* No mutex, which a forked child could find held. */
 };
 
 typedef struct {
     pat_redlock *redlock;
     pat_str resource;
     pat_lease lease;
-    pat__panel *panel;
+    pat__quorum *quorum;
     pat__votes votes;
     pat_error outcome;
 } attempt;
@@ -75,11 +75,11 @@ pat_redlock *pat_redlock_new(const pat_redlock_options *options, pat_error *err)
     return redlock;
 }
 
-static pat__panel *take_idle_panel(pat_redlock *redlock) {
-    for (size_t i = 0; i < IDLE_PANELS; i++) {
-        pat__panel *const panel = atomic_exchange(&redlock->idle[i], NULL);
-        if (panel && !pat__panel_inherited(panel))
-            return panel;
+static pat__quorum *take_idle_quorum(pat_redlock *redlock) {
+    for (size_t i = 0; i < IDLE_QUORUMS; i++) {
+        pat__quorum *const quorum = atomic_exchange(&redlock->idle[i], NULL);
+        if (quorum && !pat__quorum_inherited(quorum))
+            return quorum;
     }
     return NULL;
 }
@@ -87,8 +87,8 @@ static pat__panel *take_idle_panel(pat_redlock *redlock) {
 void pat_redlock_free(pat_redlock *redlock) {
     if (!redlock)
         return;
-    for (pat__panel *panel; (panel = take_idle_panel(redlock)) != NULL;)
-        pat__panel_free(panel);
+    for (pat__quorum *quorum; (quorum = take_idle_quorum(redlock)) != NULL;)
+        pat__quorum_free(quorum);
     pat_locks_free(redlock->locks);
     free(redlock);
 }
@@ -98,20 +98,20 @@ static bool begin(attempt *self, const pat_lease *lease) {
     if (!self->redlock || !lease)
         return pat__error(err, PAT_EINVAL, "%s is NULL", lease ? "redlock" : "the lease");
     self->lease = *lease;
-    self->panel = take_idle_panel(self->redlock);
-    if (!self->panel)
-        self->panel = pat__panel_new(self->redlock->servers, self->redlock->count, err);
-    return self->panel != NULL;
+    self->quorum = take_idle_quorum(self->redlock);
+    if (!self->quorum)
+        self->quorum = pat__quorum_new(self->redlock->servers, self->redlock->count, err);
+    return self->quorum != NULL;
 }
 
 static pat_status end(attempt *self, pat_error *err) {
-    for (size_t i = 0; self->panel && i < IDLE_PANELS; i++) {
-        pat__panel *vacant = NULL;
-        if (atomic_compare_exchange_strong(&self->redlock->idle[i], &vacant, self->panel))
-            self->panel = NULL;
+    for (size_t i = 0; self->quorum && i < IDLE_QUORUMS; i++) {
+        pat__quorum *vacant = NULL;
+        if (atomic_compare_exchange_strong(&self->redlock->idle[i], &vacant, self->quorum))
+            self->quorum = NULL;
     }
-    if (self->panel)
-        pat__panel_free(self->panel);
+    if (self->quorum)
+        pat__quorum_free(self->quorum);
     if (err)
         *err = self->outcome;
     return self->outcome.status;
@@ -136,8 +136,9 @@ static pat_op ask_release(const void *arg, pat_lease *ballot) {
 }
 
 /* Returns whether a majority said yes. */
-static bool hold_poll(attempt *self, pat_op (*ask)(const void *, pat_lease *)) {
-    pat__poll(self->panel, &(pat__question){ask, self, self->redlock->timeout_ms, 0}, &self->votes);
+static bool ask_all(attempt *self, pat_op (*ask)(const void *, pat_lease *)) {
+    pat__quorum_ask(self->quorum, &(pat__question){ask, self, self->redlock->timeout_ms, 0},
+                    &self->votes);
     return self->votes.yes >= pat__majority(self->redlock->count);
 }
 
@@ -161,15 +162,16 @@ static void try_to_acquire(attempt *self) {
     if (!pat__new_owner(self->lease.owner, &self->outcome))
         return;
     pat__error_clear(&self->outcome);
-    if (hold_poll(self, ask_acquire))
+    if (ask_all(self, ask_acquire))
         pat__lease_begin(&self->lease, self->redlock->lease_ms, asked_ms);
     if (self->lease.held)
         return;
     if (!has_quorum(self))
         fail_for_quorum(self, PAT_EUNAVAILABLE);
     const size_t answered = self->votes.yes + self->votes.no;
-    pat__poll(self->panel, &(pat__question){ask_release, self, self->redlock->timeout_ms, answered},
-              &self->votes);
+    pat__quorum_ask(self->quorum,
+                    &(pat__question){ask_release, self, self->redlock->timeout_ms, answered},
+                    &self->votes);
 }
 
 static bool pause_before_retry(attempt *self, int64_t deadline_ms) {
@@ -208,7 +210,7 @@ pat_status pat_redlock_extend(pat_redlock *redlock, pat_str resource, pat_lease 
     attempt self = {.redlock = redlock, .resource = resource};
     const int64_t asked_ms = pat__monotonic_ms();
     if (begin(&self, lease)) {
-        if (hold_poll(&self, ask_extend))
+        if (ask_all(&self, ask_extend))
             pat__lease_begin(lease, redlock->lease_ms, asked_ms);
         else if (self.votes.no > redlock->count - pat__majority(redlock->count))
             lease->held = false;
@@ -222,8 +224,8 @@ pat_status pat_redlock_extend(pat_redlock *redlock, pat_str resource, pat_lease 
 pat_status pat_redlock_release(pat_redlock *redlock, pat_str resource, const pat_lease *lease,
                                bool *was_held, pat_error *err) {
     attempt self = {.redlock = redlock, .resource = resource};
-    const bool held = begin(&self, lease) && hold_poll(&self, ask_release);
-    if (self.panel && !has_quorum(&self))
+    const bool held = begin(&self, lease) && ask_all(&self, ask_release);
+    if (self.quorum && !has_quorum(&self))
         fail_for_quorum(&self, PAT_EINDOUBT);
     if (was_held)
         *was_held = held;

@@ -4,8 +4,8 @@
 #include "engine/runners/client.h"
 #include "engine/runners/loop.h"
 #include "patterns/lock/lease.h"
-#include "services/lifecycle.h"
 #include "services/renewer.h"
+#include "services/service.h"
 
 #include <stdlib.h>
 
@@ -111,7 +111,7 @@ static pat_keeper *new_keeper(const void *client, const pat_keeper_options *opti
 
 pat_keeper *pat_keeper_start(pat_async *client, const pat_keeper_options *options, pat_error *err) {
     pat_keeper *const keeper =
-        pat__life_possible(client, err) ? new_keeper(client, options, err) : NULL;
+        pat__service_can_start(client, err) ? new_keeper(client, options, err) : NULL;
     if (keeper)
         begin(keeper, client);
     return keeper;

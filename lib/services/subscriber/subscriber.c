@@ -2,9 +2,9 @@
 
 #include "core/clock.h"
 #include "patterns/pubsub/internal.h"
-#include "services/lifecycle.h"
-#include "services/mailbox.h"
-#include "services/serve.h"
+#include "services/blocking.h"
+#include "services/service.h"
+#include "services/subscriber/message_queue.h"
 
 #include <stdlib.h>
 
@@ -13,7 +13,7 @@ enum { DEFAULT_HEARTBEAT_MS = 5000, DEFAULT_MAX_BUFFERED = 32 * 1024 * 1024 };
 typedef struct {
     pat__link link;
     pat__listener listener;
-    pat__sender sender;
+    pat__message_source source;
     pat_str name;
     bool is_pattern, from_options;
     bool confirmed, announced; /* By the server, and to the application. */
@@ -21,36 +21,36 @@ typedef struct {
 } subscription;
 
 struct pat_subscriber {
-    pat__lifecycle life;
+    pat__service service;
     pat_subscriber_options options;
     bool sharded;
     pat__list subscriptions;
     pat__list removed; /* A callback that runs may still hold their names. */
     size_t unannounced;
-    pat__mailbox mailbox;
+    pat__message_queue queue;
 };
 
 static subscription *subscription_at(pat__link *link) {
     return PAT__CONTAINER_OF(link, subscription, link);
 }
 
-static void note_subscribed(pat_subscriber *self, subscription *sub) {
+static void on_confirmed(pat_subscriber *self, subscription *sub) {
     if (sub->confirmed)
         sub->down_ms += pat__monotonic_ms() - sub->down_since_ms;
-    pat__mailbox_notify(&self->mailbox,
-                        sub->confirmed ? &sub->sender.resumed : &sub->sender.confirmed);
+    pat__message_queue_notify(&self->queue,
+                              sub->confirmed ? &sub->source.resumed : &sub->source.confirmed);
     sub->confirmed = true;
-    pat__life_wake(&self->life, 0);
+    pat__service_wake(&self->service, 0);
 }
 
-static void note_refused(pat_subscriber *self, const subscription *sub, const pat_error *why) {
+static void on_rejected(pat_subscriber *self, const subscription *sub, const pat_error *why) {
     pat_error error;
     pat__error(&error, why->status, "cannot subscribe to \"%.*s\": %s", PAT__SHOW(sub->name),
                why->message);
     if (sub->from_options && !sub->confirmed)
-        pat__life_false_start(&self->life, &error);
+        pat__service_startup_error(&self->service, &error);
     else
-        pat__life_trouble(&self->life, &error);
+        pat__service_error(&self->service, &error);
 }
 
 static void on_event(pat__listener *listener, const pat__channel_event *event) {
@@ -63,32 +63,33 @@ static void on_event(pat__listener *listener, const pat__channel_event *event) {
     subscription *const sub = PAT__CONTAINER_OF(listener, subscription, listener);
     switch (event->what) {
     case PAT__MESSAGE:
-        if (!pat__mailbox_post(&self->mailbox, &sub->sender, event->channel, event->payload))
-            pat__life_trouble(&self->life, &overflow);
-        pat__life_wake(&self->life, 0);
+        if (!pat__message_queue_push(&self->queue, &sub->source, event->channel, event->payload))
+            pat__service_error(&self->service, &overflow);
+        pat__service_wake(&self->service, 0);
         break;
     case PAT__SUBSCRIBED:
-        note_subscribed(self, sub);
+        on_confirmed(self, sub);
         break;
     case PAT__REJECTED:
-        note_refused(self, sub, event->why);
+        on_rejected(self, sub, event->why);
         break;
     case PAT__INTERRUPTED:
         sub->down_since_ms = pat__monotonic_ms();
-        pat__life_trouble(&self->life, event->why);
+        pat__service_error(&self->service, event->why);
         break;
     case PAT__DELAYED:
-        pat__life_trouble(&self->life, event->why);
+        pat__service_error(&self->service, event->why);
         break;
     }
 }
 
-static void deliver_letter(pat_subscriber *self, const subscription *sub, pat__letter *letter) {
-    const pat_message message = {.channel = letter->channel,
-                                 .payload = letter->payload,
+static void deliver_message(pat_subscriber *self, const subscription *sub,
+                            pat__queued_message *queued) {
+    const pat_message message = {.channel = queued->channel,
+                                 .payload = queued->payload,
                                  .pattern = sub->is_pattern ? sub->name : (pat_str){NULL, 0}};
     self->options.on_message(self, &message, self->options.arg);
-    free(letter);
+    free(queued);
 }
 
 static void announce(pat_subscriber *self, subscription *sub) {
@@ -101,26 +102,26 @@ static void announce(pat_subscriber *self, subscription *sub) {
 
 static void report_gap(pat_subscriber *self, subscription *sub, bool overflowed) {
     pat_gap gap = {.name = sub->name, .is_pattern = sub->is_pattern};
-    int64_t *const measure = overflowed ? &sub->sender.dropped : &sub->down_ms;
+    int64_t *const measure = overflowed ? &sub->source.dropped : &sub->down_ms;
     *(overflowed ? &gap.dropped : &gap.down_ms) = *measure;
     *measure = 0;
     if (self->options.on_gap)
         self->options.on_gap(self, &gap, self->options.arg);
 }
 
-static void deliver(pat_subscriber *self, pat__mail *mail) {
-    subscription *const sub = PAT__CONTAINER_OF(mail->sender, subscription, sender);
-    if (mail->kind == PAT__LETTER)
-        deliver_letter(self, sub, (pat__letter *)mail);
-    else if (mail->kind == PAT__CONFIRMED)
+static void deliver(pat_subscriber *self, pat__queued *item) {
+    subscription *const sub = PAT__CONTAINER_OF(item->source, subscription, source);
+    if (item->kind == PAT__QUEUED_MESSAGE)
+        deliver_message(self, sub, (pat__queued_message *)item);
+    else if (item->kind == PAT__QUEUED_CONFIRMED)
         announce(self, sub);
     else
-        report_gap(self, sub, mail->kind == PAT__OVERFLOWED);
+        report_gap(self, sub, item->kind == PAT__QUEUED_OVERFLOWED);
 }
 
 static void unsubscribe(pat_subscriber *self, subscription *sub) {
     pat__unlisten(&sub->listener);
-    pat__mailbox_forget(&self->mailbox, &sub->sender);
+    pat__message_queue_purge(&self->queue, &sub->source);
     self->unannounced -= !sub->announced;
     pat__list_move(&self->removed, &sub->link);
 }
@@ -132,23 +133,24 @@ static void free_removed(pat_subscriber *self) {
 }
 
 static void end(pat_subscriber *self) {
-    for (pat__mail *mail; (mail = pat__mailbox_take(&self->mailbox)) != NULL;)
-        if (mail->kind == PAT__LETTER)
-            free(mail);
+    for (pat__queued *item; (item = pat__message_queue_pop(&self->queue)) != NULL;)
+        if (item->kind == PAT__QUEUED_MESSAGE)
+            free(item);
     PAT__EACH (at, &self->subscriptions)
         unsubscribe(self, subscription_at(at));
     free_removed(self);
-    pat__life_end(&self->life, self);
+    pat__service_free(&self->service, self);
 }
 
-static void work(pat__lifecycle *life) {
-    pat_subscriber *const self = PAT__CONTAINER_OF(life, pat_subscriber, life);
-    for (pat__mail *mail; !life->stopping && (mail = pat__mailbox_take(&self->mailbox)) != NULL;) {
-        deliver(self, mail);
-        if (pat__life_should_yield(life))
+static void work(pat__service *service) {
+    pat_subscriber *const self = PAT__CONTAINER_OF(service, pat_subscriber, service);
+    for (pat__queued *item;
+         !service->stopping && (item = pat__message_queue_pop(&self->queue)) != NULL;) {
+        deliver(self, item);
+        if (pat__service_should_yield(service))
             break;
     }
-    if (life->stopping)
+    if (service->stopping)
         end(self);
     else
         free_removed(self);
@@ -161,7 +163,7 @@ static pat__channel_kind kind_of(const pat_subscriber *self, bool is_pattern) {
 }
 
 static subscription *find(pat_subscriber *self, pat_str name, bool is_pattern) {
-    pat__listener *const listener = pat__listener_of(pat__engine_channels(self->life.engine),
+    pat__listener *const listener = pat__listener_of(pat__engine_channels(self->service.engine),
                                                      kind_of(self, is_pattern), name, self);
     return listener ? PAT__CONTAINER_OF(listener, subscription, listener) : NULL;
 }
@@ -197,17 +199,17 @@ static bool subscribe(pat_subscriber *self, pat_str name, bool is_pattern, bool 
                           .name = pat__copy_and_advance(&text, name),
                           .is_pattern = is_pattern,
                           .from_options = from_options};
-    if (!pat__listen(pat__engine_channels(self->life.engine), &sub->listener,
+    if (!pat__listen(pat__engine_channels(self->service.engine), &sub->listener,
                      kind_of(self, is_pattern), sub->name)) {
         free(sub);
         return pat__out_of_memory(err);
     }
-    pat__sender_init(&sub->sender);
+    pat__message_source_init(&sub->source);
     pat__list_init(&sub->link);
     pat__list_move(&self->subscriptions, &sub->link);
     self->unannounced++;
     if (pat__is_listening(&sub->listener))
-        note_subscribed(self, sub);
+        on_confirmed(self, sub);
     return true;
 }
 
@@ -215,7 +217,7 @@ static pat_status add(pat_subscriber *self, pat_str name, bool is_pattern, pat_e
     pat_error outcome = {.status = PAT_OK};
     if (!self)
         pat__error(&outcome, PAT_EINVAL, "subscriber is NULL");
-    else if (self->life.stopping)
+    else if (self->service.stopping)
         pat__error(&outcome, PAT_ECANCELED, "the subscriber is stopping");
     else
         subscribe(self, name, is_pattern, false, &outcome);
@@ -238,7 +240,7 @@ static bool drop(pat_subscriber *self, pat_str name, bool is_pattern) {
     if (!sub)
         return false;
     unsubscribe(self, sub);
-    pat__life_wake(&self->life, 0);
+    pat__service_wake(&self->service, 0);
     return true;
 }
 
@@ -269,24 +271,24 @@ static bool check_options(const pat_pubsub *pubsub, const pat_subscriber_options
 
 pat_subscriber *pat_subscriber_start(pat_async *client, const pat_pubsub *pubsub,
                                      const pat_subscriber_options *options, pat_error *err) {
-    if (!pat__life_possible(client, err) || !check_options(pubsub, options, err))
+    if (!pat__service_can_start(client, err) || !check_options(pubsub, options, err))
         return NULL;
     pat_subscriber *const self = malloc(sizeof *self);
     if (!self) {
         pat__out_of_memory(err);
         return NULL;
     }
-    *self =
-        (pat_subscriber){.life = {.work = work, .on_error = options->on_error, .arg = options->arg},
-                         .options = *options,
-                         .sharded = pubsub->sharded};
+    *self = (pat_subscriber){
+        .service = {.work = work, .on_error = options->on_error, .arg = options->arg},
+        .options = *options,
+        .sharded = pubsub->sharded};
     self->options.heartbeat_ms =
         pat__setting(options->heartbeat_ms, DEFAULT_HEARTBEAT_MS, PAT_MAX_DURATION_MS);
     pat__list_init(&self->subscriptions);
     pat__list_init(&self->removed);
-    pat__mailbox_init(&self->mailbox, (size_t)pat__setting(options->max_buffered,
-                                                           DEFAULT_MAX_BUFFERED, PTRDIFF_MAX));
-    pat__life_begin(&self->life, client);
+    pat__message_queue_init(&self->queue, (size_t)pat__setting(options->max_buffered,
+                                                               DEFAULT_MAX_BUFFERED, PTRDIFF_MAX));
+    pat__service_start(&self->service, client);
 
     bool ok = true;
     for (size_t i = 0; ok && i < options->channel_count; i++)
@@ -304,8 +306,8 @@ pat_subscriber *pat_subscriber_start(pat_async *client, const pat_pubsub *pubsub
 void pat_subscriber_stop(pat_subscriber *subscriber, void (*stopped)(void *arg), void *arg) {
     if (!subscriber)
         return;
-    subscriber->life.on_error = NULL;
-    pat__life_stop(&subscriber->life, stopped, arg);
+    subscriber->service.on_error = NULL;
+    pat__service_stop(&subscriber->service, stopped, arg);
 }
 
 typedef struct {
@@ -318,12 +320,13 @@ static bool start_plainly(pat_async *engine, void *arg, pat_error *err) {
     plain_call *const call = arg;
     pat_subscriber *const self = pat_subscriber_start(engine, call->pubsub, call->options, err);
     if (self)
-        self->life.outcome = &call->outcome;
+        self->service.outcome = &call->outcome;
     return self != NULL;
 }
 
 pat_status pat_subscriber_run(pat_client *client, const pat_pubsub *pubsub,
                               const pat_subscriber_options *options, pat_error *err) {
     plain_call call = {.pubsub = pubsub, .options = options};
-    return pat__life_outcome(pat__serve(client, start_plainly, &call, err), &call.outcome, err);
+    return pat__service_outcome(pat__run_blocking(client, start_plainly, &call, err), &call.outcome,
+                                err);
 }

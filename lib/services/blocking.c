@@ -1,4 +1,4 @@
-#include "services/serve.h"
+#include "services/blocking.h"
 
 #include "engine/runners/client.h"
 #include "engine/runners/engine.h"
@@ -38,7 +38,8 @@ static void run(host *self, int interrupt_fd, pat__service_start_fn *start, void
     uv_close((uv_handle_t *)&self->interrupt, NULL);
 }
 
-pat_status pat__serve(pat_client *client, pat__service_start_fn *start, void *arg, pat_error *err) {
+pat_status pat__run_blocking(pat_client *client, pat__service_start_fn *start, void *arg,
+                             pat_error *err) {
     pat_error outcome = {PAT_EINVAL, "client is NULL", {0}};
     host self;
     const int interrupt_fd = client ? pat__client_interrupt_fd(client, &outcome) : -1;

@@ -1,15 +1,15 @@
 /* Asking several independent servers one question at once, from a blocking call. */
-#ifndef PAT__POLL_H
-#define PAT__POLL_H
+#ifndef PAT__QUORUM_H
+#define PAT__QUORUM_H
 
 #include "patterns/redlock.h"
 
 /* A loop with an engine for each server. One thread uses it at a time. */
-typedef struct pat__panel pat__panel;
+typedef struct pat__quorum pat__quorum;
 
-pat__panel *pat__panel_new(pat_client *const *servers, size_t count, pat_error *err);
-bool pat__panel_inherited(const pat__panel *panel); /* From before a fork: not to be touched. */
-void pat__panel_free(pat__panel *panel);
+pat__quorum *pat__quorum_new(pat_client *const *servers, size_t count, pat_error *err);
+bool pat__quorum_inherited(const pat__quorum *quorum); /* From before a fork: not to be touched. */
+void pat__quorum_free(pat__quorum *quorum);
 
 typedef struct {
     /* Builds one server's operation, which sets ballot->held to vote yes. */
@@ -25,7 +25,7 @@ typedef struct {
 } pat__votes;
 
 /* Returns once a majority has said yes or cannot, and the rest have had a moment more. */
-void pat__poll(pat__panel *panel, const pat__question *question, pat__votes *votes);
+void pat__quorum_ask(pat__quorum *quorum, const pat__question *question, pat__votes *votes);
 
 static inline size_t pat__majority(size_t count) {
     return count / 2 + 1;

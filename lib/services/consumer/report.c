@@ -9,31 +9,31 @@
 
 #include <stdlib.h>
 
-static void on_settled(const pat_error *outcome, void *arg) {
+static void on_reported(const pat_error *outcome, void *arg) {
     pat_consumer *const self = arg;
-    pat_error *const reports = self->reports;
-    pat__chore_done(self, &self->settle, outcome);
-    self->reports = NULL;
-    PAT__EACH (at, &self->settling) {
-        pat__held *const held = pat__held_at(at);
-        const pat_error *const report = reports ? &reports[held->report] : outcome;
-        const bool failed = report->status != PAT_OK, cancelled = report->status == PAT_ECANCELED;
+    pat_error *const errors = self->report_errors;
+    pat__consumer_request_done(self, &self->report, outcome);
+    self->report_errors = NULL;
+    PAT__EACH (at, &self->reporting) {
+        pat__held_entry *const held = pat__held_at(at);
+        const pat_error *const error = errors ? &errors[held->op_index] : outcome;
+        const bool failed = error->status != PAT_OK, cancelled = error->status == PAT_ECANCELED;
         if (failed && !cancelled)
-            pat__life_trouble(&self->life, report);
-        if (!failed && held->fate == PAT__BURY && self->options.on_dead)
+            pat__service_error(&self->service, error);
+        if (!failed && held->action == PAT__DEAD_LETTER && self->options.on_dead)
             self->options.on_dead(self, held->entry, held->reason, self->options.arg);
-        if (cancelled || (failed && held->fate == PAT__ACK && !self->life.stopping))
+        if (cancelled || (failed && held->action == PAT__ACK && !self->service.stopping))
             pat__list_move(&self->finished, at);
         else
-            pat__consumer_let_go(self, held);
+            pat__consumer_release(self, held);
     }
-    free(reports);
+    free(errors);
 }
 
 /* An entry is claimed when it has been idle for claim_after_ms, so a pause is a head start. */
-static pat__pending_update mark_of(const pat_consumer *self, const pat__held *held) {
+static pat__pending_update mark_of(const pat_consumer *self, const pat__held_entry *held) {
     const pat_stream_entry *const entry = held->entry;
-    if (held->fate == PAT__GIVE_BACK)
+    if (held->action == PAT__GIVE_BACK)
         return (pat__pending_update){entry->id, PAT_OFF,
                                      pat__max(entry->deliveries - !entry->lost, 0)};
     const int64_t longest_ms = self->options.claim_after_ms;
@@ -47,23 +47,24 @@ static pat__pending_update mark_of(const pat_consumer *self, const pat__held *he
 static size_t build(pat_consumer *self, pat_op *ops, pat_stream_id *ids,
                     pat__pending_update *marks) {
     size_t count = 0, id_count = 0, mark_count = 0;
-    PAT__EACH (at, &self->settling) {
-        pat__held *const held = pat__held_at(at);
-        if (held->fate == PAT__ACK) {
+    PAT__EACH (at, &self->reporting) {
+        pat__held_entry *const held = pat__held_at(at);
+        if (held->action == PAT__ACK) {
             ids[id_count++] = held->entry->id;
-        } else if (held->fate != PAT__BURY) {
+        } else if (held->action != PAT__DEAD_LETTER) {
             marks[mark_count++] = mark_of(self, held);
         } else {
-            self->settle.awaited = true; /* A slow handler could part its two steps for good. */
-            held->report = count;
+            self->report.blocks_handlers =
+                true; /* A slow handler could part its two steps for good. */
+            held->op_index = count;
             ops[count++] = pat_stream_bury(self->stream, self->group, held->entry, self->dead,
                                            pat_cstr(held->reason));
         }
     }
-    PAT__EACH (at, &self->settling) {
-        pat__held *const held = pat__held_at(at);
-        if (held->fate != PAT__BURY)
-            held->report = count + (held->fate != PAT__ACK && id_count > 0);
+    PAT__EACH (at, &self->reporting) {
+        pat__held_entry *const held = pat__held_at(at);
+        if (held->action != PAT__DEAD_LETTER)
+            held->op_index = count + (held->action != PAT__ACK && id_count > 0);
     }
     if (id_count > 0)
         ops[count++] = pat_stream_ack(self->stream, self->group, ids, id_count, NULL);
@@ -73,19 +74,20 @@ static size_t build(pat_consumer *self, pat_op *ops, pat_stream_id *ids,
     return count;
 }
 
-void pat__consumer_settle(pat_consumer *self) {
-    if (pat__list_empty(&self->finished) || !pat__chore_due(self, &self->settle))
+void pat__consumer_report(pat_consumer *self) {
+    if (pat__list_empty(&self->finished) || !pat__consumer_request_due(self, &self->report))
         return;
-    pat__list_move_all(&self->settling, &self->finished);
+    pat__list_move_all(&self->reporting, &self->finished);
     pat_op *const ops = malloc(self->held_count * sizeof *ops);
     pat_stream_id *const ids = malloc(self->held_count * sizeof *ids);
     pat__pending_update *const marks = malloc(self->held_count * sizeof *marks);
-    self->reports = ops && ids && marks ? malloc(self->held_count * sizeof *self->reports) : NULL;
-    if (self->reports)
-        pat__chore_start(self, &self->settle, ops, build(self, ops, ids, marks), self->reports,
-                         on_settled);
+    self->report_errors =
+        ops && ids && marks ? malloc(self->held_count * sizeof *self->report_errors) : NULL;
+    if (self->report_errors)
+        pat__consumer_request_start(self, &self->report, ops, build(self, ops, ids, marks),
+                                    self->report_errors, on_reported);
     else
-        on_settled(&pat__no_memory, self);
+        on_reported(&pat__no_memory, self);
     free(marks);
     free(ids);
     free(ops);
@@ -97,13 +99,14 @@ void pat__consumer_postpone_renewal(pat_consumer *self) {
 
 static void on_renewed(const pat_error *outcome, void *arg) {
     pat_consumer *const self = arg;
-    if (!pat__chore_done(self, &self->renew, outcome) && outcome->status != PAT_ECANCELED)
-        pat__life_trouble(&self->life, outcome);
+    if (!pat__consumer_request_done(self, &self->renew, outcome) &&
+        outcome->status != PAT_ECANCELED)
+        pat__service_error(&self->service, outcome);
 }
 
 void pat__consumer_renew(pat_consumer *self) {
     pat__list *const lists[] = {&self->ready, &self->running};
-    if (!pat__consumer_has_work(self) || !pat__chore_due(self, &self->renew))
+    if (!pat__consumer_has_unfinished(self) || !pat__consumer_request_due(self, &self->renew))
         return;
     pat__consumer_postpone_renewal(self);
     pat_stream_id *const ids = malloc(self->held_count * sizeof *ids);
@@ -113,5 +116,5 @@ void pat__consumer_renew(pat_consumer *self) {
             ids[count++] = pat__held_at(at)->entry->id;
     pat_op op = pat_stream_extend(self->stream, self->group, self->name, ids, count, NULL);
     free(ids);
-    pat__chore_start(self, &self->renew, &op, 1, NULL, on_renewed);
+    pat__consumer_request_start(self, &self->renew, &op, 1, NULL, on_renewed);
 }

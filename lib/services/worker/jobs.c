@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-typedef struct pat__batch batch;
+typedef struct pat__job_batch batch;
 
 typedef struct {
     pat_job job; /* First, so that the application's pointer leads here. */
@@ -23,25 +23,25 @@ typedef struct {
     pat__timer retry;
     unsigned failures;
     int64_t give_up_ms;
-} work;
+} active_job;
 
-struct pat__batch {
+struct pat__job_batch {
     pat_worker *worker;
     pat_jobs jobs;
     size_t references;
-    work works[];
+    active_job active[];
 };
 
-static work *work_of(const pat_job *job) {
+static active_job *active_job_of(const pat_job *job) {
     const union {
-        const pat_job *shown;
-        work *own;
+        const pat_job *given;
+        active_job *own;
     } pointer = {job};
     return pointer.own;
 }
 
-batch *pat__batch_new(pat_worker *worker, size_t count, pat_jobs **jobs) {
-    batch *const self = malloc(sizeof *self + count * sizeof(work));
+batch *pat__job_batch_new(pat_worker *worker, size_t count, pat_jobs **jobs) {
+    batch *const self = malloc(sizeof *self + count * sizeof(active_job));
     if (self) {
         *self = (batch){.worker = worker};
         *jobs = &self->jobs;
@@ -60,19 +60,19 @@ static void release(batch *self) {
     pat__worker_proceed(worker);
 }
 
-static void send_answer(pat__timer *timer);
+static void send_outcome(pat__timer *timer);
 
 /* Trying for longer than a lease is no use, since the job has then been taken back. */
-static void on_answered(const pat_error *outcome, void *arg) {
-    work *const self = arg;
+static void on_outcome_sent(const pat_error *outcome, void *arg) {
+    active_job *const self = arg;
     pat_worker *const worker = self->batch->worker;
     if (outcome->status != PAT_OK) {
-        pat__life_trouble(&worker->life, outcome);
+        pat__service_error(&worker->service, outcome);
         if (self->failures == 0)
             self->give_up_ms = pat__monotonic_ms() + worker->queue->lease_ms;
         if (self->failures == 0 || (!worker->stopping && pat__monotonic_ms() < self->give_up_ms)) {
-            pat__engine_start_timer(worker->life.engine, &self->retry,
-                                    pat__worker_pause_ms(worker, self->failures++), send_answer);
+            pat__engine_start_timer(worker->service.engine, &self->retry,
+                                    pat__worker_backoff_ms(worker, self->failures++), send_outcome);
             return;
         }
     }
@@ -80,7 +80,7 @@ static void on_answered(const pat_error *outcome, void *arg) {
     release(self->batch);
 }
 
-static pat_op answer_of(const work *self) {
+static pat_op outcome_op(const active_job *self) {
     const pat_queue *const queue = self->batch->worker->queue;
     const pat_str receipt = self->job.receipt,
                   reason = self->reason ? (pat_str){self->reason, self->reason_length}
@@ -97,24 +97,25 @@ static pat_op answer_of(const work *self) {
     }
 }
 
-static void send_answer(pat__timer *timer) {
-    work *const self = PAT__CONTAINER_OF(timer, work, retry);
-    pat_op op = answer_of(self);
-    if (pat__engine_start(self->batch->worker->life.engine, &op, 1, NULL, on_answered, self) == 0)
-        on_answered(&pat__no_memory, self);
+static void send_outcome(pat__timer *timer) {
+    active_job *const self = PAT__CONTAINER_OF(timer, active_job, retry);
+    pat_op op = outcome_op(self);
+    if (pat__engine_start(self->batch->worker->service.engine, &op, 1, NULL, on_outcome_sent,
+                          self) == 0)
+        on_outcome_sent(&pat__no_memory, self);
 }
 
-static void conclude(work *self) {
+static void complete(active_job *self) {
     self->batch->worker->unfinished--;
     self->batch->references++; /* For the answer; the renewer has the first. */
     pat__renewer_finish(&self->renewer);
-    send_answer(&self->retry);
+    send_outcome(&self->retry);
 }
 
 void pat_worker_finish(pat_worker *worker, const pat_job *job, pat_job_outcome outcome) {
     if (!worker || !job)
         return;
-    work *const self = work_of(job);
+    active_job *const self = active_job_of(job);
     self->outcome = outcome;
     self->finished = true;
     pthread_mutex_lock(&worker->mutex);
@@ -131,22 +132,22 @@ void pat__worker_collect(pat_worker *worker) {
     pthread_mutex_unlock(&worker->mutex);
     PAT__EACH (at, &finished) {
         pat__list_remove(at);
-        conclude(PAT__CONTAINER_OF(at, work, link));
+        complete(PAT__CONTAINER_OF(at, active_job, link));
     }
 }
 
 /* A job whose lease ran out behind others may be running elsewhere. The first of a batch is spared
  * that test, or a lease shorter than the round trip would get nothing done. */
-static pat_job_outcome handle(work *self) {
+static pat_job_outcome handle(active_job *self) {
     pat_worker *const worker = self->batch->worker;
-    const bool lapsed = self != self->batch->works && !pat__renewer_holds(&self->renewer);
-    return worker->stopping || lapsed
+    const bool expired = self != self->batch->active && !pat__renewer_holds(&self->renewer);
+    return worker->stopping || expired
                ? PAT_JOB_GIVEN_BACK
                : worker->options.on_job(worker, &self->job, worker->options.arg);
 }
 
-void pat__work_run(pat__link *item) {
-    work *const self = PAT__CONTAINER_OF(item, work, link);
+void pat__worker_run_job(pat__link *item) {
+    active_job *const self = PAT__CONTAINER_OF(item, active_job, link);
     pat_worker *const worker = self->batch->worker;
     const pat_job_outcome outcome = handle(self);
     if (outcome != PAT_JOB_LATER)
@@ -154,45 +155,45 @@ void pat__work_run(pat__link *item) {
 }
 
 static pat_op extend(pat__renewer *renewer, bool **held) {
-    work *const self = PAT__CONTAINER_OF(renewer, work, renewer);
+    active_job *const self = PAT__CONTAINER_OF(renewer, active_job, renewer);
     *held = &self->renewed;
     return pat_queue_extend(self->batch->worker->queue, self->job.receipt, *held);
 }
 
 static void on_lost(pat__renewer *renewer, const pat_error *why) {
-    const work *const self = PAT__CONTAINER_OF(renewer, work, renewer);
+    const active_job *const self = PAT__CONTAINER_OF(renewer, active_job, renewer);
     pat_worker *const worker = self->batch->worker;
     if (why->status != PAT_OK)
-        pat__life_trouble(&worker->life, why);
+        pat__service_error(&worker->service, why);
     if (worker->options.on_lost && !self->finished)
         worker->options.on_lost(worker, &self->job, worker->options.arg);
 }
 
 static void on_renewer_finished(pat__renewer *renewer) {
-    release(PAT__CONTAINER_OF(renewer, work, renewer)->batch);
+    release(PAT__CONTAINER_OF(renewer, active_job, renewer)->batch);
 }
 
-void pat__batch_start(batch *self) {
+void pat__job_batch_start(batch *self) {
     static const pat__renewer_events events = {extend, on_lost, on_renewer_finished};
     pat_worker *const worker = self->worker;
     self->references = self->jobs.count + 1;
     worker->unfinished += self->jobs.count;
     for (size_t i = 0; i < self->jobs.count; i++) {
-        work *const one = &self->works[i];
-        *one = (work){.job = self->jobs.jobs[i], .batch = self};
-        pat__list_init(&one->link);
-        pat__renewer_start(&one->renewer, &events, worker->life.engine, worker->queue->lease_ms,
+        active_job *const job = &self->active[i];
+        *job = (active_job){.job = self->jobs.jobs[i], .batch = self};
+        pat__list_init(&job->link);
+        pat__renewer_start(&job->renewer, &events, worker->service.engine, worker->queue->lease_ms,
                            worker->valid_until_ms);
-        if (worker->life.stopping)
+        if (worker->service.stopping)
             worker->stopping = true;
         if (worker->pool) {
-            pat__pool_add(worker->pool, &one->link);
+            pat__thread_pool_add(worker->pool, &job->link);
             continue;
         }
-        const pat_job_outcome outcome = handle(one);
+        const pat_job_outcome outcome = handle(job);
         if (outcome != PAT_JOB_LATER) {
-            one->outcome = outcome;
-            conclude(one);
+            job->outcome = outcome;
+            complete(job);
         }
     }
     release(self);
@@ -201,7 +202,7 @@ void pat__batch_start(batch *self) {
 void pat_worker_explain(pat_worker *worker, const pat_job *job, pat_str reason) {
     if (!worker || !job || !reason.ptr)
         return;
-    work *const self = work_of(job);
+    active_job *const self = active_job_of(job);
     free(self->reason);
     self->reason_length = pat__min_size(reason.len, PAT_MAX_SUBJECT);
     self->reason = malloc(self->reason_length + 1);
@@ -210,5 +211,5 @@ void pat_worker_explain(pat_worker *worker, const pat_job *job, pat_str reason) 
 }
 
 bool pat_worker_holds(pat_worker *worker, const pat_job *job) {
-    return worker && job && pat__renewer_holds(&work_of(job)->renewer);
+    return worker && job && pat__renewer_holds(&active_job_of(job)->renewer);
 }

@@ -1,4 +1,4 @@
-#include "services/pool.h"
+#include "services/worker/thread_pool.h"
 
 #include "core/error.h"
 #include "engine/net/thread.h"
@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-struct pat__pool {
+struct pat__thread_pool {
     void (*run)(pat__link *item);
     sigset_t
         signal_mask; /* Its maker's: items are the application's code, and may start programs. */
@@ -15,12 +15,12 @@ struct pat__pool {
     pat__list items;
     size_t unfinished;
     bool closing;
-    size_t count, most;
+    size_t count, max_threads;
     pthread_t threads[];
 };
 
 static void *take_items(void *arg) {
-    pat__pool *const pool = arg;
+    pat__thread_pool *const pool = arg;
     pthread_sigmask(SIG_SETMASK, &pool->signal_mask, NULL);
     pthread_mutex_lock(&pool->mutex);
     while (!pool->closing || !pat__list_empty(&pool->items)) {
@@ -39,22 +39,23 @@ static void *take_items(void *arg) {
     return NULL;
 }
 
-static bool add_thread(pat__pool *pool, pat_error *err) {
+static bool add_thread(pat__thread_pool *pool, pat_error *err) {
     const bool started = pat__thread_start(&pool->threads[pool->count], take_items, pool, err);
     pool->count += started;
     return started;
 }
 
-pat__pool *pat__pool_new(size_t most, void (*run)(pat__link *item), pat_error *err) {
-    pat__pool *const pool = malloc(sizeof *pool + most * sizeof(pthread_t));
+pat__thread_pool *pat__thread_pool_new(size_t max_threads, void (*run)(pat__link *item),
+                                       pat_error *err) {
+    pat__thread_pool *const pool = malloc(sizeof *pool + max_threads * sizeof(pthread_t));
     if (!pool) {
         pat__out_of_memory(err);
         return NULL;
     }
-    *pool = (pat__pool){.run = run,
-                        .mutex = PTHREAD_MUTEX_INITIALIZER,
-                        .changed = PTHREAD_COND_INITIALIZER,
-                        .most = most};
+    *pool = (pat__thread_pool){.run = run,
+                               .mutex = PTHREAD_MUTEX_INITIALIZER,
+                               .changed = PTHREAD_COND_INITIALIZER,
+                               .max_threads = max_threads};
     pthread_sigmask(SIG_SETMASK, NULL, &pool->signal_mask);
     pat__list_init(&pool->items);
     if (add_thread(pool, err))
@@ -63,17 +64,17 @@ pat__pool *pat__pool_new(size_t most, void (*run)(pat__link *item), pat_error *e
     return NULL;
 }
 
-void pat__pool_add(pat__pool *pool, pat__link *item) {
+void pat__thread_pool_add(pat__thread_pool *pool, pat__link *item) {
     pthread_mutex_lock(&pool->mutex);
     pat__list_move(&pool->items, item);
-    const bool short_handed = ++pool->unfinished > pool->count && pool->count < pool->most;
+    const bool needs_thread = ++pool->unfinished > pool->count && pool->count < pool->max_threads;
     pthread_mutex_unlock(&pool->mutex);
     pthread_cond_signal(&pool->changed);
-    if (short_handed)
+    if (needs_thread)
         add_thread(pool, NULL); /* Without it, the item waits for one of the others. */
 }
 
-void pat__pool_free(pat__pool *pool) {
+void pat__thread_pool_free(pat__thread_pool *pool) {
     if (!pool)
         return;
     pthread_mutex_lock(&pool->mutex);
