@@ -1,5 +1,5 @@
 /* Random operations on every combination of options, against a sorted array. */
-#include "rig.h"
+#include "helpers.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "rig.h"
+#include "helpers.h"
 
 #include <float.h>
 #include <math.h>

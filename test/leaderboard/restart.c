@@ -1,4 +1,4 @@
-#include "rig.h"
+#include "helpers.h"
 
 enum { MEMBERS = 3000 };
 

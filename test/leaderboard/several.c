@@ -1,5 +1,5 @@
 /* Unions and merged reads. */
-#include "rig.h"
+#include "helpers.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Ties by time, periods and decay. */
-#include "rig.h"
+#include "helpers.h"
 
 #define YEAR_2027_MS INT64_C(1798761600000)
 

@@ -152,20 +152,20 @@ bool pat__boards_open_alike(pat__op *op, pat__board_views *boards,
 }
 
 /* The board's key has no tag of its own, so as a tag it chooses its own slot. */
-void pat__board_side_key(pat__op *op, const pat__board_view *view, pat_str draft, pat_str role) {
+void pat__board_side_key(pat__op *op, const pat__board_view *view, pat_str staging, pat_str role) {
     const pat_str prefix = view->board->handle.prefix, label = label_of(view);
-    PAT__KEY(op, prefix, label, draft, role, PAT__LIT("{"), prefix, label, PAT__LIT("}"));
+    PAT__KEY(op, prefix, label, staging, role, PAT__LIT("{"), prefix, label, PAT__LIT("}"));
 }
 
-void pat__board_keys(pat__op *op, const pat__board_view *view, pat_str draft) {
-    if (draft.len > 0)
-        pat__board_side_key(op, view, draft, PAT__LIT(""));
+void pat__board_keys(pat__op *op, const pat__board_view *view, pat_str staging) {
+    if (staging.len > 0)
+        pat__board_side_key(op, view, staging, PAT__LIT(""));
     else
         PAT__KEY(op, view->board->handle.prefix, label_of(view));
     if (view->board->ties != PAT_TIES_BY_MEMBER)
-        pat__board_side_key(op, view, draft, PAT__LIT(":stamps"));
+        pat__board_side_key(op, view, staging, PAT__LIT(":stamps"));
     if (view->board->ranking == PAT_RANK_DENSE)
-        pat__board_side_key(op, view, draft, PAT__LIT(":levels"));
+        pat__board_side_key(op, view, staging, PAT__LIT(":levels"));
 }
 
 void pat__board_args(pat__op *op, const pat__board_view *view) {

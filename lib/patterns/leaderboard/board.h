@@ -43,10 +43,10 @@ bool pat__boards_open_alike(pat__op *op, pat__board_views *boards,
                             const pat_leaderboard *const *given, size_t count);
 
 /* Adds the keys of board.lua. With a draft, they are those of a union that is being built. */
-void pat__board_keys(pat__op *op, const pat__board_view *view, pat_str draft);
+void pat__board_keys(pat__op *op, const pat__board_view *view, pat_str staging);
 
 /* Adds a key in the board's slot, named after it. */
-void pat__board_side_key(pat__op *op, const pat__board_view *view, pat_str draft, pat_str role);
+void pat__board_side_key(pat__op *op, const pat__board_view *view, pat_str staging, pat_str role);
 
 /* Adds the arguments of board.lua. */
 void pat__board_args(pat__op *op, const pat__board_view *view);

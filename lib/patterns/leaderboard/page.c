@@ -8,17 +8,17 @@
 
 enum { MEMBER, SCORE, RANK, STAMP, ROW_SIZE };
 
-typedef struct pat__sheet {
+typedef struct pat__board_reply {
     redisReply *reply;
     const redisReply *rows, *data;
     size_t count, taken;
-} sheet;
+} board_reply;
 
-typedef struct pat__pick {
+typedef struct pat__page_row {
     pat_entry entry; /* Its strings are the replies'. */
     pat_str stamp;
     size_t row;
-} pick;
+} page_row;
 
 void pat_page_clear(pat_page *page) {
     if (page) {
@@ -33,12 +33,12 @@ void pat__page_clear(void *page) {
 
 void pat__page_end(pat__op *op) {
     const pat__page_op *const self = (pat__page_op *)op;
-    for (size_t i = 0; self->sheets && i < self->boards.count; i++)
-        pat__reply_free(self->sheets[i].reply);
+    for (size_t i = 0; self->per_board && i < self->boards.count; i++)
+        pat__reply_free(self->per_board[i].reply);
     pat__boards_release(&self->boards);
 }
 
-static bool read_data(const sheet *from, pick *row) {
+static bool read_data(const board_reply *from, page_row *row) {
     if (!from->data)
         return true;
     if (from->data->elements < from->taken)
@@ -49,9 +49,9 @@ static bool read_data(const sheet *from, pick *row) {
 
 static void copy_out(pat__page_op *self) {
     pat_page *const page = self->op.out;
-    size_t bytes = self->pick_count * sizeof(pat_entry);
-    for (pick *row = self->picks; row < self->picks + self->pick_count; row++) {
-        if (!read_data(&self->sheets[row->entry.board], row)) {
+    size_t bytes = self->row_count * sizeof(pat_entry);
+    for (page_row *row = self->rows; row < self->rows + self->row_count; row++) {
+        if (!read_data(&self->per_board[row->entry.board], row)) {
             pat__op_unexpected(&self->op);
             return;
         }
@@ -61,10 +61,10 @@ static void copy_out(pat__page_op *self) {
     if (!entries)
         return;
     page->entries = entries;
-    page->count = self->pick_count;
+    page->count = self->row_count;
     char *text = (char *)(entries + page->count);
     for (size_t i = 0; i < page->count; i++) {
-        entries[i] = self->picks[i].entry;
+        entries[i] = self->rows[i].entry;
         entries[i].member = pat__copy_and_advance(&text, entries[i].member);
         if (entries[i].data.ptr)
             entries[i].data = pat__copy_and_advance(&text, entries[i].data);
@@ -72,7 +72,7 @@ static void copy_out(pat__page_op *self) {
 }
 
 static bool lacks_data(const pat__page_op *self, size_t board) {
-    const sheet *const from = &self->sheets[board];
+    const board_reply *const from = &self->per_board[board];
     return self->boards.views[board].board->data_key.ptr && from->taken > 0 && !from->data;
 }
 
@@ -81,8 +81,8 @@ static void add_data(pat__op *op, const pat__replies *replies) {
     for (size_t board = 0, at = 0; board < self->boards.count; board++) {
         if (!lacks_data(self, board))
             continue;
-        self->sheets[board].data = replies->at[at++];
-        if (!pat__reply_is_array(self->sheets[board].data)) {
+        self->per_board[board].data = replies->at[at++];
+        if (!pat__reply_is_array(self->per_board[board].data)) {
             pat__op_unexpected(op);
             return;
         }
@@ -90,7 +90,7 @@ static void add_data(pat__op *op, const pat__replies *replies) {
     copy_out(self);
 }
 
-static void ask_for_data(pat__page_op *self) {
+static void send_data_reads(pat__page_op *self) {
     pat__op *const op = &self->op;
     op->step = add_data;
     for (size_t board = 0; board < self->boards.count; board++) {
@@ -98,21 +98,21 @@ static void ask_for_data(pat__page_op *self) {
             continue;
         pat__send(op, PAT_READS, "HMGET");
         PAT__KEY(op, self->boards.views[board].board->data_key);
-        for (size_t i = 0; i < self->sheets[board].taken; i++)
-            PAT__ARG(op, pat__string_at(self->sheets[board].rows, i * ROW_SIZE + MEMBER));
+        for (size_t i = 0; i < self->per_board[board].taken; i++)
+            PAT__ARG(op, pat__string_at(self->per_board[board].rows, i * ROW_SIZE + MEMBER));
     }
 }
 
-static bool read_next_row(const sheet *from, size_t board, pick *row) {
+static bool read_next_row(const board_reply *from, size_t board, page_row *row) {
     redisReply *const *const cells = from->rows->element + from->taken * ROW_SIZE;
-    *row = (pick){.entry.board = board, .row = from->taken};
+    *row = (page_row){.entry.board = board, .row = from->taken};
     return pat__reply_text(cells[MEMBER], &row->entry.member) &&
            pat__reply_double(cells[SCORE], &row->entry.score) &&
            pat__reply_int(cells[RANK], &row->entry.rank) && row->entry.rank > 0 &&
            pat__reply_text(cells[STAMP], &row->stamp);
 }
 
-static bool is_better(const pat_leaderboard *board, const pick *a, const pick *b) {
+static bool is_better(const pat_leaderboard *board, const page_row *a, const page_row *b) {
     if (a->entry.score != b->entry.score)
         return (a->entry.score < b->entry.score) == board->lowest_wins;
     return pat__equal(a->stamp, b->stamp)
@@ -121,12 +121,12 @@ static bool is_better(const pat_leaderboard *board, const pick *a, const pick *b
 }
 
 /* Each sheet is in order, so the best row left is at the head of one. */
-static bool merge_sheets(pat__page_op *self) {
-    for (pick *best = self->picks; best < self->picks + self->pick_count; best++) {
+static bool merge_replies(pat__page_op *self) {
+    for (page_row *best = self->rows; best < self->rows + self->row_count; best++) {
         bool found = false;
         for (size_t board = 0; board < self->boards.count; board++) {
-            const sheet *const from = &self->sheets[board];
-            pick head;
+            const board_reply *const from = &self->per_board[board];
+            page_row head;
             if (from->taken == from->count)
                 continue;
             if (!read_next_row(from, board, &head))
@@ -135,7 +135,7 @@ static bool merge_sheets(pat__page_op *self) {
                 *best = head;
             found = true;
         }
-        self->sheets[best->entry.board].taken++;
+        self->per_board[best->entry.board].taken++;
     }
     return true;
 }
@@ -144,9 +144,9 @@ static bool merge_sheets(pat__page_op *self) {
 static void number_rows(pat__page_op *self) {
     const pat_ranking ranking = self->boards.views->board->ranking;
     int64_t rank = 0;
-    for (size_t i = 0; i < self->pick_count; i++) {
-        pat_entry *const entry = &self->picks[i].entry;
-        const pat_entry *const above = &self->picks[i - (i > 0)].entry;
+    for (size_t i = 0; i < self->row_count; i++) {
+        pat_entry *const entry = &self->rows[i].entry;
+        const pat_entry *const above = &self->rows[i - (i > 0)].entry;
         const bool tied =
             i > 0 && ranking != PAT_RANK_ORDINAL &&
             (self->query.merged ? entry->score == above->score : entry->rank == above->rank);
@@ -156,7 +156,7 @@ static void number_rows(pat__page_op *self) {
     }
 }
 
-static bool read_sheet(sheet *into, pat_page *page) {
+static bool read_reply(board_reply *into, pat_page *page) {
     int64_t total;
     if (!pat__reply_unpack(into->reply, "nna", &total, &page->matching, &into->rows) &&
         !pat__reply_unpack(into->reply, "nnaa", &total, &page->matching, &into->rows, &into->data))
@@ -169,50 +169,50 @@ static bool read_sheet(sheet *into, pat_page *page) {
 static pat__step_fn send_query;
 
 /* A client that had not yet connected did not know that this is a cluster. */
-static bool was_refused(pat__page_op *self, const pat__replies *replies) {
+static bool handle_errors(pat__page_op *self, const pat__replies *replies) {
     for (size_t i = 0; i < replies->count; i++) {
-        pat_error refusal;
+        pat_error error;
         if (!pat__reply_is_error(replies->at[i]))
             continue;
-        if (!self->data_apart && pat__reply_has_code(replies->at[i], "CROSSSLOT")) {
-            self->data_apart = true;
+        if (!self->separate_data && pat__reply_has_code(replies->at[i], "CROSSSLOT")) {
+            self->separate_data = true;
             send_query(&self->op, NULL);
         } else {
-            pat__describe_server_error(replies->at[i], &refusal);
-            pat__op_fail_as(&self->op, &refusal);
+            pat__describe_server_error(replies->at[i], &error);
+            pat__op_fail_as(&self->op, &error);
         }
         return true;
     }
     return false;
 }
 
-static void read_sheets(pat__op *op, const pat__replies *replies) {
+static void read_replies(pat__op *op, const pat__replies *replies) {
     pat__page_op *const self = (pat__page_op *)op;
     size_t rows = 0;
-    if (was_refused(self, replies))
+    if (handle_errors(self, replies))
         return;
-    sheet *const sheets = pat__op_alloc(op, replies->count * sizeof *sheets);
-    if (!sheets)
+    board_reply *const per_board = pat__op_alloc(op, replies->count * sizeof *per_board);
+    if (!per_board)
         return;
     for (size_t i = 0; i < replies->count; i++) {
-        sheets[i] = (sheet){.reply = replies->at[i]};
+        per_board[i] = (board_reply){.reply = replies->at[i]};
         replies->at[i] = NULL;
     }
-    self->sheets = sheets;
+    self->per_board = per_board;
     for (size_t i = 0; i < replies->count; i++) {
-        if (!read_sheet(&sheets[i], op->out)) {
+        if (!read_reply(&per_board[i], op->out)) {
             pat__op_unexpected(op);
             return;
         }
-        rows += sheets[i].count;
+        rows += per_board[i].count;
     }
-    self->pick_count = pat__min_size(rows, self->query.most_rows);
-    self->picks = pat__op_alloc(op, self->pick_count * sizeof *self->picks);
-    if (!self->picks || !(merge_sheets(self) || pat__op_unexpected(op)))
+    self->row_count = pat__min_size(rows, self->query.max_rows);
+    self->rows = pat__op_alloc(op, self->row_count * sizeof *self->rows);
+    if (!self->rows || !(merge_replies(self) || pat__op_unexpected(op)))
         return;
     if (self->query.merged || self->query.ranks_among)
         number_rows(self);
-    ask_for_data(self);
+    send_data_reads(self);
     if (pat__op_ok(op) && op->command_count == 0)
         copy_out(self);
 }
@@ -220,13 +220,13 @@ static void read_sheets(pat__op *op, const pat__replies *replies) {
 static void send_query(pat__op *op, const pat__replies *none) {
     pat__page_op *const self = (pat__page_op *)op;
     (void)none;
-    self->data_apart |= op->topology == PAT__CLUSTER;
-    op->step = read_sheets;
+    self->separate_data |= op->topology == PAT__CLUSTER;
+    op->step = read_replies;
     for (size_t i = 0; i < self->boards.count; i++) {
         const pat__board_view *const view = &self->boards.views[i];
         pat__call(op, self->query.script);
         pat__board_keys(op, view, PAT__LIT(""));
-        if (view->board->data_key.ptr && !self->data_apart) {
+        if (view->board->data_key.ptr && !self->separate_data) {
             PAT__KEY(op, view->board->data_key);
             pat__tolerate_error(op);
         }
@@ -236,7 +236,7 @@ static void send_query(pat__op *op, const pat__replies *none) {
     }
 }
 
-void pat__page_ask(pat__page_op *self, pat__page_query query) {
+void pat__page_send(pat__page_op *self, pat__page_query query) {
     const size_t count = query.arg_count;
     pat_str *const args =
         pat__op_alloc(&self->op, count * (sizeof *args + 1) + pat__total_length(query.args, count));

@@ -9,7 +9,7 @@ typedef struct {
     const pat__script *script;
     const pat_str *args;
     size_t arg_count;
-    size_t most_rows;
+    size_t max_rows;
     bool merged, ranks_among;
 } pat__page_query;
 
@@ -17,10 +17,10 @@ typedef struct {
     pat__op op;
     pat__board_views boards;
     pat__page_query query;
-    struct pat__sheet *sheets; /* What each board answered. */
-    struct pat__pick *picks;   /* The rows of the page. */
-    size_t pick_count;
-    bool data_apart; /* The members' data takes a step of its own. */
+    struct pat__board_reply *per_board; /* What each board answered. */
+    struct pat__page_row *rows;         /* The rows of the page. */
+    size_t row_count;
+    bool separate_data; /* The members' data takes a step of its own. */
 } pat__page_op;
 
 /* The kind of an operation that yields a pat_page. */
@@ -34,6 +34,6 @@ void pat__page_clear(void *page);
 void pat__page_end(pat__op *op);
 
 /* Asks every board of self. The query is copied. */
-void pat__page_ask(pat__page_op *self, pat__page_query query);
+void pat__page_send(pat__page_op *self, pat__page_query query);
 
 #endif

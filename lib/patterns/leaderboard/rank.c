@@ -2,15 +2,15 @@
 #include "patterns/leaderboard/board.h"
 
 #include "core/number.h"
-#include "patterns/leaderboard/ahead.lua.h"
+#include "patterns/leaderboard/bare_read.lua.h"
+#include "patterns/leaderboard/count_ahead.lua.h"
 #include "patterns/leaderboard/rank.lua.h"
-#include "patterns/leaderboard/rank_plain.lua.h"
 
 typedef struct {
     pat_standing standing;
     int64_t above;
     pat_str stamp;
-} placing;
+} position;
 
 typedef struct {
     pat__op op;
@@ -23,10 +23,10 @@ static double percentile(int64_t above, int64_t total) {
     return 100 * (double)(total - above) / (double)total;
 }
 
-static bool read_placing(const redisReply *reply, placing *out) {
+static bool read_position(const redisReply *reply, position *out) {
     pat_standing *const standing = &out->standing;
     pat_str *const rest = &out->stamp;
-    *out = (placing){.stamp = PAT__LIT("")};
+    *out = (position){.stamp = PAT__LIT("")};
     if (!pat__reply_text(reply, rest))
         return pat__reply_int(reply, &standing->total) && standing->total >= 0 &&
                standing->total <= PAT__MAX_EXACT;
@@ -40,14 +40,14 @@ static bool read_placing(const redisReply *reply, placing *out) {
 }
 
 void pat__step_standing(pat__op *op, const pat__replies *replies) {
-    placing place;
-    if (read_placing(replies->at[0], &place))
+    position place;
+    if (read_position(replies->at[0], &place))
         *(pat_standing *)op->out = place.standing;
     else
         pat__op_unexpected(op);
 }
 
-static void ask_rank(pat__op *op, const pat__board_view *view, pat_str member) {
+static void send_rank(pat__op *op, const pat__board_view *view, pat_str member) {
     pat__board_call(op, &rank_lua, view);
     pat__item(op);
     PAT__ARG(op, member);
@@ -67,15 +67,15 @@ static void read_plain_standing(pat__op *op, const pat__replies *replies) {
     }
 }
 
-static void ask_own_rank(pat__op *op, const pat__board_view *view, pat_str member) {
+static void send_own_rank(pat__op *op, const pat__board_view *view, pat_str member) {
     const pat_leaderboard *const board = view->board;
     if (board->ranking != PAT_RANK_ORDINAL || board->ties != PAT_TIES_BY_MEMBER ||
         board->half_life_ms > 0) {
-        ask_rank(op, view, member);
+        send_rank(op, view, member);
         return;
     }
     op->step = read_plain_standing;
-    pat__call(op, &rank_plain_lua);
+    pat__call(op, &bare_read_lua);
     pat__board_keys(op, view, PAT__LIT(""));
     pat__arg_text(op, board->lowest_wins ? "ZRANK" : "ZREVRANK");
     pat__item(op);
@@ -91,7 +91,7 @@ pat_op pat_leaderboard_rank(const pat_leaderboard *board, pat_str member, pat_st
     pat__board_view view;
     if (pat__op_ok(op) && pat__check_subject(op, "member", member) &&
         pat__board_open(op, board, &view))
-        ask_own_rank(op, &view, member);
+        send_own_rank(op, &view, member);
     return pat__op_ready(op);
 }
 
@@ -111,7 +111,7 @@ static void add_other_boards(pat__op *op, const pat__replies *replies) {
     standing->percentile = percentile(self->above, standing->total);
 }
 
-static bool is_better(const pat_leaderboard *board, const placing *a, const placing *b) {
+static bool is_better(const pat_leaderboard *board, const position *a, const position *b) {
     if (a->standing.score != b->standing.score)
         return (a->standing.score < b->standing.score) == board->lowest_wins;
     return pat__board_precedes(board, a->stamp, b->stamp);
@@ -121,10 +121,10 @@ static void find_best_board(pat__op *op, const pat__replies *replies) {
     merged_op *const self = (merged_op *)op;
     const pat__board_view *const views = self->boards.views;
     pat_standing *const standing = op->out;
-    placing best = {0}, place;
-    size_t home = 0;
+    position best = {0}, place;
+    size_t best_board = 0;
     for (size_t i = 0; i < replies->count; i++) {
-        if (!read_placing(replies->at[i], &place)) {
+        if (!read_position(replies->at[i], &place)) {
             pat__op_unexpected(op);
             return;
         }
@@ -132,7 +132,7 @@ static void find_best_board(pat__op *op, const pat__replies *replies) {
         if (place.standing.found &&
             (!best.standing.found || is_better(views->board, &place, &best))) {
             best = place;
-            home = i;
+            best_board = i;
         }
     }
     if (!best.standing.found)
@@ -141,9 +141,9 @@ static void find_best_board(pat__op *op, const pat__replies *replies) {
     self->above = best.above;
     op->step = add_other_boards;
     for (size_t i = 0; i < self->boards.count; i++) {
-        if (i == home)
+        if (i == best_board)
             continue;
-        pat__board_call(op, &ahead_lua, &views[i]);
+        pat__board_call(op, &count_ahead_lua, &views[i]);
         pat__arg_double(op, standing->score);
         PAT__ARG(op, best.stamp, self->member);
     }
@@ -169,7 +169,7 @@ pat_op pat_leaderboard_merged_rank(const pat_leaderboard *const *boards, size_t 
                          "rank a union of them instead");
         self->member = pat__op_copy(&self->op, &member, 1);
         for (size_t i = 0; i < board_count; i++)
-            ask_rank(&self->op, &self->boards.views[i], member);
+            send_rank(&self->op, &self->boards.views[i], member);
     }
     return pat__op_ready(self);
 }

@@ -24,9 +24,9 @@ static bool open_one(pat__page_op *self, const pat_leaderboard *board, int64_t o
            pat__boards_add(&self->op, &self->boards, board);
 }
 
-static void ask_top(pat__page_op *self, int64_t offset, size_t count, bool merged) {
+static void send_top(pat__page_op *self, int64_t offset, size_t count, bool merged) {
     pat__digits digits[2];
-    pat__page_ask(
+    pat__page_send(
         self, (pat__page_query){&top_lua,
                                 PAT__PARTS(pat__format_int(&digits[0], pat__min(offset, FURTHEST)),
                                            pat__format_int(&digits[1], (int64_t)count)),
@@ -38,7 +38,7 @@ pat_op pat_leaderboard_top(const pat_leaderboard *board, int64_t offset, size_t 
     static const pat__op_kind kind = PAT__PAGE_KIND("leaderboard_top", "board");
     pat__page_op *const self = pat__op_new(&kind, board, out);
     if (open_one(self, board, offset, count))
-        ask_top(self, offset, count, false);
+        send_top(self, offset, count, false);
     return pat__op_ready(self);
 }
 
@@ -48,7 +48,7 @@ pat_op pat_leaderboard_merged_top(const pat_leaderboard *const *boards, size_t b
     pat__page_op *const self = pat__op_new(&kind, NULL, out);
     if (pat__op_ok(self) && check_page(&self->op, 0, count) &&
         pat__boards_open_alike(&self->op, &self->boards, boards, board_count))
-        ask_top(self, 0, count, true);
+        send_top(self, 0, count, true);
     return pat__op_ready(self);
 }
 
@@ -58,7 +58,7 @@ pat_op pat_leaderboard_around(const pat_leaderboard *board, pat_str member, size
     pat__page_op *const self = pat__op_new(&kind, board, out);
     pat__digits digits;
     if (open_one(self, board, 0, count) && pat__check_subject(&self->op, "member", member))
-        pat__page_ask(
+        pat__page_send(
             self, (pat__page_query){&around_lua,
                                     PAT__PARTS(pat__format_int(&digits, (int64_t)count), member),
                                     count, false, false});
@@ -73,13 +73,13 @@ pat_op pat_leaderboard_between(const pat_leaderboard *board, double min, double 
     if (open_one(self, board, offset, count) &&
         (islessequal(min, max) ||
          pat__op_fail(&self->op, PAT_EINVAL, "min is above max, or one is not a number")))
-        pat__page_ask(self, (pat__page_query){
-                                &between_lua,
-                                PAT__PARTS(pat__format_double(&digits[0], min),
-                                           pat__format_double(&digits[1], max),
-                                           pat__format_int(&digits[2], pat__min(offset, FURTHEST)),
-                                           pat__format_int(&digits[3], (int64_t)count)),
-                                count, false, false});
+        pat__page_send(self, (pat__page_query){
+                                 &between_lua,
+                                 PAT__PARTS(pat__format_double(&digits[0], min),
+                                            pat__format_double(&digits[1], max),
+                                            pat__format_int(&digits[2], pat__min(offset, FURTHEST)),
+                                            pat__format_int(&digits[3], (int64_t)count)),
+                                 count, false, false});
     return pat__op_ready(self);
 }
 
@@ -89,6 +89,6 @@ pat_op pat_leaderboard_friends(const pat_leaderboard *board, const pat_str *memb
     pat__page_op *const self = pat__op_new(&kind, board, out);
     if (open_one(self, board, 0, count) &&
         pat__check_strings(&self->op, "members", members, count, PAT_MAX_SUBJECT))
-        pat__page_ask(self, (pat__page_query){&friends_lua, members, count, count, false, true});
+        pat__page_send(self, (pat__page_query){&friends_lua, members, count, count, false, true});
     return pat__op_ready(self);
 }

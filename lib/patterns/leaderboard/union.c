@@ -1,16 +1,16 @@
 /* A weighted union. Scores pass through the client, so the boards may be in any slots. They are
- * gathered in a draft beside the board, which expires if the operation is abandoned. */
+ * added in a draft beside the board, which expires if the operation is abandoned. */
 #include "patterns/leaderboard/board.h"
 
 #include "core/token.h"
 #include "core/wire.h"
-#include "patterns/leaderboard/gather.lua.h"
-#include "patterns/leaderboard/publish.lua.h"
-#include "patterns/leaderboard/scan.lua.h"
+#include "patterns/leaderboard/union_add.lua.h"
+#include "patterns/leaderboard/union_commit.lua.h"
+#include "patterns/leaderboard/union_scan.lua.h"
 
 #include <math.h>
 
-enum { DRAFT_TTL_MS = 10 * 60 * 1000, TOKEN_SIZE = 9, MOST_RESCANS = 3 };
+enum { STAGING_TTL_MS = 10 * 60 * 1000, TOKEN_SIZE = 9, MAX_RESCANS = 3 };
 enum { MEMBER, SCORE, TIME, ROW_SIZE };
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     pat__board_views sources;
     double *weights;
     int64_t ttl_ms;
-    pat_str draft;
+    pat_str staging;
     size_t source; /* The one being scanned. */
     pat_str first_member;
     int rescans;
@@ -27,23 +27,23 @@ typedef struct {
     int64_t size, steps; /* Of the draft, as last heard. */
 } union_op;
 
-static void call_on_draft(union_op *self, const pat__script *script) {
+static void call_on_staging(union_op *self, const pat__script *script) {
     pat__op *const op = &self->op;
     pat__call(op, script);
-    pat__board_keys(op, &self->into, self->draft);
-    pat__board_side_key(op, &self->into, self->draft, PAT__LIT(":step"));
-    pat__board_side_key(op, &self->into, self->draft, PAT__LIT(":seen"));
-    if (script == &publish_lua)
+    pat__board_keys(op, &self->into, self->staging);
+    pat__board_side_key(op, &self->into, self->staging, PAT__LIT(":step"));
+    pat__board_side_key(op, &self->into, self->staging, PAT__LIT(":seen"));
+    if (script == &union_commit_lua)
         pat__board_keys(op, &self->into, PAT__LIT(""));
     pat__board_args(op, &self->into);
     pat__arg_int(op, self->size);
     pat__arg_int(op, self->steps);
-    pat__arg_int(op, DRAFT_TTL_MS);
+    pat__arg_int(op, STAGING_TTL_MS);
 }
 
-static void publish(union_op *self) {
+static void send_commit(union_op *self) {
     const pat__board_view *const into = &self->into;
-    call_on_draft(self, &publish_lua);
+    call_on_staging(self, &union_commit_lua);
     pat__arg_int(&self->op, into->board->max_members);
     if (self->ttl_ms > 0 && !into->board->calendar.clock.now_ms)
         pat__arg_int(&self->op, -self->ttl_ms);
@@ -60,7 +60,7 @@ static bool read_size(union_op *self, const redisReply *reply) {
                                            "the board is unchanged: run it again");
 }
 
-static void check_published(pat__op *op, const pat__replies *replies) {
+static void on_committed(pat__op *op, const pat__replies *replies) {
     union_op *const self = (union_op *)op;
     const int64_t most = self->into.board->max_members, before = self->size;
     if (!read_size(self, replies->at[0]))
@@ -70,20 +70,20 @@ static void check_published(pat__op *op, const pat__replies *replies) {
     } else if (self->size < before || pat__op_unexpected(op)) {
         pat__op_unchanged(op);
         pat__op_progress(op);
-        publish(self);
+        send_commit(self);
     }
 }
 
-static void scan(union_op *self, pat_str cursor) {
-    pat__board_call(&self->op, &scan_lua, &self->sources.views[self->source]);
+static void send_scan(union_op *self, pat_str cursor) {
+    pat__board_call(&self->op, &union_scan_lua, &self->sources.views[self->source]);
     PAT__ARG(&self->op, cursor);
     PAT__ARG(&self->op, self->first_member);
     self->at_start = pat__equal(cursor, PAT__LIT("0"));
 }
 
-static void gather(union_op *self, const redisReply *rows, bool last) {
+static void send_add(union_op *self, const redisReply *rows, bool last) {
     pat__op *const op = &self->op;
-    call_on_draft(self, &gather_lua);
+    call_on_staging(self, &union_add_lua);
     self->steps++;
     pat__arg_int(op, last);
     for (size_t at = 0; at < rows->elements && pat__op_ok(op); at += ROW_SIZE) {
@@ -99,22 +99,22 @@ static void gather(union_op *self, const redisReply *rows, bool last) {
 }
 
 /* Each round trip writes one batch and reads the next. */
-static void carry_batch(pat__op *op, const pat__replies *replies) {
+static void on_scanned(pat__op *op, const pat__replies *replies) {
     union_op *const self = (union_op *)op;
-    const bool gathered = self->steps > 0;
+    const bool added = self->steps > 0;
     pat__op_progress(op);
-    if (gathered && !read_size(self, replies->at[0]))
+    if (added && !read_size(self, replies->at[0]))
         return;
     if (self->source == self->sources.count) {
-        op->step = check_published;
-        publish(self);
+        op->step = on_committed;
+        send_commit(self);
         return;
     }
     pat_str cursor;
     const redisReply *rows;
     size_t bytes = 0;
-    int64_t unsound;
-    if (!pat__reply_unpack(replies->at[gathered], "san", &cursor, &rows, &unsound) ||
+    int64_t order_changed;
+    if (!pat__reply_unpack(replies->at[added], "san", &cursor, &rows, &order_changed) ||
         !pat__reply_strings(rows, &bytes) || rows->elements % ROW_SIZE != 0) {
         pat__op_unexpected(op);
         return;
@@ -123,28 +123,28 @@ static void carry_batch(pat__op *op, const pat__replies *replies) {
         self->first_member = pat__op_copy(op, PAT__PARTS(pat__string_at(rows, MEMBER)));
     /* Scanning again does no harm, as the draft knows whom it has seen. A board whose members keep
      * leaving would never look sound. */
-    const bool again = unsound && self->rescans++ < MOST_RESCANS;
+    const bool again = order_changed && self->rescans++ < MAX_RESCANS;
     const bool last = !again && pat__equal(cursor, PAT__LIT("0"));
     if (last)
         self->rescans = 0;
-    gather(self, rows, last);
+    send_add(self, rows, last);
     self->source += last;
     if (self->source < self->sources.count)
-        scan(self, cursor);
+        send_scan(self, cursor);
 }
 
-static bool name_draft(union_op *self) {
+static bool name_staging(union_op *self) {
     unsigned char token[TOKEN_SIZE];
     char text[PAT__BASE64_LENGTH(TOKEN_SIZE)];
     pat__op *const op = &self->op;
     if (!pat__random(op, token, sizeof token))
         return false;
-    self->draft =
+    self->staging =
         pat__op_copy(op, PAT__PARTS(PAT__LIT(":union-"), pat__base64(text, token, sizeof token)));
     /* Only an adopted key can have a brace that is no hash tag. */
     const pat_str key = self->into.board->handle.prefix;
     const pat_str beside =
-        pat__op_copy(op, PAT__PARTS(key, self->draft, PAT__LIT("{"), key, PAT__LIT("}")));
+        pat__op_copy(op, PAT__PARTS(key, self->staging, PAT__LIT("{"), key, PAT__LIT("}")));
     return pat__op_ok(op) &&
            (pat__key_slot(beside) == pat__key_slot(key) ||
             pat__op_fail(op, PAT_EINVAL, "a stray brace in the key keeps others out of its slot"));
@@ -174,15 +174,15 @@ pat_op pat_leaderboard_union(const pat_leaderboard *into, const pat_weighted_boa
                                       .handle = "into",
                                       .size = sizeof(union_op),
                                       .out_size = sizeof *total,
-                                      .step = carry_batch,
+                                      .step = on_scanned,
                                       .end = release_sources};
     union_op *const self = pat__op_new(&kind, into, total);
     if (pat__op_ok(self) && pat__check_range(&self->op, "ttl_ms", ttl_ms, 0, PAT_MAX_DURATION_MS) &&
         pat__board_open(&self->op, into, &self->into) && open_sources(self, sources, count) &&
-        name_draft(self)) {
+        name_staging(self)) {
         self->op.ordering_key = 0; /* It keeps its order with the sources' operations too. */
         self->ttl_ms = ttl_ms;
-        scan(self, PAT__LIT("0"));
+        send_scan(self, PAT__LIT("0"));
     }
     return pat__op_ready(self);
 }

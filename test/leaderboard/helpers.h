@@ -1,6 +1,6 @@
 /* Short forms for the tests of boards. Whatever they return lasts until the test ends. */
-#ifndef LEADERBOARD_RIG_H
-#define LEADERBOARD_RIG_H
+#ifndef LEADERBOARD_HELPERS_H
+#define LEADERBOARD_HELPERS_H
 
 #include "support/test.h"
 

@@ -1,4 +1,4 @@
-#include "rig.h"
+#include "helpers.h"
 
 pat_page page;
 
