@@ -1,5 +1,10 @@
-/* The benchmark harness. To add a group, add one file to groups/ that holds a BENCH_GROUP;
- * fixed_window.c is the model. A failure or a wrong result ends the run with fatal(). */
+/* The benchmark harness, for two programs:
+ *
+ *   make bench        times the comparisons in groups/, each file of which holds a BENCH_GROUP
+ *   make bench-cost   counts the server's instructions for the rows in costs/; see cost.h
+ *
+ * The work that both measure is in cases/. A failure or a wrong result ends the run with fatal().
+ */
 #ifndef BENCH_H
 #define BENCH_H
 
@@ -9,17 +14,20 @@
 #include <patterns.h>
 
 /* Defines a group, which starts with an empty server. BENCH=name selects it. */
-#define BENCH_GROUP(name)                                            \
-    static void run_##name(void);                                    \
-    __attribute__((constructor)) static void register_##name(void) { \
-        static bench_group group = {#name, run_##name, NULL};        \
-        bench_register(&group);                                      \
-    }                                                                \
+#define BENCH_GROUP(name) BENCH_DEFINE_GROUP(name, false)
+
+#define BENCH_DEFINE_GROUP(name, on_cluster)                              \
+    static void run_##name(void);                                         \
+    __attribute__((constructor)) static void register_##name(void) {      \
+        static bench_group group = {#name, run_##name, on_cluster, NULL}; \
+        bench_register(&group);                                           \
+    }                                                                     \
     static void run_##name(void)
 
 typedef struct bench_group {
     const char *name;
     void (*run)(void);
+    bool on_cluster;
     struct bench_group *next;
 } bench_group;
 
@@ -39,13 +47,18 @@ pat_str bench_subject(uint64_t i, size_t population);
 
 enum { BENCH_MAX_STEPS = 4 };
 
+enum { BENCH_MAX_PIPELINE = 4 };
+
 /* Work done through the library. Each operation in flight has result_size bytes of its own, which
- * its steps share. check may be NULL, and must free whatever the result owns. */
+ * its steps share. check may be NULL, and must free whatever the result owns. A step that is a
+ * pipeline has build_all in place of build: it fills in ops and returns how many. */
 typedef struct {
     size_t result_size;
     struct {
         pat_op (*build)(const void *arg, uint64_t i, void *result);
         bool (*check)(const void *arg, uint64_t i, void *result);
+        size_t (*build_all)(const void *arg, uint64_t i, void *result,
+                            pat_op ops[BENCH_MAX_PIPELINE]);
     } steps[BENCH_MAX_STEPS];
 } bench_ops;
 
@@ -58,8 +71,20 @@ typedef struct {
     } steps[BENCH_MAX_STEPS];
 } bench_commands;
 
+/* The same job done both ways. Each side's functions are given arg. */
+typedef struct {
+    const bench_commands *by_hand;
+    const bench_ops *library;
+    const void *arg;
+} bench_case;
+
 /* Queues one command of at most 32 words with redisAppendCommandArgv(). */
 void bench_append(redisContext *context, const pat_str *argv, size_t argc);
+
+/* The same, with the words as arguments, each a pat_str. */
+#define BENCH_APPEND(context, ...)                        \
+    bench_append(context, (const pat_str[]){__VA_ARGS__}, \
+                 COUNT_OF(((const pat_str[]){__VA_ARGS__})))
 
 typedef struct {
     char bytes[96];
@@ -67,6 +92,9 @@ typedef struct {
 
 /* Returns prefix followed by subject, stored in buffer. */
 pat_str bench_key(bench_key_buffer *buffer, const char *prefix, pat_str subject);
+
+/* Returns number in decimal, stored in buffer. */
+pat_str bench_number(bench_key_buffer *buffer, int64_t number);
 
 /* Drivers. A side is some work and the way to drive it; it borrows work and arg. */
 
@@ -151,8 +179,14 @@ void bench_figure(const char *name, double value, const char *unit, double ceili
 
 /* The server. A client or connection made here has already completed a round trip. */
 
-/* For server_do(), server_calls() and the like. A baseline's script goes in by SCRIPT LOAD. */
+/* For server_do(), server_calls() and the like. */
 const server *bench_server(void);
+
+/* Loads a baseline's script and returns its SHA-1. source must last until the group ends. */
+const char *bench_script(const char *source);
+
+/* Deletes every key. */
+void bench_flush(void);
 
 /* Returns the options that reach the server. */
 pat_client_options bench_client_options(void);

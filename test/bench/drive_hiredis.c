@@ -23,6 +23,7 @@ typedef struct {
     const bench_side *side;
     bench_round *round;
     redisContext *context;
+    size_t depth;
 } pipeline;
 
 /* A place in the pipeline for one operation at a time. */
@@ -33,21 +34,21 @@ typedef struct {
 } slot;
 
 /* Queues the slot's next step. Returns false when the round is over. */
-static bool append_step(const pipeline *line, slot *place) {
-    const bench_commands *work = line->side->work;
-    if (place->step == 0 && !bench_begin(line->round, &place->task))
+static bool append_step(const pipeline *self, slot *place) {
+    const bench_commands *work = self->side->work;
+    if (place->step == 0 && !bench_begin(self->round, &place->task))
         return false;
     place->replies_due =
-        work->steps[place->step].append(line->side->arg, place->task.i, line->context);
+        work->steps[place->step].append(self->side->arg, place->task.i, self->context);
     return true;
 }
 
-static void read_step(const pipeline *line, slot *place) {
-    const bench_commands *work = line->side->work;
+static void read_step(const pipeline *self, slot *place) {
+    const bench_commands *work = self->side->work;
     for (size_t nth = 0; nth < place->replies_due; nth++) {
         void *received = NULL;
-        if (redisGetReply(line->context, &received) != REDIS_OK)
-            fatal("hiredis: %s", line->context->errstr);
+        if (redisGetReply(self->context, &received) != REDIS_OK)
+            fatal("hiredis: %s", self->context->errstr);
         redisReply *reply = received;
         if (reply->type == REDIS_REPLY_ERROR)
             fatal("hiredis: %s", reply->str);
@@ -58,20 +59,22 @@ static void read_step(const pipeline *line, slot *place) {
     place->replies_due = 0;
     if (++place->step == BENCH_MAX_STEPS || !work->steps[place->step].append) {
         place->step = 0;
-        bench_end(line->round, &place->task);
+        bench_end(self->round, &place->task);
     }
 }
 
 /* Refills each slot as soon as it is answered. hiredis writes only when it has no reply left to
  * hand over, so commands still leave in batches, and the server need not wait for a whole one. */
-static void keep_full(const pipeline *line, size_t depth) {
+static void keep_full(void *arg) {
+    const pipeline *self = arg;
+    const size_t depth = self->depth;
     slot *slots = allocate(depth * sizeof *slots);
     for (bool outstanding = true; outstanding;) {
         outstanding = false;
         for (size_t i = 0; i < depth; i++) {
             if (slots[i].replies_due > 0)
-                read_step(line, &slots[i]);
-            if (append_step(line, &slots[i]))
+                read_step(self, &slots[i]);
+            if (append_step(self, &slots[i]))
                 outstanding = true;
         }
     }
@@ -79,29 +82,27 @@ static void keep_full(const pipeline *line, size_t depth) {
 }
 
 static void drive_pipeline(const bench_side *side, bench_round *round) {
-    const pipeline line = {side, round, bench_connect()};
-    bench_round_start(round);
-    keep_full(&line, side->width);
-    bench_round_stop(round);
-    redisFree(line.context);
+    pipeline self = {side, round, bench_connect(), side->width};
+    bench_round_perform(round, keep_full, &self);
+    redisFree(self.context);
 }
 
 bench_side bench_pipelined(size_t depth, const bench_commands *work, const void *arg) {
     return (bench_side){"hiredis", drive_pipeline, depth, work, arg, NULL};
 }
 
-static void call_in_turn(size_t nth, void *lines) {
-    keep_full((const pipeline *)lines + nth, 1);
+static void call_in_turn(size_t nth, void *connections) {
+    keep_full((pipeline *)connections + nth);
 }
 
 static void drive_connections(const bench_side *side, bench_round *round) {
-    pipeline *lines = allocate(side->width * sizeof *lines);
+    pipeline *connections = allocate(side->width * sizeof *connections);
     for (size_t i = 0; i < side->width; i++)
-        lines[i] = (pipeline){side, round, bench_connect()};
-    bench_round_on_threads(round, side->width, call_in_turn, lines);
+        connections[i] = (pipeline){side, round, bench_connect(), 1};
+    bench_round_on_threads(round, side->width, call_in_turn, connections);
     for (size_t i = 0; i < side->width; i++)
-        redisFree(lines[i].context);
-    free(lines);
+        redisFree(connections[i].context);
+    free(connections);
 }
 
 bench_side bench_connection_each(size_t threads, const bench_commands *work, const void *arg) {

@@ -14,39 +14,42 @@ typedef struct {
     bench_task task;
     size_t step;
     void *result;
-} lane;
+} slot;
 
-static lane *lanes_new(lane model) {
+static slot *slots_new(slot model) {
     const bench_ops *work = model.side->work;
-    lane *lanes = allocate(model.side->width * sizeof *lanes);
+    slot *slots = allocate(model.side->width * sizeof *slots);
     for (size_t i = 0; i < model.side->width; i++) {
-        lanes[i] = model;
-        lanes[i].result = work->result_size ? allocate(work->result_size) : NULL;
+        slots[i] = model;
+        slots[i].result = work->result_size ? allocate(work->result_size) : NULL;
     }
-    return lanes;
+    return slots;
 }
 
-static void lanes_free(lane *lanes, size_t count) {
+static void slots_free(slot *slots, size_t count) {
     for (size_t i = 0; i < count; i++)
-        free(lanes[i].result);
-    free(lanes);
+        free(slots[i].result);
+    free(slots);
 }
 
-/* Builds the lane's next step. Returns false when the round is over. */
-static bool next_step(lane *self, pat_op *op) {
+/* Builds the slot's next step. Returns how many ops it has, or 0 when the round is over. */
+static size_t next_step(slot *self, pat_op ops[BENCH_MAX_PIPELINE]) {
     const bench_ops *work = self->side->work;
     if (self->step == 0 && !bench_begin(self->round, &self->task))
-        return false;
-    *op = work->steps[self->step].build(self->side->arg, self->task.i, self->result);
-    return true;
+        return 0;
+    if (work->steps[self->step].build_all)
+        return work->steps[self->step].build_all(self->side->arg, self->task.i, self->result, ops);
+    ops[0] = work->steps[self->step].build(self->side->arg, self->task.i, self->result);
+    return 1;
 }
 
-static void finish_step(lane *self) {
+static void finish_step(slot *self) {
     const bench_ops *work = self->side->work;
     if (work->steps[self->step].check &&
         !work->steps[self->step].check(self->side->arg, self->task.i, self->result))
         fatal("%s: a wrong result in operation %" PRIu64, self->side->label, self->task.i);
-    if (++self->step == BENCH_MAX_STEPS || !work->steps[self->step].build) {
+    if (++self->step == BENCH_MAX_STEPS ||
+        (!work->steps[self->step].build && !work->steps[self->step].build_all)) {
         self->step = 0;
         bench_end(self->round, &self->task);
     }
@@ -66,10 +69,13 @@ static void start(pat_async *client, pat_op op, pat_done_fn *done, void *arg) {
 
 static pat_done_fn on_step_done;
 
-static void start_step(lane *self) {
-    pat_op op;
-    if (next_step(self, &op))
-        start(self->async, op, on_step_done, self);
+static void start_step(slot *self) {
+    pat_op ops[BENCH_MAX_PIPELINE];
+    const size_t count = next_step(self, ops);
+    if (count == 1)
+        start(self->async, ops[0], on_step_done, self);
+    else if (count > 1 && pat_start_all(self->async, ops, count, NULL, on_step_done, self) == 0)
+        fatal("cannot start a pipeline");
 }
 
 static void on_step_done(const pat_error *outcome, void *arg) {
@@ -99,19 +105,25 @@ void bench_async_free(uv_loop_t *loop, pat_async *client) {
         fatal("the client left handles on its loop");
 }
 
+typedef struct {
+    uv_loop_t *loop;
+    slot *slots;
+} loop_run;
+
+static void keep_in_flight(void *arg) {
+    const loop_run *run = arg;
+    for (size_t i = 0; i < run->slots->side->width; i++)
+        start_step(&run->slots[i]);
+    uv_run(run->loop, UV_RUN_DEFAULT);
+}
+
 static void drive_loop(const bench_side *side, bench_round *round) {
     uv_loop_t loop;
     pat_async *client =
         bench_async_new(&loop, true, side->deployment ? &side->deployment->options : NULL);
-    lane *lanes = lanes_new((lane){.side = side, .round = round, .async = client});
-
-    bench_round_start(round);
-    for (size_t i = 0; i < side->width; i++)
-        start_step(&lanes[i]);
-    uv_run(&loop, UV_RUN_DEFAULT);
-    bench_round_stop(round);
-
-    lanes_free(lanes, side->width);
+    slot *slots = slots_new((slot){.side = side, .round = round, .async = client});
+    bench_round_perform(round, keep_in_flight, &(loop_run){&loop, slots});
+    slots_free(slots, side->width);
     bench_async_free(&loop, client);
 }
 
@@ -125,11 +137,16 @@ void bench_run(pat_client *client, pat_op op) {
         require_success(&err, NULL);
 }
 
-static void run_steps(size_t nth, void *lanes) {
-    lane self = ((lane *)lanes)[nth]; /* A copy, so that threads share no cache line. */
-    pat_op op;
-    while (next_step(&self, &op)) {
-        bench_run(self.client, op);
+static void run_steps(size_t nth, void *slots) {
+    slot self = ((slot *)slots)[nth]; /* A copy, so that threads share no cache line. */
+    pat_op ops[BENCH_MAX_PIPELINE];
+    pat_error errs[BENCH_MAX_PIPELINE];
+    for (size_t count; (count = next_step(&self, ops)) > 0;) {
+        if (count == 1)
+            bench_run(self.client, ops[0]);
+        else if (pat_run_all(self.client, ops, count, errs) != PAT_OK)
+            for (size_t i = 0; i < count; i++)
+                require_success(&errs[i], NULL);
         finish_step(&self);
     }
 }
@@ -143,9 +160,9 @@ pat_client *bench_client_new(void) {
 
 static void drive_client(const bench_side *side, bench_round *round) {
     pat_client *client = bench_client_new();
-    lane *lanes = lanes_new((lane){.side = side, .round = round, .client = client});
-    bench_round_on_threads(round, side->width, run_steps, lanes);
-    lanes_free(lanes, side->width);
+    slot *slots = slots_new((slot){.side = side, .round = round, .client = client});
+    bench_round_on_threads(round, side->width, run_steps, slots);
+    slots_free(slots, side->width);
     pat_client_free(client);
 }
 

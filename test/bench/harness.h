@@ -7,10 +7,29 @@
 /* Whether this is a smoke run: everything is exercised, and nothing is judged. */
 bool bench_quick(void);
 
+void bench_set_quick(bool quick);
+
+/* The first of the program's groups, which are in order of name. */
+const bench_group *bench_groups(void);
+
+/* Returns the group of that name. If there is none, it lists the groups and ends the run. */
+const bench_group *bench_find_group(const char *name);
+
+/* Empties the server, forgets the scripts of the group before, and runs the group. */
+void bench_run_group(const bench_group *group);
+
+/* Prepares the process for a run: signals, standard output and the subjects. */
+void bench_init(void);
+
 void bench_format_subjects(void);
 
-void bench_server_start(void);
+/* Starts the server that bench_server() returns. One runs at a time. */
+void bench_server_start(const server_options *options);
 void bench_server_stop(void);
+
+/* Gives the server a new Lua interpreter, which holds only the scripts of bench_script(). */
+void bench_reload_scripts(void);
+void bench_forget_scripts(void);
 
 /* Returns a field of INFO, which lasts as text() does. */
 const char *bench_info(const server *source, const char *section, const char *field);

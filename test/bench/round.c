@@ -16,6 +16,8 @@ struct bench_round {
     uint64_t first, duration_ns;
     _Atomic uint64_t next, end; /* Operations from next up to end may still begin. */
     _Atomic uint64_t refused;   /* How often next advanced without a grant. */
+    void (*mark)(void);         /* If set, it is called in place of taking any measurement. */
+    uint64_t marked_count;      /* Operations between the marks. */
     uint64_t started_ns;
     double started_cpu_s, started_resident;
     bench_result result;
@@ -81,6 +83,21 @@ void bench_round_stop(bench_round *round) {
     result->p99_us = bench_quantile(round->samples_us, samples, 0.99);
 }
 
+void bench_round_perform(bench_round *round, void (*body)(void *arg), void *arg) {
+    if (!round->mark) {
+        bench_round_start(round);
+        body(arg);
+        bench_round_stop(round);
+        return;
+    }
+    body(arg);
+    round->next = round->end;
+    round->end += round->marked_count;
+    round->mark();
+    body(arg);
+    round->mark();
+}
+
 void bench_round_set(bench_round *round, bench_result result) {
     round->result = result;
 }
@@ -123,6 +140,17 @@ static bench_result run(const bench_side *side, uint64_t *next, uint64_t end,
 
 bench_result bench_round_run(const bench_side *side, uint64_t duration_ms, uint64_t *next) {
     return run(side, next, UINT64_MAX, duration_ms * NS_PER_MS);
+}
+
+void bench_round_between_marks(const bench_side *side, size_t warm_up, size_t count,
+                               void (*mark)(void)) {
+    bench_round *round = allocate(sizeof *round);
+    round->end = warm_up;
+    round->duration_ns = UINT64_MAX;
+    round->mark = mark;
+    round->marked_count = count;
+    side->drive(side, round);
+    free(round);
 }
 
 bench_result bench_repeat(bench_side side, size_t count) {

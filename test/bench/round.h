@@ -16,6 +16,10 @@ typedef struct {
 void bench_round_start(bench_round *round);
 void bench_round_stop(bench_round *round);
 
+/* Starts the round, calls body and stops it. body performs operations for as long as it is granted
+ * them. If the round has a warm-up, body is first called for that. */
+void bench_round_perform(bench_round *round, void (*body)(void *arg), void *arg);
+
 /* For a driver that measures by other means. */
 void bench_round_set(bench_round *round, bench_result result);
 
@@ -31,6 +35,12 @@ void bench_round_on_threads(bench_round *round, size_t count, thread_fn *body, v
 
 /* Drives side for duration_ms, numbering operations from *next, which it advances. */
 bench_result bench_round_run(const bench_side *side, uint64_t duration_ms, uint64_t *next);
+
+/* Performs warm_up operations and then count more on the same connection, and calls mark just
+ * before and just after the latter. Nothing else reaches the server between the marks. The side's
+ * driver must use bench_round_perform(). */
+void bench_round_between_marks(const bench_side *side, size_t warm_up, size_t count,
+                               void (*mark)(void));
 
 /* Sorts values and returns the one that the given fraction of them lie below. */
 double bench_quantile(double *values, size_t count, double fraction);

@@ -1,6 +1,7 @@
 /* Subjects are formatted once, so that no side's time includes printf. */
 #include "harness.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 enum {
@@ -29,4 +30,9 @@ pat_str bench_key(bench_key_buffer *buffer, const char *prefix, pat_str subject)
     memcpy(buffer->bytes, head.ptr, head.len);
     memcpy(buffer->bytes + head.len, subject.ptr, subject.len);
     return (pat_str){buffer->bytes, head.len + subject.len};
+}
+
+pat_str bench_number(bench_key_buffer *buffer, int64_t number) {
+    const int length = snprintf(buffer->bytes, sizeof buffer->bytes, "%" PRId64, number);
+    return (pat_str){buffer->bytes, (size_t)length};
 }

@@ -6,7 +6,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum { MAX_SCRIPTS = 32 };
+
 static server *target;
+static const char *scripts[MAX_SCRIPTS];
+static size_t script_count;
 
 /* Other threads may be busy, so this skips exit()'s handlers. The server dies with the process. */
 static void abandon_run(const char *message) {
@@ -18,18 +22,44 @@ static void abandon_run(const char *message) {
     _exit(EXIT_FAILURE);
 }
 
-void bench_server_start(void) {
-    target = server_start(&(server_options){.config = "hz 10"}); /* Redis's own default. */
+void bench_server_start(const server_options *options) {
+    target = server_start(options);
     fatal_hook = abandon_run;
 }
 
 void bench_server_stop(void) {
     fatal_hook = NULL;
     server_free(target);
+    target = NULL;
 }
 
 const server *bench_server(void) {
     return target;
+}
+
+void bench_flush(void) {
+    server_do(target, "FLUSHALL SYNC");
+}
+
+const char *bench_script(const char *source) {
+    size_t at = 0;
+    while (at < script_count && scripts[at] != source)
+        at++;
+    if (at == MAX_SCRIPTS)
+        fatal("a group may load %d scripts", MAX_SCRIPTS);
+    if (at == script_count)
+        scripts[script_count++] = source;
+    return server_text(target, "SCRIPT LOAD %s", source);
+}
+
+void bench_reload_scripts(void) {
+    server_do(target, "SCRIPT FLUSH SYNC");
+    for (size_t i = 0; i < script_count; i++)
+        server_do(target, "SCRIPT LOAD %s", scripts[i]);
+}
+
+void bench_forget_scripts(void) {
+    script_count = 0;
 }
 
 pat_client_options bench_client_options(void) {

@@ -12,6 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { MAX_WRAPPER_WORDS = 16 };
+
 /* Returns a socket that is bound to any free port of host, or -1. */
 static int bind_ipv6(struct in6_addr host) {
     struct sockaddr_in6 address = {.sin6_family = AF_INET6, .sin6_addr = host};
@@ -67,8 +69,20 @@ static const char *program(void) {
 }
 
 static pid_t spawn(const server *s) {
-    const char *name = program();
-    const char *config = text("%s/conf", s->dir);
+    const char *words[MAX_WRAPPER_WORDS + 4] = {0};
+    size_t count = 0;
+    for (; s->wrapper && s->wrapper[count]; count++) {
+        if (count == MAX_WRAPPER_WORDS)
+            fatal("a server's wrapper may have %d words", MAX_WRAPPER_WORDS);
+        words[count] = s->wrapper[count];
+    }
+    words[count++] = program();
+    words[count++] = text("%s/conf", s->dir);
+    words[count] = s->sentinel ? "--sentinel" : NULL;
+    char *argv[COUNT_OF(words)]; /* execvp() lacks the const, but changes nothing. */
+    memcpy(argv, words, sizeof argv);
+
+    const char *name = words[0];
     int log = open(text("%s/log", s->dir), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     pid_t parent = getpid();
     pid_t pid = log < 0 ? -1 : fork();
@@ -77,7 +91,7 @@ static pid_t spawn(const server *s) {
     if (pid == 0) {
         if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
             dup2(log, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0)
-            execlp(name, name, config, s->sentinel ? "--sentinel" : NULL, (char *)NULL);
+            execvp(name, argv);
         perror(name);
         _exit(127);
     }
@@ -136,6 +150,7 @@ server *server_start(const server_options *options) {
     s->socket_path = text("%s/sock", s->dir);
     s->password = options->password ? text("%s", options->password) : NULL;
     s->sentinel = options->sentinel;
+    s->wrapper = options->wrapper;
     write_config(s, options);
     server_restart(s);
     return s;

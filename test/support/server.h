@@ -28,6 +28,8 @@ typedef struct {
     bool ipv6;            /* Listens on ::1 instead of 127.0.0.1. */
     bool tls;             /* The port speaks TLS; config must name the certificates. */
     bool sentinel;        /* Runs as a sentinel; config must name what it monitors. */
+    const char *const *wrapper; /* A command that runs the server, such as valgrind and its options.
+                                   It ends with NULL, and is borrowed until server_free(). */
 } server_options;
 
 /* Read-only for its users. The strings last until the process ends. */
@@ -42,6 +44,7 @@ typedef struct {
     pid_t pid; /* 0 while it is down. */
     bool sentinel;
     int port_holder;
+    const char *const *wrapper;
 } server;
 
 /* Starts a server that saves nothing, and waits until it answers. options may be NULL. */

@@ -1,60 +1,31 @@
 /* Counters against bare INCRBY, and what they cost in memory. */
-#include "bench/bench.h"
+#include "bench/cases/counters.h"
 
-enum { SUBJECTS = 10000, IN_FLIGHT = 256, DELTA = 3 };
+enum { SUBJECTS = 10000, IN_FLIGHT = 256 };
 
-static size_t append_incrby(const void *arg, uint64_t i, redisContext *context) {
-    (void)arg;
-    bench_key_buffer buffer;
-    const pat_str argv[] = {pat_cstr("INCRBY"),
-                            bench_key(&buffer, "by-hand:", bench_subject(i, SUBJECTS)),
-                            pat_cstr("3")};
-    bench_append(context, argv, COUNT_OF(argv));
-    return 1;
-}
-
-static bool is_a_sum(const redisReply *reply, size_t nth) {
-    (void)nth;
-    return reply->type == REDIS_REPLY_INTEGER && reply->integer >= DELTA;
-}
-
-static pat_op build_add(const void *counter, uint64_t i, void *value) {
-    return counter_add(counter, bench_subject(i, SUBJECTS), DELTA, value);
-}
-
-static bool has_grown(const void *counter, uint64_t i, void *value) {
-    (void)counter, (void)i;
-    return *(const int64_t *)value >= DELTA;
-}
-
-static pat_op build_add_once(const void *counter, uint64_t i, void *receipt) {
+static pat_op build_add_once(const void *arg, uint64_t i, void *receipt) {
     const pat_str id = {(const char *)&i, sizeof i};
-    return counter_add_once(counter, bench_subject(0, 1), DELTA, id, receipt);
+    return counter_add_once(((const counter_case *)arg)->counter, bench_subject(0, 1),
+                            COUNTER_DELTA, id, receipt);
 }
 
-static const bench_commands by_hand = {{{append_incrby, is_a_sum}}};
-static const bench_ops adds = {sizeof(int64_t), {{build_add, has_grown}}};
-static const bench_ops adds_once = {sizeof(pat_counter_receipt), {{build_add_once, NULL}}};
-
-static pat_counter *make(pat_counter_options options) {
-    return BENCH_MAKE(pat_counter_new, &options);
-}
+static const bench_ops adds_once = {sizeof(pat_counter_receipt), {{.build = build_add_once}}};
 
 static void compare(const char *name, pat_counter_options options, double floor) {
-    pat_counter *counter = make(options);
+    pat_counter *counter = BENCH_MAKE(pat_counter_new, &options);
+    const counter_case counters = {counter, SUBJECTS};
+    const bench_case adds = counter_adds(&counters);
     bench_compare((bench_comparison){.name = name,
-                                     .baseline = bench_pipelined(IN_FLIGHT, &by_hand, NULL),
-                                     .contender = bench_on_loop(IN_FLIGHT, &adds, counter),
+                                     .baseline = bench_pipelined(IN_FLIGHT, adds.by_hand, adds.arg),
+                                     .contender = bench_on_loop(IN_FLIGHT, adds.library, adds.arg),
                                      .floor = floor});
     pat_counter_free(counter);
 }
 
-static void weigh(const char *name, const bench_ops *work) {
-    pat_counter *counter = make((pat_counter_options){.name = "bench", .period = PAT_DAILY});
-    server_do(bench_server(), "FLUSHALL SYNC");
-    bench_figure(name, bench_bytes_per_item(bench_on_loop(IN_FLIGHT, work, counter), SUBJECTS),
+static void weigh(const char *name, const bench_ops *work, const counter_case *counters) {
+    bench_flush();
+    bench_figure(name, bench_bytes_per_item(bench_on_loop(IN_FLIGHT, work, counters), SUBJECTS),
                  "bytes", 0);
-    pat_counter_free(counter);
 }
 
 BENCH_GROUP(counters) {
@@ -64,6 +35,11 @@ BENCH_GROUP(counters) {
     compare("the same with bounds",
             (pat_counter_options){.name = "bounded", .bounds = {.has_max = true, .max = 1 << 30}},
             0);
-    weigh("a daily counter", &adds);
-    weigh("an idempotency key", &adds_once);
+
+    pat_counter *daily =
+        BENCH_MAKE(pat_counter_new, &(pat_counter_options){.name = "bench", .period = PAT_DAILY});
+    const counter_case counters = {daily, SUBJECTS};
+    weigh("a daily counter", counter_adds(&counters).library, &counters);
+    weigh("an idempotency key", &adds_once, &counters);
+    pat_counter_free(daily);
 }

@@ -1,71 +1,40 @@
 /* A fixed-window limit, against the classic INCR and EXPIRE script. Nothing is denied. */
-#include "bench/bench.h"
+#include "bench/cases/limits.h"
 #include "support/certificate.h"
 #include "support/cluster.h"
 
 enum { SUBJECTS = 10000, LIMIT = 1000000000, IN_FLIGHT = 256, THREADS = 32 };
 
-static const char classic_script[] =
-    "local count = redis.call('INCR', KEYS[1])\n"
-    "if count == 1 then redis.call('EXPIRE', KEYS[1], ARGV[1]) end\n"
-    "return count\n";
-
-static size_t append_classic(const void *sha, uint64_t i, redisContext *context) {
-    bench_key_buffer buffer;
-    const pat_str key = bench_key(&buffer, "classic:", bench_subject(i, SUBJECTS));
-    const pat_str argv[] = {pat_cstr("EVALSHA"), pat_cstr(sha), pat_cstr("1"), key, pat_cstr("60")};
-    bench_append(context, argv, COUNT_OF(argv));
-    return 1;
-}
-
-static bool count_is_allowed(const redisReply *reply, size_t nth) {
-    (void)nth;
-    return reply->type == REDIS_REPLY_INTEGER && reply->integer >= 1 && reply->integer <= LIMIT;
-}
-
-static pat_op build_check(const void *limiter, uint64_t i, void *verdict) {
-    return ratelimit_check(limiter, bench_subject(i, SUBJECTS), 1, verdict);
-}
-
-static bool verdict_is_allowed(const void *limiter, uint64_t i, void *result) {
-    (void)limiter, (void)i;
-    const pat_verdict *verdict = result;
-    return verdict->allowed && verdict->remaining < LIMIT;
-}
-
-static const bench_commands classic = {{{append_classic, count_is_allowed}}};
-static const bench_ops checks = {sizeof(pat_verdict), {{build_check, verdict_is_allowed}}};
-
-static pat_ratelimit *limiter_new(void) {
-    const pat_ratelimit_options options = {
-        .name = "bench", .algorithm = PAT_FIXED_WINDOW, .limit = LIMIT, .window_ms = 60000};
-    return BENCH_MAKE(pat_ratelimit_new, &options);
+static limit_case fixed_window(void) {
+    return limit_case_new(
+        (pat_ratelimit_options){.algorithm = PAT_FIXED_WINDOW, .limit = LIMIT, .window_ms = 60000},
+        SUBJECTS);
 }
 
 BENCH_GROUP(fixed_window) {
-    const char *sha = server_text(bench_server(), "SCRIPT LOAD %s", classic_script);
-    pat_ratelimit *limiter = limiter_new();
-    const bench_side on_loop = bench_on_loop(IN_FLIGHT, &checks, limiter);
+    const limit_case limit = fixed_window();
+    const bench_case checks = limit_checks(&limit);
+    const bench_side on_loop = bench_on_loop(IN_FLIGHT, checks.library, &limit);
 
     bench_figure("server memory per subject", bench_bytes_per_item(on_loop, SUBJECTS), "bytes", 0);
     bench_compare((bench_comparison){
         .name = "libuv, 256 in flight, against a pipeline 256 deep",
-        .baseline = bench_pipelined(IN_FLIGHT, &classic, sha),
+        .baseline = bench_pipelined(IN_FLIGHT, checks.by_hand, &limit),
         .contender = on_loop,
         .floor = 2.2,
         .aim = 3,
     });
     bench_compare((bench_comparison){
         .name = "32 threads on one client, against a connection each",
-        .baseline = bench_connection_each(THREADS, &classic, sha),
-        .contender = bench_on_client(THREADS, &checks, limiter),
+        .baseline = bench_connection_each(THREADS, checks.by_hand, &limit),
+        .contender = bench_on_client(THREADS, checks.library, &limit),
         .floor = 1.3,
         .aim = 2,
     });
     bench_compare((bench_comparison){
         .name = "one thread",
-        .baseline = bench_connection_each(1, &classic, sha),
-        .contender = bench_on_client(1, &checks, limiter),
+        .baseline = bench_connection_each(1, checks.by_hand, &limit),
+        .contender = bench_on_client(1, checks.library, &limit),
         .floor = 0.7,
         .aim = 0.9,
     });
@@ -80,22 +49,22 @@ BENCH_GROUP(fixed_window) {
     const bench_result long_run = bench_repeat(on_loop, bench_scaled(1000000));
     bench_figure("client memory growth over a million checks", long_run.resident_growth / 1024,
                  "KiB", 1024);
-    pat_ratelimit_free(limiter);
+    pat_ratelimit_free(limit.limiter);
 }
 
 /* The same checks on other servers. Debian's hiredis speaks neither TLS nor Cluster, so the
  * baseline stays on the plain server. */
 static void compare_on(const char *name, const bench_deployment *deployment) {
-    pat_ratelimit *limiter = limiter_new();
-    bench_side elsewhere = bench_on_loop(IN_FLIGHT, &checks, limiter);
+    const limit_case limit = fixed_window();
+    const bench_case checks = limit_checks(&limit);
+    bench_side elsewhere = bench_on_loop(IN_FLIGHT, checks.library, &limit);
     elsewhere.deployment = deployment;
     bench_compare((bench_comparison){
         .name = name,
-        .baseline = bench_pipelined(IN_FLIGHT, &classic,
-                                    server_text(bench_server(), "SCRIPT LOAD %s", classic_script)),
+        .baseline = bench_pipelined(IN_FLIGHT, checks.by_hand, &limit),
         .contender = elsewhere,
     });
-    pat_ratelimit_free(limiter);
+    pat_ratelimit_free(limit.limiter);
 }
 
 BENCH_GROUP(tls) {

@@ -58,8 +58,8 @@ static void drain(const pat_stream *stream, size_t count) {
 }
 
 BENCH_GROUP(messaging) {
-    static const bench_ops pushes = {0, {{build_push, NULL}}},
-                           appends = {0, {{build_append, NULL}}};
+    static const bench_ops pushes = {0, {{.build = build_push}}},
+                           appends = {0, {{.build = build_append}}};
     static const bench_commands by_hand = {{{append_by_hand, is_id}}};
     const size_t count = bench_scaled(MESSAGES);
     pat_list *const list = pat_list_new(&(pat_list_options){.name = "list"}, NULL);

@@ -95,7 +95,7 @@ static pat_op push_one(void) {
 }
 
 BENCH_GROUP(queues) {
-    static const bench_ops pushes = {0, {{build_push, NULL}}};
+    static const bench_ops pushes = {0, {{.build = build_push}}};
     pat_queue *shallow = BENCH_MAKE(pat_queue_new, &(pat_queue_options){.name = "shallow"});
     pat_queue *deep = BENCH_MAKE(pat_queue_new, &(pat_queue_options){.name = "deep"});
     empty = BENCH_MAKE(pat_queue_new, &(pat_queue_options){.name = "empty"});
