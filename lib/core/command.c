@@ -46,6 +46,7 @@ static void add_word(pat__op *op, const pat_str *parts, size_t count, bool is_ke
     }
     const size_t size = (size_t)(pat__put_word(start, parts, count, length) - start);
     op->words.len += size;
+    command->many_keys |= is_key && command->keyed;
     if (is_key && !command->keyed) {
         command->keyed = true;
         command->key_at = op->words.len - 2 - length;
@@ -79,6 +80,18 @@ void pat__item(pat__op *op) {
         command->has_item = true;
         command->own.start = op->words.len;
     }
+}
+
+void pat__merge_equal(pat__op *op) {
+    pat__command *const command = latest(op);
+    if (command)
+        command->merge_equal = true;
+}
+
+void pat__set_rewrite(pat__op *op, pat__rewrite_fn *rewrite) {
+    pat__command *const command = latest(op);
+    if (command)
+        command->rewrite = rewrite;
 }
 
 void pat__key_parts(pat__op *op, const pat_str *parts, size_t count) {

@@ -21,15 +21,22 @@ typedef struct {
 
 enum { PAT__NO_SLOT = -1 };
 
-typedef struct {
+typedef struct pat__command pat__command;
+
+/* Builds a cheaper call for commands that are about to be sent: see rewrite.h. */
+typedef const struct pat__call_form *pat__rewrite_fn(pat__op *call, pat__command *const *commands,
+                                                     size_t *count);
+
+struct pat__command {
     pat__op *op;
+    pat__rewrite_fn *rewrite;
     const pat__script *script; /* NULL for a plain command, all of whose words are arguments. */
     pat__words shared, own;    /* own: this item's part of a batch. */
     size_t key_at, key_length; /* The first key, which chooses the node. */
     int64_t blocks_ms;         /* How long the server may hold it, beyond the timeout. */
     int slot;
     pat__effect effect;
-    bool has_item, keyed, accepts_error, blocking;
+    bool has_item, keyed, many_keys, merge_equal, accepts_error, blocking;
 
     /* The runner's. */
     bool in_doubt; /* It writes, and was sent without being answered. */
@@ -40,13 +47,14 @@ typedef struct {
         void *line;        /* Where it was sent, while it is in flight. */
         const char *cause; /* Why it has not been sent. */
         uint64_t mark;     /* A position on that line. */
-        uint32_t epoch;
-        uint16_t batch_size; /* Of the call that it heads. */
-        uint8_t preamble;    /* Replies to skip before the call's own. */
         uint8_t refusals, script_misses;
         bool routed, probing, unfused, asking;
     } delivery;
-} pat__command;
+};
+
+static inline pat__command *pat__command_at(pat__link *link) {
+    return PAT__CONTAINER_OF(link, pat__command, link);
+}
 
 /* Begins a plain command. name may be several words, such as "XGROUP CREATE", or none. */
 void pat__send(pat__op *op, pat_effect effect, const char *name);
@@ -54,8 +62,16 @@ void pat__send(pat__op *op, pat_effect effect, const char *name);
 /* Begins a call of a script. */
 void pat__call(pat__op *op, const pat__script *script);
 
-/* In a batch script, ends the keys and arguments that fused calls must have in common. */
+/* Ends the words that fused commands must have in common, and begins this command's own item. It is
+ * for batch scripts and for commands with a rewrite function. */
 void pat__item(pat__op *op);
+
+/* Lets equal commands that wait together be sent once, and each get a copy of the reply. It is for
+ * reads, and for writes where a second call would change nothing and get the same reply. */
+void pat__merge_equal(pat__op *op);
+
+/* Gives the command a rewrite function. */
+void pat__set_rewrite(pat__op *op, pat__rewrite_fn *rewrite);
 
 /* Each adds one word, joined from parts. */
 void pat__key_parts(pat__op *op, const pat_str *parts, size_t count);

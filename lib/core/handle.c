@@ -28,7 +28,6 @@ static void *new_handle(size_t size, size_t extra, const pat_str *parts, size_t 
     atomic_init(&handle->references, 1);
     handle->name = (pat_str){text, parts[0].len};
     handle->prefix = (pat_str){text, length};
-    handle->ordering_key = pat__hash(handle->name);
     pat__error_clear(err);
     return handle;
 }

@@ -10,8 +10,6 @@
 /* The first member of every handle. */
 typedef struct {
     atomic_size_t references;
-    uint64_t ordering_key;  /* Operations in one lane may touch the same keys, so they keep their
-                               order. */
     pat_str name;           /* Not terminated: it is the start of prefix. */
     pat_str prefix;         /* "name:kind" */
     const void *dependency; /* Another handle, of which this one holds a reference. */

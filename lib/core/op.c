@@ -24,6 +24,12 @@ static struct pat_op_state *no_memory_state(void) {
     return pointer.state;
 }
 
+static void use_inline_storage(pat__op *op) {
+    op->commands = op->first_commands;
+    op->command_capacity = PAT__COUNT(op->first_commands);
+    op->words = (pat__buffer){op->first_words, 0, sizeof op->first_words, true};
+}
+
 void *pat__op_new(const pat__op_kind *kind, const void *handle, void *out) {
     const size_t size = kind->size ? kind->size : sizeof(pat__op);
     const size_t scratch_at = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
@@ -40,13 +46,10 @@ void *pat__op_new(const pat__op_kind *kind, const void *handle, void *out) {
     op->step = kind->step;
     op->scratch_out = !out;
     op->out = out ? out : (char *)op + scratch_at;
-    op->commands = op->first_commands;
-    op->command_capacity = PAT__COUNT(op->first_commands);
-    op->words = (pat__buffer){op->first_words, 0, sizeof op->first_words, true};
+    use_inline_storage(op);
     if (handle) {
         pat__handle_retain(handle);
         op->handle = handle;
-        op->ordering_key = ((const pat__handle *)handle)->ordering_key;
     } else if (kind->handle) {
         pat__check_given(op, kind->handle, handle);
     }
@@ -66,20 +69,39 @@ pat__op *pat__op_of(pat_op op) {
     return op.state == no_memory_state() ? NULL : op.state;
 }
 
-void pat__op_free(pat__op *op) {
-    for (size_t i = 0; i < op->command_count; i++)
-        pat__reply_free(op->commands[i].reply);
-    if (op->commands != op->first_commands)
-        free(op->commands);
+static void free_kept(pat__op *op) {
     while (op->kept) {
         struct pat__allocation *const kept = op->kept;
         op->kept = kept->next;
         free(kept);
     }
+}
+
+void pat__op_clear(pat__op *op) {
+    for (size_t i = 0; i < op->command_count; i++)
+        pat__reply_free(op->commands[i].reply);
+    if (op->commands != op->first_commands)
+        free(op->commands);
+    free_kept(op);
     pat__buffer_free(&op->words);
-    pat__handle_release(op->handle);
     free(op->message);
+}
+
+void pat__op_free(pat__op *op) {
+    pat__op_clear(op);
+    pat__handle_release(op->handle);
     free(op);
+}
+
+void pat__op_reset(pat__op *op) {
+    enum { KEPT_BYTES = 64 * 1024 };
+    if (!op->commands || op->status != PAT_OK || op->words.capacity > KEPT_BYTES) {
+        pat__op_clear(op);
+        memset(op, 0, offsetof(pat__op, first_commands));
+        use_inline_storage(op);
+    }
+    free_kept(op);
+    op->command_count = op->words.len = 0;
 }
 
 bool pat__op_fail_as(pat__op *op, const pat_error *error) {

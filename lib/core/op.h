@@ -45,11 +45,12 @@ typedef struct {
 struct pat_op_state {
     const pat__op_kind *kind;
     const void *handle;
-    void *out;             /* Never NULL: scratch memory if the caller wants no result. */
-    pat__step_fn *step;    /* A step that needs a different successor sets it here. */
-    uint64_t ordering_key; /* The handle's. 0 keeps its order with everything. */
-    int64_t max_wait_ms;   /* How long it may wait in all: see pat__op_wait(). */
-    pat_str channel;       /* A message here ends a wait early. */
+    void *out;           /* Never NULL: scratch memory if the caller wants no result. */
+    pat__step_fn *step;  /* A step that needs a different successor sets it here. */
+    bool is_barrier;     /* Fusion moves no command past it: it may depend on keys that it does not
+                            name. */
+    int64_t max_wait_ms; /* How long it may wait in all: see pat__op_wait(). */
+    pat_str channel;     /* A message here ends a wait early. */
 
     /* Set by the runner before any step. */
     int64_t started_ms;
@@ -71,6 +72,15 @@ struct pat_op_state {
     pat__command first_commands[2];
     char first_words[256];
 };
+
+static inline bool pat__is_durable(const pat__command *command) {
+    return command->op->durability.wait_ms > 0 && pat__changes_data(command->effect);
+}
+
+/* Whether the command would hold up others on a shared connection. */
+static inline bool pat__needs_dedicated(const pat__command *command) {
+    return command->blocking || pat__is_durable(command);
+}
 
 /* Returns NULL if memory is out, which the next two functions accept. */
 void *pat__op_new(const pat__op_kind *kind, const void *handle, void *out);

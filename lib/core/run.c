@@ -112,46 +112,33 @@ pat_status pat__op_finish(pat__op *op, pat_error *err) {
     return op->status;
 }
 
-static void fail_for(pat__command *command, const redisReply *error) {
+static void fail_for(pat__command *command, const redisReply *error, const pat__script *script) {
     pat_error described;
-    pat__describe_script_error(error, command->script, &described);
+    pat__describe_script_error(error, script, &described);
     pat__op_fail_as(command->op, &described);
 }
 
-void pat__command_answer(pat__command *command, redisReply *reply) {
+void pat__command_answer(pat__command *command, redisReply *reply, const pat__script *script) {
     command->reply = reply;
-    if (!pat__reply_is_error(reply))
+    if (!reply) {
+        command->in_doubt = pat__changes_data(command->effect);
+        pat__op_out_of_memory(command->op);
+    } else if (!pat__reply_is_error(reply)) {
         command->in_doubt = false;
-    else if (!command->accepts_error)
-        fail_for(command, reply);
+    } else if (!command->accepts_error) {
+        fail_for(command, reply, script);
+    }
 }
 
-bool pat__batch_reply_fits(const redisReply *reply, size_t count) {
-    bool fits = pat__reply_has(reply, count) || pat__reply_has(reply, count + 1) ||
-                pat__reply_has(reply, 2 * count + 1);
-    for (size_t i = count; fits && i < reply->elements; i++)
-        fits = reply->element[i]->type == REDIS_REPLY_INTEGER;
-    return fits;
-}
-
-void pat__command_answer_item(pat__command *command, redisReply *reply, size_t index,
-                              size_t count) {
-    redisReply *const item = reply->element[index];
-    reply->element[index] = NULL;
-    command->common = reply->elements > count ? reply->element[count]->integer : 0;
-    command->extra = reply->elements > count + 1 ? reply->element[count + 1 + index]->integer : 0;
-    pat__command_answer(command, item);
-}
-
-void pat__command_reject(pat__command *command, const redisReply *error, size_t count) {
+void pat__command_reject(pat__command *command, const redisReply *error, const pat__script *script,
+                         size_t items) {
     /* Our scripts check before they write, but an error raised in a batch may have come after the
-     * items before it. A right that the user lacks stops the first item already. */
+     * items before it. A missing permission stops the first item already. */
     if (pat__changes_data(command->effect) && pat__classify_error(error) == PAT__SCRIPT_ERROR) {
-        pat_error refusal;
-        pat__describe_server_error(error, &refusal);
-        if (!command->script || command->script->user_supplied ||
-            (count > 1 && refusal.status != PAT_EAUTH))
+        pat_error described;
+        pat__describe_server_error(error, &described);
+        if (!script || script->user_supplied || (items > 1 && described.status != PAT_EAUTH))
             command->in_doubt = true;
     }
-    fail_for(command, error);
+    fail_for(command, error, script);
 }

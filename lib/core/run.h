@@ -29,16 +29,18 @@ void pat__op_outcome(const pat__op *op, pat_error *err);
 
 void pat__op_free(pat__op *op);
 
+/* For a scratch operation, which only holds commands and starts out zeroed: reset empties it for
+ * use, and clear frees its memory. */
+void pat__op_reset(pat__op *op);
+void pat__op_clear(pat__op *op);
+
 /* Gives a command its reply, taking ownership. An error fails the operation, unless the command
- * tolerates errors. */
-void pat__command_answer(pat__command *command, redisReply *reply);
+ * accepts errors. NULL means that the command ran, but memory for its reply is out. script, which
+ * may be NULL, is the one that was sent. */
+void pat__command_answer(pat__command *command, redisReply *reply, const pat__script *script);
 
-/* Splits the reply to a call of count commands. For a batch script it checks the shape, and then
- * pat__command_answer_item() hands out one item; the reply itself stays the caller's to free. */
-bool pat__batch_reply_fits(const redisReply *reply, size_t count);
-void pat__command_answer_item(pat__command *command, redisReply *reply, size_t index, size_t count);
-
-/* Fails a command for the error that refused the whole call, which held count commands. */
-void pat__command_reject(pat__command *command, const redisReply *error, size_t count);
+/* Fails a command for the error that refused the whole call, which had so many items. */
+void pat__command_reject(pat__command *command, const redisReply *error, const pat__script *script,
+                         size_t items);
 
 #endif

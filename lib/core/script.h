@@ -24,7 +24,8 @@ typedef struct pat__script {
     char sha[PAT__SHA_LENGTH + 1];
     pat__effect effect;
     bool batch;
-    bool fold;          /* If all items have equal arguments, only the first one's are sent. */
+    bool fold; /* If all items have equal arguments, only the first one's are sent. */
+    const struct pat__script *lone; /* A variant for one item, which replies with that item. */
     bool user_supplied; /* From pat_script_new(), so it may raise an error after a write. */
 
     /* For error messages. A user-supplied script has none of these. */

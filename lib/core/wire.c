@@ -1,7 +1,6 @@
 #include "core/wire.h"
 
 #include "core/number.h"
-#include "core/op.h"
 
 static char *put_header(char *to, char type, size_t number) {
     *to++ = type;
@@ -39,14 +38,6 @@ bool pat__write_words(pat__buffer *out, const pat_str *words, size_t count) {
     return to != NULL;
 }
 
-static pat_str keys_of(const pat__command *command, const pat__words *words) {
-    return (pat_str){command->op->words.data + words->start, words->key_bytes};
-}
-
-static pat_str args_of(const pat__command *command, const pat__words *words) {
-    return (pat_str){command->op->words.data + words->start + words->key_bytes, words->arg_bytes};
-}
-
 static char *put(char *to, pat_str encoded) {
     memcpy(to, encoded.ptr, encoded.len);
     return to + encoded.len;
@@ -58,15 +49,15 @@ static size_t items_with_args(pat__command *const *commands, size_t count) {
     if (!first->script || !first->script->fold)
         return count;
     for (size_t i = 1; i < count; i++)
-        if (!pat__equal(args_of(first, &first->own), args_of(commands[i], &commands[i]->own)))
+        if (!pat__equal(pat__encoded_args(first, &first->own),
+                        pat__encoded_args(commands[i], &commands[i]->own)))
             return count;
     return 1;
 }
 
-bool pat__write_call(pat__buffer *out, pat__command *const *commands, size_t count,
-                     bool by_source) {
+bool pat__write_call(pat__buffer *out, const pat__script *script, pat__command *const *commands,
+                     size_t count, bool by_source) {
     const pat__command *const first = commands[0];
-    const pat__script *const script = first->script;
     const size_t with_args = items_with_args(commands, count);
     const size_t keys = first->shared.keys + count * first->own.keys;
     const size_t args = first->shared.args + with_args * first->own.args;
@@ -88,20 +79,67 @@ bool pat__write_call(pat__buffer *out, pat__command *const *commands, size_t cou
         return false;
 
     to = put_words(put_header(to, '*', head_count + keys + args), head, head_count);
-    to = put(to, keys_of(first, &first->shared));
+    to = put(to, pat__encoded_keys(first, &first->shared));
     for (size_t i = 0; i < count; i++)
-        to = put(to, keys_of(commands[i], &commands[i]->own));
-    to = put(to, args_of(first, &first->shared));
+        to = put(to, pat__encoded_keys(commands[i], &commands[i]->own));
+    to = put(to, pat__encoded_args(first, &first->shared));
     for (size_t i = 0; i < with_args; i++)
-        to = put(to, args_of(commands[i], &commands[i]->own));
+        to = put(to, pat__encoded_args(commands[i], &commands[i]->own));
     out->len = (size_t)(to - out->data);
     return true;
 }
 
+pat_str pat__take_word(pat_str *encoded) {
+    const char *at = encoded->ptr + 1;
+    size_t length = 0;
+    for (; *at != '\r'; at++)
+        length = length * 10 + (size_t)(*at - '0');
+    *encoded = pat__skip(*encoded, (size_t)(at - encoded->ptr) + 2 + length + 2);
+    return (pat_str){at + 2, length};
+}
+
+pat__key_cursor pat__keys_of(const pat__command *command) {
+    if (!command->script)
+        return (pat__key_cursor){.plain = pat__command_key(command)};
+    return (pat__key_cursor){.shared = pat__encoded_keys(command, &command->shared),
+                             .own = pat__encoded_keys(command, &command->own)};
+}
+
+bool pat__next_key(pat__key_cursor *cursor, pat_str *key) {
+    pat_str *const encoded = cursor->shared.len > 0 ? &cursor->shared : &cursor->own;
+    *key = encoded->len > 0 ? pat__take_word(encoded) : cursor->plain;
+    cursor->plain.ptr = NULL;
+    return key->ptr != NULL;
+}
+
+/* The words that commands must have in common to be fused: all of them, if they merge when equal.
+ */
+static pat_str common_words(const pat__command *command) {
+    const pat__words *const shared = &command->shared, *const own = &command->own;
+    return (pat_str){command->op->words.data + shared->start,
+                     shared->key_bytes + shared->arg_bytes +
+                         (command->merge_equal ? own->key_bytes + own->arg_bytes : 0)};
+}
+
+/* ACL rules usually go by name, so a name that is forbidden does not get other names' calls
+ * refused. */
+static pat_str name_of(const pat__command *command) {
+    const pat__handle *const handle = command->op->handle;
+    return handle ? handle->name : PAT__LIT("");
+}
+
 bool pat__can_fuse(const pat__command *a, const pat__command *b) {
-    return a->script == b->script && a->own.keys == b->own.keys && a->own.args == b->own.args &&
-           pat__equal(keys_of(a, &a->shared), keys_of(b, &b->shared)) &&
-           pat__equal(args_of(a, &a->shared), args_of(b, &b->shared));
+    return a->script == b->script && a->rewrite == b->rewrite && a->merge_equal == b->merge_equal &&
+           a->accepts_error == b->accepts_error && a->shared.keys == b->shared.keys &&
+           a->own.keys == b->own.keys && a->own.args == b->own.args &&
+           pat__equal(common_words(a), common_words(b)) && pat__equal(name_of(a), name_of(b));
+}
+
+uint64_t pat__fusion_hash(const pat__command *command) {
+    const uint64_t kind = (uintptr_t)command->script + (uintptr_t)command->rewrite +
+                          (uint64_t)command->slot + ((uint64_t)command->own.args << 14);
+    return pat__hash(common_words(command)) + pat__hash(name_of(command)) +
+           (kind * UINT64_C(0x9e3779b97f4a7c15) >> 40);
 }
 
 int pat__key_slot(pat_str key) {

@@ -51,7 +51,7 @@ function boolean(value) {
 }
 
 # Returns the initialiser of the variant. Variants that come out the same share their source.
-function print_variant(label,    text, symbol, reads) {
+function print_variant(label, lone,    text, symbol, reads) {
     text = variant_text()
     if (!(text in symbol_of)) {
         symbol_of[text] = name "_" (++source_count)
@@ -65,7 +65,8 @@ function print_variant(label,    text, symbol, reads) {
            "    .sha = \"" sha_of[text] "\",\n" \
            "    .effect = {.writes = " boolean(!reads) ", .repeatable = " boolean(reads || flag["repeatable"]) \
            ", .temporary = " boolean(flag["temporary"]) "},\n" \
-           "    .batch = " boolean(flag["batch"] || flag["fold"]) ", .fold = " boolean(flag["fold"]) ",\n" \
+           "    .batch = " boolean(!chosen["lone"] && (flag["batch"] || flag["fold"])) ", .fold = " boolean(flag["fold"]) \
+           (lone == "" ? "" : ", .lone = &" lone) ",\n" \
            "    .files = " name "_files, .origins = " symbol "_origins, .line_count = PAT__COUNT(" symbol "_origins)}"
 }
 
@@ -90,7 +91,26 @@ function write_variant(label,    text, path, i, note) {
     close(path)
 }
 
-function make_variant(subscripts, label) {
+# Returns the name of the variant for one item, or "" if there is none.
+function make_lone_variant(label,    symbol, initialiser) {
+    chosen["lone"] = 1
+    expand_variant()
+    if (!flag["skip"]) {
+        shrink_variant()
+        if (mode == "expand") {
+            write_variant(label " lone")
+        } else {
+            initialiser = print_variant(label " lone", "")
+            symbol = name "_lone_" (++lone_count)
+            print "static const pat__script " symbol " = " initialiser ";"
+        }
+    }
+    chosen["lone"] = 0
+    return symbol
+}
+
+function make_variant(subscripts, label,    lone) {
+    lone = has_lone ? make_lone_variant(label) : ""
     expand_variant()
     if (flag["skip"])
         return
@@ -98,7 +118,8 @@ function make_variant(subscripts, label) {
     if (mode == "expand")
         write_variant(label)
     else
-        initialisers = initialisers (subscripts == "" ? print_variant(label) : "\n" subscripts " = " print_variant(label) ",")
+        initialisers = initialisers (subscripts == "" ? "" : "\n" subscripts " = ") print_variant(label, lone) \
+                       (subscripts == "" ? "" : ",")
 }
 
 # Tries each value of the options from the nth on.

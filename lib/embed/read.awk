@@ -87,6 +87,8 @@ function read_directive(file, n, text,    word, rest) {
         add_words(defines, file, rest)
     } else if (word == "needs") {
         add_words(needs, file, rest)
+    } else if (word == "lone") {
+        has_lone = 1
     } else if (word == "option") {
         declare_option(file, n, rest)
     }
@@ -115,7 +117,11 @@ function read_file(file,    text, n, status) {
 }
 
 BEGIN {
-    FLAG_DIRECTIVES = "^(batch|fold|repeatable|temporary|else|end)$"
+    FLAG_DIRECTIVES = "^(batch|fold|lone|repeatable|temporary|else|end)$"
+    # lone is a condition in every script, and true only in the variant that --#lone asks for.
+    condition_option["lone"] = "lone"
+    condition_value["lone"] = 1
+    chosen["lone"] = 0
     if (!read_file(script))
         fail(script, 1, "cannot read it")
     if (raw[script, 1] !~ /^#!lua( flags=(no-writes|allow-oom)(,(no-writes|allow-oom))?)?$/)

@@ -51,6 +51,10 @@ void *heap_calloc(size_t count, size_t size) {
     return fails() ? NULL : counted(calloc(count, size));
 }
 
+void *heap_calloc_reply(size_t count, size_t size) {
+    return fails() ? NULL : calloc(count, size);
+}
+
 void *heap_realloc(void *block, size_t size) {
     if (!block)
         return heap_malloc(size);

@@ -27,6 +27,7 @@ int64_t heap_blocks(void);
 
 void *heap_malloc(size_t size);
 void *heap_calloc(size_t count, size_t size);
+void *heap_calloc_reply(size_t count, size_t size); /* Not counted, since hiredis frees it. */
 void *heap_realloc(void *block, size_t size);
 char *heap_strdup(const char *text);
 void heap_free(void *block);

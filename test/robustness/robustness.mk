@@ -7,6 +7,8 @@ HEAP_ARCHIVE := $(BUILD)/test/robustness/libpatterns.a
 $(HEAP_ARCHIVE): $(BUILD)/libpatterns.a
 	@mkdir -p $(@D)
 	$(OBJCOPY) $(foreach name,$(HEAP_FUNCTIONS),--redefine-sym $(name)=heap_$(name)) $< $@
+	$(OBJCOPY) --redefine-sym calloc=heap_calloc_reply $(BUILD)/lib/core/reply_new.o $(@D)/reply_new.o
+	$(AR) rs $@ $(@D)/reply_new.o
 
 $(BUILD)/test/robustness/suite: $(HEAP_ARCHIVE)
 $(BUILD)/test/robustness/suite: private PROGRAM_LIBS = $(HEAP_ARCHIVE) $(LDFLAGS) $(DEP_LIBS) $(LDLIBS)

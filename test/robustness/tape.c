@@ -2,7 +2,7 @@
 
 #include "core/clock.h"
 #include "core/run.h"
-#include "core/wire.h"
+#include "engine/pipeline/call.h"
 
 #include <stdlib.h>
 
@@ -40,21 +40,6 @@ static uint64_t asked_by(const pat__command *command) {
     return pat__hash(pat__split(&words, '\r'));
 }
 
-/* As a runner does, for a call of one command. */
-static void deliver(pat__command *command, redisReply *reply) {
-    if (pat__reply_is_error(reply) && !command->accepts_error) {
-        pat__command_reject(command, reply, 1);
-    } else if (!command->script || !command->script->batch) {
-        pat__command_answer(command, reply);
-        return;
-    } else if (pat__batch_reply_fits(reply, 1)) {
-        pat__command_answer_item(command, reply, 0, 1);
-    } else {
-        pat__op_unexpected(command->op);
-    }
-    freeReplyObject(reply);
-}
-
 static pat_status perform(const tape *t, bool wants_result, answer_fn *answer, void *arg) {
     pat_error outcome;
     void *const out = wants_result ? result_new(t->entry->result) : NULL;
@@ -67,7 +52,7 @@ static pat_status perform(const tape *t, bool wants_result, answer_fn *answer, v
         int64_t waited_ms = op->pause_ms;
         for (size_t i = 0; pat__op_ok(op) && i < op->command_count; i++) {
             waited_ms += op->commands[i].blocks_ms;
-            deliver(&op->commands[i], answer(&op->commands[i], arg));
+            pat__call_answer_alone(&op->commands[i], answer(&op->commands[i], arg));
         }
         op->max_wait_ms -= waited_ms < op->max_wait_ms ? waited_ms : op->max_wait_ms;
         pat__op_advance(op);
@@ -83,7 +68,8 @@ static redisReply *ask_server(const tape *t, pat__command *command) {
     redisContext *const link = server_connect(deployment_owner(t->servers, key.ptr ? key : S("")));
     pat__buffer call = {0};
     void *reply = NULL;
-    DEMAND(pat__write_call(&call, &command, 1, true));
+    pat__server_call planned = pat__call_plan(&command, 1, NULL);
+    DEMAND(pat__call_write(&planned, &command, NULL, true, &call));
     DEMAND(redisAppendFormattedCommand(link, call.data, call.len) == REDIS_OK);
     DEMAND(redisGetReply(link, &reply) == REDIS_OK && reply);
     pat__buffer_free(&call);

@@ -16,11 +16,10 @@ static void time_round_trip(pat__line *line) {
         (pat__monotonic_us() - line->busy_since_us - engine->round_trip_us) / 8;
 }
 
-static void forget_scripts(pat__line *line, const pat__command *head) {
-    if (head->delivery.epoch != line->script_epoch)
+static void forget_scripts(pat__line *line, const pat__sent_call *sent, const pat__command *head) {
+    if (sent->script_epoch != line->scripts.epoch)
         return; /* An earlier call has found out already. */
-    line->script_epoch++;
-    line->script_count = 0;
+    pat__script_cache_clear(&line->scripts);
     if (head->delivery.script_misses == 0)
         pat__engine_report(line->node->engine, PAT_EVENT_SCRIPTS_RELOADED, pat__line_address(line),
                            "");
@@ -28,7 +27,8 @@ static void forget_scripts(pat__line *line, const pat__command *head) {
 
 /* Returns false if the refusal is final. target is where a redirect points. */
 static bool try_again(pat__line *line, pat__command *command, pat__error_class refusal,
-                      const pat__redirect *target, size_t count) {
+                      const pat__redirect *target, const pat__server_call *call) {
+    const bool alone = call->items == 1 && !call->form;
     pat__engine *const engine = line->node->engine;
     struct pat__delivery *const delivery = &command->delivery;
     const bool patient = delivery->refusals >= PROMPT_RETRIES;
@@ -36,16 +36,16 @@ static bool try_again(pat__line *line, pat__command *command, pat__error_class r
         (uint8_t)(delivery->refusals < UINT8_MAX ? delivery->refusals + 1 : UINT8_MAX - 1);
     switch (refusal) {
     case PAT__NO_SCRIPT:
-        if (!command->script || delivery->script_misses++ > 2)
+        if (!call->script || delivery->script_misses++ > 2)
             return false;
         pat__retry(engine, command, PAT__AT_ONCE);
         return true;
     case PAT__FORBIDDEN:
     case PAT__MIGRATING:
-        if (count == 1 && refusal == PAT__FORBIDDEN)
+        if (alone && refusal == PAT__FORBIDDEN)
             return false;
         delivery->unfused = true;
-        pat__retry(engine, command, count > 1 ? PAT__AT_ONCE : PAT__LATER);
+        pat__retry(engine, command, alone ? PAT__LATER : PAT__AT_ONCE);
         return true;
     case PAT__MOVED:
     case PAT__ASK:
@@ -65,14 +65,19 @@ static bool try_again(pat__line *line, pat__command *command, pat__error_class r
     }
 }
 
-static void refuse_call(pat__line *line, pat__command *const *commands, size_t count,
-                        const redisReply *error) {
+static void refuse_call(pat__line *line, const pat__sent_call *sent,
+                        pat__command *const *commands) {
+    const pat__server_call *const call = &sent->call;
+    const redisReply *const error = call->reply;
+    const size_t count = call->count;
     pat__engine *const engine = line->node->engine;
     pat__error_class refusal = pat__classify_error(error);
     pat__redirect target = {0};
     pat_error fault = {.status = PAT_OK};
     if (refusal == PAT__NO_SCRIPT)
-        forget_scripts(line, commands[0]);
+        forget_scripts(line, sent, commands[0]);
+    if (pat__form_note_reply(&line->trials, call->form, error) == PAT__FORM_REFUSED)
+        refusal = PAT__FORBIDDEN;
     if ((refusal == PAT__MOVED || refusal == PAT__ASK) &&
         !pat__cluster_redirect(line->node, error, &target, &fault))
         refusal = PAT__PERMANENT;
@@ -82,11 +87,11 @@ static void refuse_call(pat__line *line, pat__command *const *commands, size_t c
 
     for (size_t i = 0; i < count; i++) {
         pat__command *const command = commands[i];
-        if (!pat__line_land(line, command) || try_again(line, command, refusal, &target, count))
+        if (!pat__line_land(line, command) || try_again(line, command, refusal, &target, call))
             continue;
         if (fault.status != PAT_OK)
             pat__op_fail_as(command->op, &fault);
-        pat__command_reject(command, error, count);
+        pat__command_reject(command, error, call->script, call->items);
         pat__command_resolved(command);
     }
 }
@@ -94,7 +99,7 @@ static void refuse_call(pat__line *line, pat__command *const *commands, size_t c
 /* Returns false if the reply made no sense to the operation. */
 static bool accept_answer(pat__line *line, pat__command *command) {
     const pat__task *const task = pat__task_of(command);
-    if (task && !task->shortfall && pat__is_durable(command) &&
+    if (task && !task->shortfall && pat__is_durable(command) && command->reply &&
         !pat__reply_is_error(command->reply)) {
         pat__list_move(&line->held, &command->link);
         return true;
@@ -108,38 +113,47 @@ static bool is_for_the_step(const pat__command *command, const redisReply *error
 }
 
 void pat__line_answer(pat__line *line, redisReply *reply) {
-    pat__command *const head = pat__command_at(line->sent.next);
+    pat__sent_call *const oldest = pat__sent_calls_oldest(&line->calls);
     if (line->timing)
         time_round_trip(line);
     line->node->gate.failures = 0;
-    if (head->delivery.preamble > 0) { /* If it failed, the call's own reply will tell. */
-        head->delivery.preamble--;
+    if (oldest->has_preamble) { /* If it failed, the call's own reply will tell. */
+        oldest->has_preamble = false;
         freeReplyObject(reply);
         return;
     }
+    if (!pat__call_receive(&oldest->call, reply))
+        return;
+    if (oldest->is_trial) {
+        pat__form_note_reply(&line->trials, oldest->call.form, oldest->call.reply);
+        pat__call_clear(&oldest->call);
+        pat__sent_calls_pop(&line->calls);
+        return;
+    }
 
-    pat__command *commands[PAT__MAX_FUSED] = {head};
-    const size_t count = head->delivery.batch_size;
-    for (size_t i = 1; i < count; i++)
+    pat__command *commands[PAT__MAX_GROUP];
+    redisReply *answers[PAT__MAX_GROUP];
+    commands[0] = pat__command_at(line->sent.next);
+    for (size_t i = 1; i < oldest->call.count; i++)
         commands[i] = pat__command_at(commands[i - 1]->link.next);
-
-    bool sane = true;
-    if (pat__reply_is_error(reply) && !is_for_the_step(head, reply)) {
-        refuse_call(line, commands, count, reply);
-    } else if (!head->script || !head->script->batch) {
-        pat__command_answer(head, reply);
-        reply = NULL;
-        sane = accept_answer(line, head);
-    } else if (pat__batch_reply_fits(reply, count)) {
-        for (size_t i = 0; i < count; i++) {
-            pat__command_answer_item(commands[i], reply, i, count);
-            sane &= accept_answer(line, commands[i]);
-        }
-    } else {
+    const bool refused = pat__reply_is_error(oldest->call.reply) &&
+                         (oldest->call.form || !is_for_the_step(commands[0], oldest->call.reply));
+    if (!refused && !pat__call_split(&oldest->call, commands, answers)) {
         pat__connection_fail(line->connection, PAT_EPROTOCOL,
                              "a script's reply has the wrong shape");
+        return;
     }
-    pat__reply_free(reply);
+
+    pat__sent_call sent = *oldest;
+    bool sane = true;
+    pat__sent_calls_pop(&line->calls);
+    if (refused)
+        refuse_call(line, &sent, commands);
+    for (size_t i = 0; !refused && i < sent.call.count; i++) {
+        pat__command_answer(commands[i], answers[i], sent.call.script);
+        sane &= accept_answer(line, commands[i]);
+    }
+    pat__call_clear(&sent.call);
     /* Replies may be out of step with commands, and then the next would reach the wrong caller. */
     if (!sane && line->connection)
         pat__connection_fail(line->connection, PAT_EUNAVAILABLE,

@@ -29,7 +29,7 @@ static void on_ready(void *owner) {
 
 static void on_reply(void *owner, redisReply *reply) {
     pat__line *const line = owner;
-    if (line->checks_due == 0 && !pat__list_empty(&line->sent)) {
+    if (line->checks_due == 0 && pat__sent_calls_oldest(&line->calls)) {
         pat__line_answer(line, reply);
         return;
     }
@@ -73,64 +73,75 @@ pat__line *pat__line_open(pat__node *node, pat__line_role role) {
     return line;
 }
 
-/* Returns whether the script still has to be loaded, and from now on takes it to be. */
-static bool needs_loading(pat__line *line, const pat__script *script) {
-    uint64_t mark[2];
-    memcpy(mark, script->sha, sizeof mark);
-    const uint64_t id = mark[0] * 31 + mark[1];
-    for (size_t i = 0; i < line->script_count; i++)
-        if (line->scripts[i] == id)
-            return false;
-    line->script_count %= PAT__REMEMBERED_SCRIPTS;
-    line->scripts[line->script_count++] = id;
-    return true;
-}
-
-static bool encode(pat__line *line, pat__command *const *commands, size_t count) {
+/* Encodes a call, and notes it among those that await a reply. Returns false if memory is out. */
+static bool write_call(pat__line *line, pat__sent_call sent, pat__command *const *commands) {
     pat__buffer *const output = &line->connection->output;
-    struct pat__delivery *const head = &commands[0]->delivery;
-    const pat__script *const script = commands[0]->script;
+    const struct pat__delivery *const delivery = &commands[0]->delivery;
+    const pat__script *const script = sent.call.script;
     /* ASKING covers one command, which a NOSCRIPT reply would use up. A second miss means that the
      * script cannot be loaded: the user may lack SCRIPT, or it may not compile. */
-    const bool by_source = head->asking || head->script_misses > 1;
-    const bool loads = script && !by_source && needs_loading(line, script);
-    head->preamble = head->asking || loads;
-    head->batch_size = (uint16_t)count;
-    head->epoch = line->script_epoch;
-    return (!head->asking || pat__write_words(output, PAT__PARTS(PAT__LIT("ASKING")))) &&
-           (!loads || pat__write_words(output, PAT__PARTS(PAT__LIT("SCRIPT"), PAT__LIT("LOAD"),
-                                                          script->source))) &&
-           pat__write_call(output, commands, count, by_source);
+    const bool by_source = delivery->asking || delivery->script_misses > 1;
+    const bool loads = script && !by_source && pat__script_cache_add(&line->scripts, script);
+    const size_t before = output->len;
+    sent.has_preamble = delivery->asking || loads;
+    sent.script_epoch = line->scripts.epoch;
+    if ((!delivery->asking || pat__write_words(output, PAT__PARTS(PAT__LIT("ASKING")))) &&
+        (!loads || pat__write_words(
+                       output, PAT__PARTS(PAT__LIT("SCRIPT"), PAT__LIT("LOAD"), script->source))) &&
+        pat__call_write(&sent.call, commands, &line->connection->engine->scratch, by_source,
+                        output) &&
+        pat__sent_calls_push(&line->calls, &sent))
+        return true;
+    pat__call_clear(&sent.call);
+    output->len = before;
+    return false;
 }
 
-static void send_call(pat__line *line, pat__planned *call) {
+static pat__server_call plan_call(pat__line *line, pat__command *const *commands, size_t count) {
+    const pat__server_call call =
+        pat__call_plan(commands, count, &line->connection->engine->scratch);
+    const pat__form_status status = pat__form_status_of(&line->trials, call.form);
+    if (status == PAT__FORM_WORKS)
+        return call;
+    if (status == PAT__FORM_UNTRIED &&
+        write_call(line, (pat__sent_call){.call = call, .is_trial = true}, commands))
+        pat__form_set_status(&line->trials, call.form, PAT__FORM_ON_TRIAL);
+    return pat__call_plan(commands, count, NULL);
+}
+
+/* Sends one call for the first of the commands, and returns how many of them that is. */
+static size_t send_call(pat__line *line, pat__command *const *commands, size_t count) {
     pat__connection *const connection = line->connection;
-    pat__engine *const engine = connection->engine;
-    pat__command *commands[PAT__MAX_FUSED];
-    size_t count = 0;
-    PAT__EACH (at, &call->commands)
-        commands[count++] = pat__command_at(at);
-    const size_t before = connection->output.len;
-    if (count == 0 || !encode(line, commands, count)) {
-        connection->output.len = before;
-        for (size_t i = 0; i < count; i++)
+    const pat__server_call call = plan_call(line, commands, count);
+    if (!write_call(line, (pat__sent_call){.call = call}, commands)) {
+        for (size_t i = 0; i < call.count; i++)
             pat__command_fail(commands[i], &pat__no_memory);
-        return;
+        return call.count;
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < call.count; i++) {
         commands[i]->delivery.line = line;
         commands[i]->delivery.mark = connection->written + pat__connection_unsent(connection);
         commands[i]->op->in_flight++;
+        pat__list_move(&line->sent, &commands[i]->link);
     }
-    line->awaited += count;
-    pat__list_move_all(&line->sent, &call->commands);
-    if (count > 1)
-        pat__count(&engine->statistics.fused, (int64_t)count);
+    line->awaited += call.count;
+    if (call.count > 1)
+        pat__count(&connection->engine->statistics.fused, call.count);
+    return call.count;
+}
+
+static void send_group(pat__line *line, pat__group *group) {
+    pat__command *commands[PAT__MAX_GROUP];
+    size_t count = 0;
+    PAT__EACH (at, &group->commands)
+        commands[count++] = pat__command_at(at);
+    for (size_t sent = 0; sent < count;)
+        sent += send_call(line, commands + sent, count - sent);
 }
 
 void pat__line_write(pat__line *line, pat__list *queue) {
     pat__connection *const connection = line->connection;
-    pat__planned calls[PAT__MAX_PLANNED];
+    pat__plan *const plan = connection->engine->plan;
     pat__list aside;
     pat__list_init(&aside);
     if (pat__list_empty(&line->sent)) {
@@ -140,9 +151,9 @@ void pat__line_write(pat__line *line, pat__list *queue) {
     const size_t before = line->awaited;
     while (!pat__list_empty(queue) && !connection->output_failed &&
            pat__connection_unsent(connection) < MAX_UNSENT_BYTES) {
-        const size_t count = pat__fuse(queue, line->role == PAT__SHARED ? &aside : NULL, calls);
-        for (size_t i = 0; i < count; i++)
-            send_call(line, &calls[i]);
+        pat__fuse(plan, queue, line->role == PAT__SHARED ? &aside : NULL);
+        for (size_t i = 0; i < plan->group_count; i++)
+            send_group(line, &plan->groups[i]);
         if (pat__connection_unsent(connection) >= MAX_UNSENT_BYTES)
             pat__connection_flush(connection);
     }
@@ -186,7 +197,9 @@ void pat__line_close(pat__line *line, const pat_error *why) {
     /* A malformed reply fails the call that it answered. The rest are lost as in any other way. */
     const bool garbled = why->status == PAT_EPROTOCOL && pat__list_empty(&line->held) &&
                          !pat__list_empty(&line->sent);
-    size_t garbled_count = garbled ? pat__command_at(line->sent.next)->delivery.batch_size : 0;
+    const pat__sent_call *const oldest = pat__sent_calls_oldest(&line->calls);
+    size_t garbled_count = garbled && oldest && !oldest->is_trial ? oldest->call.count : 0;
+    pat__sent_calls_clear(&line->calls);
     pat__connection_close(line->connection);
     pat__timer_stop(&line->idle);
     line->connection = NULL;

@@ -8,12 +8,13 @@
 
 #include "core/op.h"
 #include "engine/net/connection.h"
+#include "engine/pipeline/script_cache.h"
+#include "engine/pipeline/sent_calls.h"
+#include "engine/pipeline/trials.h"
 
 typedef struct pat__node pat__node;
 
 typedef enum { PAT__SHARED, PAT__BORROWED, PAT__SPARE, PAT__RETIRED } pat__line_role;
-
-enum { PAT__REMEMBERED_SCRIPTS = 128 };
 
 typedef struct pat__line {
     pat__link link;
@@ -29,9 +30,9 @@ typedef struct pat__line {
     pat__timer idle; /* Ends a spare line, or asks again to unblock a borrowed one. */
     int64_t unblock_pause_ms;
 
-    uint64_t scripts[PAT__REMEMBERED_SCRIPTS];
-    size_t script_count;
-    uint32_t script_epoch;
+    pat__sent_calls calls;
+    pat__script_cache scripts;
+    pat__form_trials trials;
 
     /* Durability. */
     pat__durability durability;
@@ -39,14 +40,6 @@ typedef struct pat__line {
     unsigned checks_due; /* Replies to come that belong to no command. */
     unsigned abilities;  /* The promises that the server is known to understand. */
 } pat__line;
-
-static inline bool pat__is_durable(const pat__command *command) {
-    return command->op->durability.wait_ms > 0 && pat__changes_data(command->effect);
-}
-
-static inline bool pat__needs_own_line(const pat__command *command) {
-    return command->blocking || pat__is_durable(command);
-}
 
 static inline bool pat__line_ready(const pat__line *line) {
     return line && line->connection && line->connection->state == PAT__READY;

@@ -4,7 +4,7 @@
 #include "core/clock.h"
 #include "core/number.h"
 #include "core/run.h"
-#include "core/wire.h"
+#include "engine/pipeline/call.h"
 
 #include <sds.h>
 #include <signal.h>
@@ -43,11 +43,13 @@ static void fail_link(const pipeline *run, pat__command *command, bool garbled) 
 static void send_command(pipeline *run, pat__command *command) {
     if (!is_unanswered(command))
         return;
+    pat__server_call call = pat__call_plan(&command, 1, NULL);
     run->call.len = 0;
     if (run->context->err)
         fail_link(run, command, false);
     /* After NOSCRIPT, EVAL both runs the script and loads it. */
-    else if (pat__write_call(&run->call, &command, 1, command->delivery.script_misses > 0) &&
+    else if (pat__call_write(&call, &command, NULL, command->delivery.script_misses > 0,
+                             &run->call) &&
              redisAppendFormattedCommand(run->context, run->call.data, run->call.len) == REDIS_OK)
         command->delivery.line = run->context;
     else
@@ -55,21 +57,11 @@ static void send_command(pipeline *run, pat__command *command) {
 }
 
 static void take_reply(pat__command *command, redisReply *reply) {
-    const bool is_error = pat__reply_is_error(reply);
-    if (is_error && command->script && pat__classify_error(reply) == PAT__NO_SCRIPT &&
-        command->delivery.script_misses++ == 0) {
-        /* The next round sends it again. */
-    } else if (is_error && !command->accepts_error) {
-        pat__command_reject(command, reply, 1);
-    } else if (!command->script || !command->script->batch) {
-        pat__command_answer(command, reply);
-        return;
-    } else if (pat__batch_reply_fits(reply, 1)) {
-        pat__command_answer_item(command, reply, 0, 1);
-    } else {
-        pat__op_unexpected(command->op);
-    }
-    freeReplyObject(reply);
+    if (pat__reply_is_error(reply) && command->script &&
+        pat__classify_error(reply) == PAT__NO_SCRIPT && command->delivery.script_misses++ == 0)
+        freeReplyObject(reply); /* The next round sends it again. */
+    else
+        pat__call_answer_alone(command, reply);
 }
 
 static void receive_reply(pipeline *run, pat__command *command) {

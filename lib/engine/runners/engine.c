@@ -29,8 +29,12 @@ void pat__engine_schedule(pat__engine *engine) {
 
 pat__engine *pat__engine_new(uv_loop_t *loop, pat__config *config) {
     pat__engine *const engine = calloc(1, sizeof *engine);
-    if (!engine)
+    if (engine)
+        engine->plan = calloc(1, sizeof *engine->plan);
+    if (!engine || !engine->plan) {
+        free(engine);
         return NULL;
+    }
     engine->loop = loop;
     engine->config = pat__config_retain(config);
     engine->jitter =
@@ -58,6 +62,8 @@ void pat__engine_release(pat__engine *engine) {
     void (*const on_closed)(void *) = engine->on_closed;
     void *const arg = engine->closed_arg;
     pat__config_release(engine->config);
+    pat__op_clear(&engine->scratch);
+    free(engine->plan);
     free(engine->slots);
     free(engine);
     if (on_closed)

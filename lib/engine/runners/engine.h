@@ -9,6 +9,7 @@
 #include "core/run.h"
 #include "engine/net/config.h"
 #include "engine/net/connection.h"
+#include "engine/pipeline/fusion.h"
 #include "engine/pubsub/channel.h"
 #include "engine/routing/topology.h"
 #include "patterns/async.h"
@@ -60,6 +61,9 @@ struct pat_async {
     pat__list fresh, returned, delayed;
     pat__timer delay;
     pat_error last_refusal;
+
+    pat__plan *plan;
+    pat__op scratch;
 
     pat__topology topology;
     pat__channels channels;

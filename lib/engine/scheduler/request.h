@@ -57,10 +57,6 @@ static inline pat__task *pat__task_of(const pat__command *command) {
     return command->op->runner;
 }
 
-static inline pat__command *pat__command_at(pat__link *link) {
-    return PAT__CONTAINER_OF(link, pat__command, link);
-}
-
 /* How long an operation may take, apart from its own waiting. */
 int64_t pat__timeout_of(const pat__engine *engine, const pat__op *op);
 

@@ -67,8 +67,6 @@ pat_counter *pat_counter_new(const pat_counter_options *options, pat_error *err)
     counter->guarded = options->must_exist || options->bounds.has_min || options->bounds.has_max;
     counter->idempotency_ms = pat__or_default(options->idempotency_ms, DEFAULT_IDEMPOTENCY_MS);
     counter->adopted = pat__copy_and_advance(&text, adopted);
-    if (adopted.len > 0)
-        counter->periodic.handle.ordering_key = pat__hash(adopted);
     counter->rule_count = options->total_count;
     for (size_t i = 0; i < counter->rule_count; i++) {
         const pat_bounds *const own = &options->totals[i].bounds;

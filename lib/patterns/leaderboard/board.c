@@ -68,10 +68,8 @@ pat_leaderboard *pat_leaderboard_new(const pat_leaderboard_options *options, pat
     board->keep_ms = options->keep_ms;
     board->half_life_ms = pat__max(options->half_life_ms, 0);
     char *text = pat__handle_extra(board, sizeof *board);
-    if (key.ptr) {
+    if (key.ptr)
         board->handle.prefix = pat__copy_and_advance(&text, key);
-        board->handle.ordering_key = pat__hash(key);
-    }
     if (data_name.ptr) {
         pat__join(text, PAT__PARTS(data_name, data_suffix));
         board->data_key = (pat_str){text, data_name.len + data_suffix.len};

@@ -180,7 +180,7 @@ pat_op pat_leaderboard_union(const pat_leaderboard *into, const pat_weighted_boa
     if (pat__op_ok(self) && pat__check_range(&self->op, "ttl_ms", ttl_ms, 0, PAT_MAX_DURATION_MS) &&
         pat__board_open(&self->op, into, &self->into) && open_sources(self, sources, count) &&
         name_staging(self)) {
-        self->op.ordering_key = 0; /* It keeps its order with the sources' operations too. */
+        self->op.is_barrier = true; /* It reads the sources only in later steps. */
         self->ttl_ms = ttl_ms;
         send_scan(self, PAT__LIT("0"));
     }

@@ -35,8 +35,6 @@ static pat_str key_of(pat__combine_op *self, const pat_set *set, pat__period_tim
     self->clock = periodic->calendar.clock;
     self->now_ms = moment->now_ms;
     moment->chosen -= set->periods_ago;
-    if (periodic->handle.ordering_key != op->ordering_key)
-        op->ordering_key = 0;
     return pat__op_copy(
         op, PAT__PARTS(PAT__PERIODIC_KEY_PARTS(periodic, moment->chosen, set->subject, &text)));
 }

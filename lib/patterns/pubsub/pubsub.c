@@ -30,8 +30,7 @@ pat_op pat_pubsub_publish(const pat_pubsub *pubsub, pat_str channel, pat_str pay
     pat__op *const op = pat__op_new(&kind, pubsub, receivers);
     if (pat__op_ok(op) && pat__check_subject(op, "channel", channel) &&
         pat__check_payload(op, payload, pubsub->max_payload)) {
-        op->ordering_key =
-            0; /* It may announce any earlier write, so it keeps its place among them. */
+        op->is_barrier = true; /* It may announce any earlier write. */
         pat__send(op, PAT_WRITES, pubsub->sharded ? "SPUBLISH" : "PUBLISH");
         /* Any node would take a PUBLISH, but only one node keeps a channel's messages in order. */
         PAT__KEY(op, channel);

@@ -83,6 +83,7 @@ pat_op pat_command(pat_effect effect, const pat_str *argv, size_t argc, redisRep
                                       .clear = clear_reply};
     pat__op *const op = pat__op_new(&kind, NULL, out);
     if (pat__op_ok(op) && check_command(op, effect, argv, argc)) {
+        op->is_barrier = true;
         pat__send(op, effect, "");
         for (size_t i = 0; i < argc; i++)
             (i == 1 ? pat__key_parts : pat__arg_parts)(op, &argv[i], 1);
@@ -104,7 +105,6 @@ pat_script *pat_script_new(pat_effect effect, pat_str source, pat_error *err) {
     if (!made)
         return NULL;
     char *text = pat__handle_extra(made, sizeof *made);
-    made->handle.ordering_key = 0; /* It may touch any key. */
     made->script = (pat__script){.source = pat__copy_and_advance(&text, source),
                                  .effect = pat__effect_of(effect),
                                  .user_supplied = true};
@@ -126,6 +126,7 @@ pat_op pat_script_call(const pat_script *script, const pat_str *keys, size_t key
     pat__op *const op = pat__op_new(&kind, script, out);
     if (pat__op_ok(op) && check_words(op, "keys", keys, key_count) &&
         check_words(op, "args", args, arg_count)) {
+        op->is_barrier = true;
         pat__call(op, &script->script);
         for (size_t i = 0; i < key_count; i++)
             PAT__KEY(op, keys[i]);

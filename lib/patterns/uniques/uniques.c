@@ -162,8 +162,6 @@ pat_op pat_uniques_merge(const pat_uniques *into, const pat_uniques *from, pat_s
         pat__check_subject(&self->op, "subject", subject)) {
         pat__handle_retain(into);
         self->into = into;
-        if (into->periodic.handle.ordering_key != self->op.ordering_key)
-            self->op.ordering_key = 0;
         begin_merge(self, subject);
     }
     return pat__op_ready(self);
