@@ -1,58 +1,47 @@
 #include "services/blocking.h"
 
 #include "engine/runners/client.h"
-#include "engine/runners/engine.h"
-#include "engine/runners/loop.h"
+#include "services/private_loop.h"
 
 typedef struct {
-    uv_loop_t loop;
-    uv_async_t wakeup;
+    pat__private_loop loop;
     uv_poll_t interrupt;
-    pat_async *engine; /* NULL once it has closed. */
-} host;
-
-static void on_closed(void *arg) {
-    ((host *)arg)->engine = NULL;
-}
+    pat_error outcome;
+} blocking_run;
 
 static void on_interrupt(uv_poll_t *poll, int status, int events) {
-    host *const self = PAT__CONTAINER_OF(poll, host, interrupt);
     (void)status, (void)events;
     uv_poll_stop(poll);
-    pat_async_close(self->engine, on_closed, self);
+    pat__private_loop_close_engines(&PAT__CONTAINER_OF(poll, blocking_run, interrupt)->loop);
 }
 
-static void run(host *self, int interrupt_fd, pat__service_start_fn *start, void *arg,
-                pat_error *err) {
-    if (uv_poll_init(&self->loop, &self->interrupt, interrupt_fd) != 0) {
-        pat__out_of_memory(err);
+static void run_service(blocking_run *run, int interrupt_fd, pat__service_start_fn *start,
+                        const void *handle, const void *options) {
+    if (uv_poll_init(&run->loop.loop, &run->interrupt, interrupt_fd) != 0) {
+        pat__out_of_memory(&run->outcome);
         return;
     }
-    uv_poll_start(&self->interrupt, UV_READABLE, on_interrupt);
-    uv_unref((uv_handle_t *)&self->interrupt);
-    uv_unref((uv_handle_t *)&self->wakeup);
-    if (start(self->engine, arg, err)) {
-        pat__error_clear(err);
-        uv_run(&self->loop, UV_RUN_DEFAULT);
+    uv_poll_start(&run->interrupt, UV_READABLE, on_interrupt);
+    /* Only the service keeps the loop alive. */
+    uv_unref((uv_handle_t *)&run->interrupt);
+    uv_unref((uv_handle_t *)&run->loop.wakeup);
+    pat__service *const service = start(run->loop.engines[0], handle, options, &run->outcome);
+    if (service) {
+        service->run_outcome = &run->outcome;
+        uv_run(&run->loop.loop, UV_RUN_DEFAULT);
     }
-    uv_close((uv_handle_t *)&self->interrupt, NULL);
+    uv_close((uv_handle_t *)&run->interrupt, NULL);
 }
 
-pat_status pat__run_blocking(pat_client *client, pat__service_start_fn *start, void *arg,
-                             pat_error *err) {
-    pat_error outcome = {PAT_EINVAL, "client is NULL", {0}};
-    host self;
-    const int interrupt_fd = client ? pat__client_interrupt_fd(client, &outcome) : -1;
-    if (interrupt_fd >= 0 && pat__loop_open(&self.loop, &self.wakeup, NULL, &outcome)) {
-        self.engine = pat__engine_new(&self.loop, pat__client_config(client));
-        if (self.engine)
-            run(&self, interrupt_fd, start, arg, &outcome);
-        else
-            pat__out_of_memory(&outcome);
-        pat_async_close(self.engine, on_closed, &self);
-        pat__loop_close(&self.loop, &self.wakeup);
+pat_status pat__run_blocking(pat_client *client, pat__service_start_fn *start, const void *handle,
+                             const void *options, pat_error *err) {
+    blocking_run run = {.outcome = {PAT_EINVAL, "client is NULL", {0}}};
+    const int interrupt_fd = client ? pat__client_interrupt_fd(client, &run.outcome) : -1;
+    if (interrupt_fd >= 0 && pat__private_loop_open(&run.loop, &client, 1, NULL, &run.outcome)) {
+        run_service(&run, interrupt_fd, start, handle, options);
+        pat__private_loop_close(&run.loop);
     }
     if (err)
-        *err = outcome;
-    return outcome.status;
+        *err = run.outcome;
+    return run.outcome.status;
 }

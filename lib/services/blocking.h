@@ -1,20 +1,17 @@
-/* Running a service for a program that has no loop.
- *
- * A service is written once, on a pat_async: it attaches to the engine (pat__engine_attach), starts
- * its operations with pat__engine_start(), which also works while the engine closes, and detaches
- * when it has stopped. */
+/* The _run functions: a service that runs on the calling thread until it stops. */
 #ifndef PAT__BLOCKING_H
 #define PAT__BLOCKING_H
 
-#include "patterns/async.h"
+#include "services/service.h"
 
-/* Returns false, with err set, if the service did not start. */
-typedef bool pat__service_start_fn(pat_async *engine, void *arg, pat_error *err);
+/* Calls a service's public _start function. Returns NULL, with err set, if that fails. */
+typedef pat__service *pat__service_start_fn(pat_async *engine, const void *handle,
+                                            const void *options, pat_error *err);
 
-/* Makes a loop and an engine with client's options, starts the service, and runs it on this thread
- * until it has stopped. pat_client_interrupt() closes that engine, which tells the service to stop.
- * The service has connections of its own, so its callbacks may use client. */
-pat_status pat__run_blocking(pat_client *client, pat__service_start_fn *start, void *arg,
-                             pat_error *err);
+/* Starts the service on a private loop, and runs the loop until the service has stopped.
+ * pat_client_interrupt() stops it. It has connections of its own, so its callbacks may use client.
+ * Fails if the service does not start, or ends with pat__service_startup_error(). */
+pat_status pat__run_blocking(pat_client *client, pat__service_start_fn *start, const void *handle,
+                             const void *options, pat_error *err);
 
 #endif

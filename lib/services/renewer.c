@@ -43,7 +43,7 @@ void pat__renewer_lose(pat__renewer *renewer, pat_status status, const char *why
 
 static void renew(pat__timer *timer);
 
-/* A timer may be late, so the loss is reported with time to spare. */
+/* The loss is reported a tenth of the lease early, since timers can be late. */
 static int64_t with_margin(const pat__renewer *renewer, int64_t valid_until_ms) {
     return valid_until_ms - renewer->lease_ms / 10;
 }
@@ -52,7 +52,7 @@ static void schedule(pat__renewer *renewer, int64_t safe_until_ms) {
     const int64_t left_ms = safe_until_ms - pat__monotonic_ms();
     renewer->why.message[0] = '\0';
     pat__engine_start_timer(renewer->engine, &renewer->loss, left_ms, on_loss);
-    /* With the margins, this is a third of the way through. */
+    /* left_ms starts at about 8/9 of the lease, so this is after a third of it. */
     pat__engine_start_timer(renewer->engine, &renewer->renewal, left_ms - renewer->lease_ms * 5 / 9,
                             renew);
 }
@@ -84,7 +84,7 @@ static void on_renewed(const pat_error *outcome, void *arg) {
 
 static void renew(pat__timer *timer) {
     pat__renewer *const renewer = PAT__CONTAINER_OF(timer, pat__renewer, renewal);
-    /* Short enough to try again, on a new connection, if this one has gone silent. */
+    /* Short enough to leave time for a retry on a new connection if this one hangs. */
     const int64_t timeout_ms =
         pat__min(renewer->lease_ms / 3, pat__engine_config(renewer->engine)->timeout_ms);
     pat_op op = pat_with_timeout(renewer->events->extend(renewer, &renewer->held), timeout_ms);
@@ -105,7 +105,7 @@ void pat__renewer_start(pat__renewer *renewer, const pat__renewer_events *events
 
 bool pat__renewer_holds(pat__renewer *renewer) {
     int64_t safe_ms = renewer->safe_until_ms;
-    /* Having said no, it must not say yes after a late renewal. */
+    /* Record the expiry, so that a late renewal cannot make this true again. */
     while (safe_ms != 0 && pat__monotonic_ms() >= safe_ms)
         if (atomic_compare_exchange_strong(&renewer->safe_until_ms, &safe_ms, 0))
             return false;

@@ -1,4 +1,4 @@
-/* Keeps one lease alive on an engine, and says once if it is lost. */
+/* Renews one lease on an engine, and reports once if it is lost. Keepers and workers use it. */
 #ifndef PAT__RENEWER_H
 #define PAT__RENEWER_H
 
@@ -7,11 +7,11 @@
 typedef struct pat__renewer pat__renewer;
 
 typedef struct {
-    /* Builds an operation that extends the lease, and points *held at its answer. */
+    /* Builds an operation that extends the lease, and points *held at its result. */
     pat_op (*extend)(pat__renewer *renewer, bool **held);
-    /* The renewer has stopped, and may be finished. why lasts until this returns. */
+    /* The lease is lost and the renewer has stopped. why is valid until this returns. */
     void (*lost)(pat__renewer *renewer, const pat_error *why);
-    /* After pat__renewer_finish(): its memory may be freed. */
+    /* Follows pat__renewer_finish(). The renewer may now be freed. */
     void (*finished)(pat__renewer *renewer);
 } pat__renewer_events;
 
@@ -30,9 +30,10 @@ struct pat__renewer {
 void pat__renewer_start(pat__renewer *renewer, const pat__renewer_events *events,
                         pat__engine *engine, int64_t lease_ms, int64_t valid_until_ms);
 
-/* Reports the loss in the next turn. */
+/* Gives the lease up. lost is called later, from the loop. */
 void pat__renewer_lose(pat__renewer *renewer, pat_status status, const char *why);
 
+/* Stops renewing, without a callback. */
 void pat__renewer_stop(pat__renewer *renewer);
 
 /* Stops it, and calls finished: now, or when a renewal that is in flight has completed. */

@@ -16,9 +16,9 @@ bool pat__service_can_start(const pat_async *client, pat_error *err) {
 static void on_timer(pat__timer *timer) {
     pat__service *const service = PAT__CONTAINER_OF(timer, pat__service, timer);
     if (service->error_pending && service->on_error) {
-        const pat_error last_error = service->last_error;
+        const pat_error error = service->last_error;
         service->error_pending = false;
-        service->on_error(&last_error, service->arg);
+        service->on_error(&error, service->arg);
     }
     service->work_started_ms = pat__monotonic_ms();
     service->work(service);
@@ -61,12 +61,12 @@ void pat__service_error(pat__service *service, const pat_error *error) {
 
 void pat__service_startup_error(pat__service *service, const pat_error *error) {
     const pat_status status = error->status;
-    if (!service->outcome || service->stopping ||
+    if (!service->run_outcome || service->stopping ||
         (status != PAT_EAUTH && status != PAT_EDATA && status != PAT_ESERVER)) {
         pat__service_error(service, error);
         return;
     }
-    *service->outcome = *error;
+    *service->run_outcome = *error;
     pat__service_stop(service, NULL, NULL);
 }
 
@@ -79,20 +79,12 @@ void pat__service_stop(pat__service *service, void (*stopped)(void *arg), void *
     pat__service_wake(service, 0);
 }
 
-void pat__service_free(pat__service *service, void *memory) {
+void pat__service_free(pat__service *service, void *container) {
     void (*const stopped)(void *) = service->stopped;
     void *const arg = service->stopped_arg;
     pat__timer_stop(&service->timer);
     pat__engine_detach(service->engine, &service->attachment);
-    free(memory);
+    free(container);
     if (stopped)
         stopped(arg);
-}
-
-pat_status pat__service_outcome(pat_status served, const pat_error *outcome, pat_error *err) {
-    if (served != PAT_OK)
-        return served;
-    if (err)
-        *err = *outcome;
-    return outcome->status;
 }

@@ -1,19 +1,23 @@
-/* The life of a service that calls the application back.
+/* What workers, consumers and subscribers have in common: starting, reporting errors and stopping.
  *
- * Events only note what happened and wake the service. Its work function then runs from an alarm,
- * where the application's callbacks may start, stop and close whatever they like. */
+ * A service is attached to an engine, which does not finish closing until the service is freed. It
+ * starts operations with pat__engine_start(), which also works while the engine closes.
+ *
+ * Handlers of engine events only record what happened and wake the service. work() then runs from a
+ * timer, where it is safe for the application's callbacks to start, stop and close anything. */
 #ifndef PAT__SERVICE_H
 #define PAT__SERVICE_H
 
 #include "engine/runners/engine.h"
 
 typedef struct pat__service {
+    /* Set before pat__service_start(). on_error may be NULL. */
     void (*work)(struct pat__service *service);
     void (*on_error)(const pat_error *error, void *arg);
     void *arg;
-    pat_error *outcome; /* Set if it runs for a plain program, which is told why it gave up. */
 
     pat__engine *engine;
+    pat_error *run_outcome; /* What the _run function will return. NULL on an application's loop. */
     bool stopping;
 
     /* Private. */
@@ -27,33 +31,31 @@ typedef struct pat__service {
     bool error_pending;
 } pat__service;
 
-/* Whether a service may start on client. */
+/* Fails if client is NULL or closing. */
 bool pat__service_can_start(const pat_async *client, pat_error *err);
 
-/* Attaches and wakes the service, whose first four members are set. */
+/* Attaches the service to engine and wakes it. */
 void pat__service_start(pat__service *service, pat__engine *engine);
 
-/* Has work called within delay_ms. Each call of work forgets all earlier wishes. */
+/* Calls work() within delay_ms. Pending wake-ups are cleared when work() runs. */
 void pat__service_wake(pat__service *service, int64_t delay_ms);
 
-/* Whether work has run callbacks for long enough, and must let the loop turn. It is then called
- * again in the next turn, and no sooner. */
+/* Whether work() has run callbacks for so long that it must return and let the loop do I/O. If so,
+ * it is called again in the loop's next iteration. */
 bool pat__service_should_yield(pat__service *service);
 
-/* Has on_error called, later. In an outage failures come thick, so a repeated one is told once a
- * second, and of those in one turn only the first. */
+/* Calls on_error before the next work(). So that an outage does not flood the application, an error
+ * is dropped if another is pending, or if the same one was reported within the last second. */
 void pat__service_error(pat__service *service, const pat_error *error);
 
-/* For a failure before the service has ever worked. One that waiting will not mend, such as a wrong
- * password, ends a plain program's call. Otherwise it is trouble like any other. */
+/* For an error before the service's first success. In a _run function, one that retrying cannot
+ * fix, such as a wrong password, stops the service and is returned. Any other goes to on_error. */
 void pat__service_startup_error(pat__service *service, const pat_error *error);
 
+/* Sets stopping and wakes the service. Of several stopped callbacks, the first is kept. */
 void pat__service_stop(pat__service *service, void (*stopped)(void *arg), void *arg);
 
-/* Detaches, frees memory, which holds life, and calls stopped. */
-void pat__service_free(pat__service *service, void *memory);
-
-/* The status of a plain program's call, given what pat__serve() returned. */
-pat_status pat__service_outcome(pat_status served, const pat_error *outcome, pat_error *err);
+/* Detaches the service, frees container, the allocation that holds it, and calls stopped. */
+void pat__service_free(pat__service *service, void *container);
 
 #endif

@@ -1,4 +1,4 @@
-/* A consumer's life, and its handler. */
+/* Starts and stops a consumer, and runs its handler. */
 #include "services/consumer/state.h"
 
 #include "core/clock.h"
@@ -14,7 +14,7 @@ enum {
     DEFAULT_DELIVERIES = 10,
     DEFAULT_CLAIM_AFTER_MS = 30000,
     DEFAULT_RETRY_MS = 1000,
-    TURNS_PER_REQUEST = 10,      /* Of the loop, if it has to connect first. */
+    ITERATIONS_PER_REQUEST = 10, /* Loop iterations, if it has to connect first. */
     LONGEST_IDLE_MS = 2000000000 /* The server cannot backdate an entry to before 1970. */
 };
 
@@ -75,7 +75,7 @@ static void handle(pat_consumer *self, pat__held_entry *held) {
         pat__list_move(&self->running, &held->link);
         self->running_count++;
         const pat_entry_outcome outcome = self->options.on_entry(self, entry, self->options.arg);
-        if (outcome != PAT_ENTRY_LATER || self->service.outcome)
+        if (outcome != PAT_ENTRY_LATER || self->service.run_outcome)
             pat_consumer_finish(self, entry, outcome);
     }
 }
@@ -103,8 +103,9 @@ static bool is_idle(const pat_consumer *self) {
            (self->read.ticket | self->claim.ticket | self->report.ticket | self->renew.ticket) == 0;
 }
 
-/* Requests start after the handlers, so that a slow one does not use up their time unsent. They may
- * need several turns, so they are also seen through before the next slow one. */
+/* Handlers block the loop. Requests are started after them, so that a slow handler does not use up
+ * a request's timeout before it is sent. A request may need several iterations of the loop, so
+ * after a slow handler no other runs until the outcomes and the renewal have been answered. */
 static void work(pat__service *service) {
     pat_consumer *const self = PAT__CONTAINER_OF(service, pat_consumer, service);
     const int64_t began_ms = pat__monotonic_ms();
@@ -114,7 +115,7 @@ static void work(pat__service *service) {
         cancel_fetching(self);
     pat__consumer_report(self);
     pat__consumer_renew(self);
-    if (took_ms * TURNS_PER_REQUEST > pat__engine_config(service->engine)->connect_ms) {
+    if (took_ms * ITERATIONS_PER_REQUEST > pat__engine_config(service->engine)->connect_ms) {
         self->report.blocks_handlers = self->report.ticket != 0;
         self->renew.blocks_handlers = self->renew.ticket != 0;
     }
@@ -201,23 +202,13 @@ void pat_consumer_stop(pat_consumer *consumer, void (*stopped)(void *arg), void 
         pat__service_stop(&consumer->service, stopped, arg);
 }
 
-typedef struct {
-    const pat_stream *stream;
-    const pat_consumer_options *options;
-    pat_error outcome;
-} plain_call;
-
-static bool start_plainly(pat_async *engine, void *arg, pat_error *err) {
-    plain_call *const call = arg;
-    pat_consumer *const self = pat_consumer_start(engine, call->stream, call->options, err);
-    if (self)
-        self->service.outcome = &call->outcome;
-    return self != NULL;
+static pat__service *start_service(pat_async *engine, const void *stream, const void *options,
+                                   pat_error *err) {
+    pat_consumer *const self = pat_consumer_start(engine, stream, options, err);
+    return self ? &self->service : NULL;
 }
 
 pat_status pat_consumer_run(pat_client *client, const pat_stream *stream,
                             const pat_consumer_options *options, pat_error *err) {
-    plain_call call = {.stream = stream, .options = options};
-    return pat__service_outcome(pat__run_blocking(client, start_plainly, &call, err), &call.outcome,
-                                err);
+    return pat__run_blocking(client, start_service, stream, options, err);
 }

@@ -1,4 +1,4 @@
-/* Getting entries: the consumer's own pending ones, idle ones, and new ones. */
+/* Fetches entries: first the consumer's own pending ones, then idle ones of others and new ones. */
 #include "services/consumer/state.h"
 
 #include "core/clock.h"
@@ -6,60 +6,28 @@
 
 #include <stdlib.h>
 
-/* Takes entries over. Those that come again go first, since they are older. */
-static bool hold(pat_consumer *self, pat_stream_entries *entries, bool again) {
-    const size_t count = entries->count;
-    pat__entry_batch *const batch =
-        count ? malloc(sizeof *batch + count * sizeof(pat__held_entry)) : NULL;
-    if (!batch) {
-        pat_stream_entries_clear(entries);
-        return count == 0;
-    }
-    if (!pat__consumer_has_unfinished(self))
-        pat__consumer_postpone_renewal(self);
-    batch->entries = *entries;
-    batch->references = count;
-    *entries = (pat_stream_entries){0};
-    pat__link *const before = again ? self->ready.next : &self->ready;
-    for (size_t i = 0; i < count; i++) {
-        batch->held[i] = (pat__held_entry){.batch = batch, .entry = &batch->entries.entries[i]};
-        pat__list_init(&batch->held[i].link);
-        pat__list_move(before, &batch->held[i].link);
-    }
-    self->held_count += count;
-    return true;
-}
-
-void pat__consumer_release(pat_consumer *self, pat__held_entry *held) {
-    pat__entry_batch *const batch = held->batch;
-    pat__list_remove(&held->link);
-    self->held_count--;
-    if (--batch->references > 0)
-        return;
-    pat_stream_entries_clear(&batch->entries);
-    free(batch);
-}
-
 static void report_error(pat_consumer *self, const pat_error *error) {
     if (error->status != PAT_ECANCELED)
         (self->started ? pat__service_error : pat__service_startup_error)(&self->service, error);
 }
 
-/* The group is made only when it seems to be missing, since a full server would refuse that. */
-static void note_failure(pat_consumer *self, const pat_error *error) {
+/* A server error may mean that the group is missing. The group is created only then, because a
+ * server that is out of memory refuses XGROUP CREATE even if the group exists. */
+static void on_fetch_failed(pat_consumer *self, const pat_error *error) {
     if (error->status == PAT_ESERVER)
         self->server_error = *error;
     else
         report_error(self, error);
 }
 
-static void on_group_made(const pat_error *outcome, void *arg) {
+static void on_group_created(const pat_error *outcome, void *arg) {
     pat_consumer *const self = arg;
     if (!pat__consumer_request_done(self, &self->claim, outcome)) {
         report_error(self, outcome);
         return;
     }
-    /* Another consumer may have been quicker, so only a second refusal shows another cause. */
+    /* If the group existed, another consumer may have just created it. So the error is taken to
+     * have another cause only when it happens twice. */
     if (self->started)
         pat__service_error(&self->service, &self->server_error);
     else if (self->group_tried && !self->created)
@@ -70,18 +38,19 @@ static void on_group_made(const pat_error *outcome, void *arg) {
     self->server_error.status = PAT_OK;
 }
 
-/* A group that has vanished starts from the beginning, or it would miss what came meanwhile. */
-static void make_group(pat_consumer *self) {
+/* A group that was deleted under a running consumer is created at the start of the stream even with
+ * only_new, so that the entries added meanwhile are not missed. */
+static void create_group(pat_consumer *self) {
     const bool at_end = self->options.only_new && !self->started;
     pat_op op = pat_stream_create_group(
         self->stream, self->group, at_end ? pat_stream_end() : pat_stream_start(), &self->created);
-    pat__consumer_request_start(self, &self->claim, &op, 1, NULL, on_group_made);
+    pat__consumer_request_start(self, &self->claim, &op, 1, NULL, on_group_created);
 }
 
 static void on_claimed(const pat_error *outcome, void *arg) {
     pat_consumer *const self = arg;
     if (!pat__consumer_request_done(self, &self->claim, outcome)) {
-        note_failure(self, outcome);
+        on_fetch_failed(self, outcome);
         return;
     }
     const pat_stream_id last = self->claimed.last;
@@ -92,7 +61,7 @@ static void on_claimed(const pat_error *outcome, void *arg) {
         self->claim.due_ms = self->recovering ? 0 : pat__monotonic_ms() + pat__max(pause_ms, 1);
         self->cursor = pat_stream_start();
         self->recovering = false;
-    } else if (hold(self, &self->claimed, true)) {
+    } else if (pat__consumer_hold(self, &self->claimed, true)) {
         self->cursor = last;
     } else {
         pat__consumer_request_done(self, &self->claim, &pat__no_memory);
@@ -100,7 +69,8 @@ static void on_claimed(const pat_error *outcome, void *arg) {
     }
 }
 
-/* One at a time: if an entry kills the process, only its own deliveries then go on rising. */
+/* Claims one entry at a time, so that an entry that crashes the process raises only its own
+ * delivery count. */
 static void claim_one(pat_consumer *self) {
     pat__list *const lists[] = {&self->ready, &self->running, &self->finished, &self->reporting};
     pat_stream_id *const spared = malloc((self->held_count + 1) * sizeof *spared);
@@ -124,15 +94,16 @@ static void claim_one(pat_consumer *self) {
 static void on_read(const pat_error *outcome, void *arg) {
     pat_consumer *const self = arg;
     self->backlogged = self->new_entries.count == (size_t)self->options.batch;
-    if (outcome->status == PAT_OK && !hold(self, &self->new_entries, false))
+    if (outcome->status == PAT_OK && !pat__consumer_hold(self, &self->new_entries, false))
         outcome = &pat__no_memory;
     if (pat__consumer_request_done(self, &self->read, outcome))
         return;
     self->recovery_due |= outcome->status == PAT_EINDOUBT || outcome == &pat__no_memory;
-    note_failure(self, outcome);
+    on_fetch_failed(self, outcome);
 }
 
-/* A read that does not wait shares its round trip with the last batch's acknowledgement. */
+/* With a backlog the read does not block, so it can share a round trip with the acknowledgements.
+ */
 static void read_new(pat_consumer *self) {
     pat_op op = pat_stream_read(self->stream, self->group, self->name, (size_t)self->options.batch,
                                 self->backlogged ? 0 : PAT_MAX_DURATION_MS, &self->new_entries);
@@ -145,7 +116,7 @@ static bool has_room(const pat_consumer *self) {
            self->held_count <= 2 * (size_t)self->options.batch + concurrency;
 }
 
-/* The next entry to come again waits until the last is out of the way, and its outcome is sent. */
+/* Not while a claimed entry waits for the handler, or an outcome waits to be sent. */
 static bool may_claim(const pat_consumer *self) {
     return pat__list_empty(&self->finished) &&
            (pat__list_empty(&self->ready) ||
@@ -161,7 +132,7 @@ void pat__consumer_fetch(pat_consumer *self) {
     }
     if (self->server_error.status != PAT_OK) {
         if (pat__consumer_request_due(self, &self->claim))
-            make_group(self);
+            create_group(self);
         return;
     }
     if (!has_room(self))
@@ -171,7 +142,7 @@ void pat__consumer_fetch(pat_consumer *self) {
             return;
         claim_one(self);
     }
-    /* New entries wait for a walk that finds old ones, or a backlog of new ones would starve it. */
+    /* Nothing new is read during a scan that is finding idle entries: a backlog would starve it. */
     const bool scanning = pat_stream_id_compare(self->cursor, pat_stream_start()) != 0;
     if (!scanning && !self->recovering && !self->recovery_due && pat__list_empty(&self->ready) &&
         pat__consumer_request_due(self, &self->read))

@@ -1,7 +1,8 @@
-/* Telling the server what became of entries, and that the others are still in hand.
+/* Sends the outcomes of finished entries, and renews the unfinished ones so that they are not
+ * claimed.
  *
- * Only an acknowledgement is tried again. If anything else fails the entry stays pending, and comes
- * back when it has been idle for long enough. */
+ * Only a failed acknowledgement is retried. After any other failure the entry stays pending, and is
+ * claimed once it has been idle for long enough. */
 #include "services/consumer/state.h"
 
 #include "core/clock.h"
@@ -30,20 +31,22 @@ static void on_reported(const pat_error *outcome, void *arg) {
     free(errors);
 }
 
-/* An entry is claimed when it has been idle for claim_after_ms, so a pause is a head start. */
+/* An entry can be claimed once it has been idle for claim_after_ms. For a retry, its idle time is
+ * backdated so that this happens after the retry delay. */
 static pat__pending_update mark_of(const pat_consumer *self, const pat__held_entry *held) {
     const pat_stream_entry *const entry = held->entry;
     if (held->action == PAT__GIVE_BACK)
         return (pat__pending_update){entry->id, PAT_OFF,
                                      pat__max(entry->deliveries - !entry->lost, 0)};
     const int64_t longest_ms = self->options.claim_after_ms;
-    int64_t pause_ms = self->options.retry_ms;
-    for (int64_t i = 1; i < entry->deliveries && pause_ms < longest_ms; i++)
-        pause_ms *= 2;
-    return (pat__pending_update){entry->id, pat__max(longest_ms - pause_ms, 0), PAT_OFF};
+    int64_t delay_ms = self->options.retry_ms;
+    for (int64_t i = 1; i < entry->deliveries && delay_ms < longest_ms; i++)
+        delay_ms *= 2;
+    return (pat__pending_update){entry->id, pat__max(longest_ms - delay_ms, 0), PAT_OFF};
 }
 
-/* Fills ops: a burial each, then one for all acknowledgements, and one for all marks. */
+/* Fills ops with one operation for each dead entry, one for all acknowledgements, and one for all
+ * entries that are retried or given back. Returns how many that is. */
 static size_t build(pat_consumer *self, pat_op *ops, pat_stream_id *ids,
                     pat__pending_update *marks) {
     size_t count = 0, id_count = 0, mark_count = 0;
@@ -54,8 +57,8 @@ static size_t build(pat_consumer *self, pat_op *ops, pat_stream_id *ids,
         } else if (held->action != PAT__DEAD_LETTER) {
             marks[mark_count++] = mark_of(self, held);
         } else {
-            self->report.blocks_handlers =
-                true; /* A slow handler could part its two steps for good. */
+            /* This takes two steps, and a slow handler could make it time out between them. */
+            self->report.blocks_handlers = true;
             held->op_index = count;
             ops[count++] = pat_stream_bury(self->stream, self->group, held->entry, self->dead,
                                            pat_cstr(held->reason));
@@ -91,10 +94,6 @@ void pat__consumer_report(pat_consumer *self) {
     free(marks);
     free(ids);
     free(ops);
-}
-
-void pat__consumer_postpone_renewal(pat_consumer *self) {
-    self->renew.due_ms = pat__monotonic_ms() + pat__max(self->options.claim_after_ms / 3, 1);
 }
 
 static void on_renewed(const pat_error *outcome, void *arg) {

@@ -1,3 +1,4 @@
+/* A consumer's requests to the server, with back-off after a failure. */
 #include "services/consumer/state.h"
 
 #include "core/clock.h"

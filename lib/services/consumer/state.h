@@ -1,10 +1,11 @@
 /* A consumer's state. Each entry that it holds moves through four lists: ready, running, finished
- * and settling. fetch.c fills the first, consumer.c runs the handler, and settle.c tells the
- * server.
- */
+ * and reporting. fetch.c fills the first, consumer.c runs the handler, and report.c sends the
+ * outcomes to the server. */
 #ifndef PAT__CONSUMER_STATE_H
 #define PAT__CONSUMER_STATE_H
 
+#include "core/clock.h"
+#include "core/number.h"
 #include "patterns/consumer.h"
 #include "patterns/stream/internal.h"
 #include "services/service.h"
@@ -16,8 +17,8 @@ typedef struct {
     struct pat__entry_batch *batch;
     const pat_stream_entry *entry;
     pat__entry_action action;
-    const char *reason; /* For a burial. */
-    size_t op_index;    /* Which operation settles it. */
+    const char *reason; /* For PAT__DEAD_LETTER. */
+    size_t op_index;    /* Of the operation that reports it, in report_errors. */
 } pat__held_entry;
 
 /* The entries of one read, freed with the last of them. */
@@ -29,10 +30,10 @@ typedef struct pat__entry_batch {
 
 /* A kind of request, of which one runs at a time. */
 typedef struct {
-    pat_ticket ticket; /* 0: none runs. */
-    int64_t due_ms;    /* The next may not start before. */
+    pat_ticket ticket; /* 0 if none is in flight. */
+    int64_t due_ms;    /* The earliest start of the next one. */
     unsigned failures;
-    bool blocks_handlers; /* No handler starts until the one that runs is done. */
+    bool blocks_handlers; /* No handler starts until this request is done. */
 } pat__consumer_request;
 
 struct pat_consumer {
@@ -46,12 +47,14 @@ struct pat_consumer {
 
     pat__consumer_request read, claim, report, renew;
     pat_stream_entries new_entries, claimed;
-    pat_stream_id cursor; /* Of a walk through the pending entries. */
-    bool recovering;      /* Its own pending entries come before any other. */
-    bool recovery_due;    /* A read was in doubt. */
-    bool backlogged;      /* The last read was full, so the next need not wait. */
-    bool started, group_tried, created;
-    pat_error server_error; /* Unless it is PAT_OK, it may mean that the group is missing. */
+    pat_stream_id cursor;   /* Of the scan of pending entries. */
+    bool recovering;        /* It is claiming its own pending entries, before any others. */
+    bool recovery_due;      /* The entries of a read may have been lost on the way. */
+    bool backlogged;        /* The last read returned a full batch. */
+    bool started;           /* A claim has succeeded. */
+    bool group_tried;       /* It has tried to create the group since the last successful claim. */
+    bool created;           /* The result of that. */
+    pat_error server_error; /* Of a fetch. Unless it is PAT_OK, the group may be missing. */
     pat_error *report_errors;
 };
 
@@ -63,22 +66,36 @@ static inline bool pat__consumer_has_unfinished(const pat_consumer *self) {
     return !pat__list_empty(&self->ready) || !pat__list_empty(&self->running);
 }
 
-/* Whether the next may start now. If it is only too early, the consumer wakes in time. */
+static inline void pat__consumer_postpone_renewal(pat_consumer *self) {
+    self->renew.due_ms = pat__monotonic_ms() + pat__max(self->options.claim_after_ms / 3, 1);
+}
+
+/* held.c */
+
+/* Moves entries into the ready list: at its front if they are redelivered, since they are older.
+ * Returns false if memory is out. entries is empty afterwards in either case. */
+bool pat__consumer_hold(pat_consumer *self, pat_stream_entries *entries, bool redelivered);
+
+/* Frees an entry. The server may still have it as pending. */
+void pat__consumer_release(pat_consumer *self, pat__held_entry *held);
+
+/* request.c */
+
+/* Whether the request may start now. If it is waiting for due_ms, the consumer is woken then. */
 bool pat__consumer_request_due(pat_consumer *self, const pat__consumer_request *request);
 
+/* done gets the consumer as its argument. If memory is out, it is called before this returns. */
 void pat__consumer_request_start(pat_consumer *self, pat__consumer_request *request, pat_op *ops,
                                  size_t count, pat_error *errs, pat_done_fn *done);
 
-/* Returns whether it succeeded. After a failure the next one waits. */
+/* For done to call. Returns whether the request succeeded; a failure delays the next one. */
 bool pat__consumer_request_done(pat_consumer *self, pat__consumer_request *request,
                                 const pat_error *outcome);
+
+/* fetch.c and report.c. Each starts its request if one is needed and due. */
 
 void pat__consumer_fetch(pat_consumer *self);
 void pat__consumer_report(pat_consumer *self);
 void pat__consumer_renew(pat_consumer *self);
-void pat__consumer_postpone_renewal(pat_consumer *self);
-
-/* Forgets an entry, which the server may still have as pending. */
-void pat__consumer_release(pat_consumer *self, pat__held_entry *held);
 
 #endif

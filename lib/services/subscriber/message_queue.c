@@ -42,7 +42,8 @@ void pat__message_queue_notify(pat__message_queue *queue, pat__queued *notice) {
     pat__list_move(&queue->items, &notice->link);
 }
 
-/* Returns whether it dropped none. A letter that is larger than the bound gets in alone. */
+/* Returns false if it dropped a message. One that is larger than the limit is accepted once the
+ * queue is empty. */
 static bool make_room(pat__message_queue *queue, size_t size) {
     const size_t before = queue->bytes;
     PAT__EACH (at, &queue->items) {

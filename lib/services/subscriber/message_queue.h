@@ -1,4 +1,5 @@
-/* What waits for a subscriber's callbacks, in order and within a bound. */
+/* The messages and notices that wait for a subscriber's callbacks, in order. When the messages
+ * exceed a size limit, the oldest are dropped. Notices are never dropped. */
 #ifndef PAT__MESSAGE_QUEUE_H
 #define PAT__MESSAGE_QUEUE_H
 
@@ -18,11 +19,12 @@ typedef struct {
     struct pat__message_source *source;
 } pat__queued;
 
-/* A subscription's part. Its notices are built in, so that they cannot fail or pile up. */
+/* One subscription's state. Its three notices are embedded, so queueing one needs no memory and
+ * each is in the queue at most once. */
 typedef struct pat__message_source {
     pat__queued confirmed, resumed, overflowed;
-    size_t message_count; /* That wait. */
-    int64_t dropped;
+    size_t message_count; /* In the queue. */
+    int64_t dropped;      /* Since the last gap was reported. */
 } pat__message_source;
 
 typedef struct {
@@ -31,7 +33,7 @@ typedef struct {
 } pat__queued_message;
 
 typedef struct {
-    pat__list front; /* Notices whose place among the letters has been dropped. */
+    pat__list front; /* Notices that are older than every item. */
     pat__list items;
     size_t bytes, max_bytes;
 } pat__message_queue;
@@ -39,17 +41,17 @@ typedef struct {
 void pat__message_queue_init(pat__message_queue *queue, size_t max_bytes);
 void pat__message_source_init(pat__message_source *source);
 
-/* Puts a sender's notice last, even if it waits already. */
+/* Appends one of a source's notices. If it is already queued, it moves to the end. */
 void pat__message_queue_notify(pat__message_queue *queue, pat__queued *notice);
 
 /* Copies a message, and makes room by dropping the oldest. Returns false if any was dropped. */
 bool pat__message_queue_push(pat__message_queue *queue, pat__message_source *source,
                              pat_str channel, pat_str payload);
 
-/* Takes the oldest mail, or returns NULL. The caller frees a letter. */
+/* Removes the oldest item, or returns NULL. If it is a message, the caller frees it. */
 pat__queued *pat__message_queue_pop(pat__message_queue *queue);
 
-/* Throws away all of a sender's mail. */
+/* Discards a source's messages and notices. */
 void pat__message_queue_purge(pat__message_queue *queue, pat__message_source *source);
 
 #endif

@@ -16,7 +16,8 @@ typedef struct {
     pat__message_source source;
     pat_str name;
     bool is_pattern, from_options;
-    bool confirmed, announced; /* By the server, and to the application. */
+    bool confirmed; /* The server has confirmed it at least once. */
+    bool announced; /* on_subscribed has been called. */
     int64_t down_since_ms, down_ms;
 } subscription;
 
@@ -25,7 +26,7 @@ struct pat_subscriber {
     pat_subscriber_options options;
     bool sharded;
     pat__list subscriptions;
-    pat__list removed; /* A callback that runs may still hold their names. */
+    pat__list removed; /* Freed after work(): the running callback may still use their names. */
     size_t unannounced;
     pat__message_queue queue;
 };
@@ -102,9 +103,9 @@ static void announce(pat_subscriber *self, subscription *sub) {
 
 static void report_gap(pat_subscriber *self, subscription *sub, bool overflowed) {
     pat_gap gap = {.name = sub->name, .is_pattern = sub->is_pattern};
-    int64_t *const measure = overflowed ? &sub->source.dropped : &sub->down_ms;
-    *(overflowed ? &gap.dropped : &gap.down_ms) = *measure;
-    *measure = 0;
+    int64_t *const counter = overflowed ? &sub->source.dropped : &sub->down_ms;
+    *(overflowed ? &gap.dropped : &gap.down_ms) = *counter;
+    *counter = 0;
     if (self->options.on_gap)
         self->options.on_gap(self, &gap, self->options.arg);
 }
@@ -132,7 +133,7 @@ static void free_removed(pat_subscriber *self) {
     pat__list_init(&self->removed);
 }
 
-static void end(pat_subscriber *self) {
+static void free_subscriber(pat_subscriber *self) {
     for (pat__queued *item; (item = pat__message_queue_pop(&self->queue)) != NULL;)
         if (item->kind == PAT__QUEUED_MESSAGE)
             free(item);
@@ -151,7 +152,7 @@ static void work(pat__service *service) {
             break;
     }
     if (service->stopping)
-        end(self);
+        free_subscriber(self);
     else
         free_removed(self);
 }
@@ -213,7 +214,8 @@ static bool subscribe(pat_subscriber *self, pat_str name, bool is_pattern, bool 
     return true;
 }
 
-static pat_status add(pat_subscriber *self, pat_str name, bool is_pattern, pat_error *err) {
+static pat_status add_subscription(pat_subscriber *self, pat_str name, bool is_pattern,
+                                   pat_error *err) {
     pat_error outcome = {.status = PAT_OK};
     if (!self)
         pat__error(&outcome, PAT_EINVAL, "subscriber is NULL");
@@ -227,14 +229,14 @@ static pat_status add(pat_subscriber *self, pat_str name, bool is_pattern, pat_e
 }
 
 pat_status pat_subscriber_add(pat_subscriber *subscriber, pat_str channel, pat_error *err) {
-    return add(subscriber, channel, false, err);
+    return add_subscription(subscriber, channel, false, err);
 }
 
 pat_status pat_subscriber_add_pattern(pat_subscriber *subscriber, pat_str pattern, pat_error *err) {
-    return add(subscriber, pattern, true, err);
+    return add_subscription(subscriber, pattern, true, err);
 }
 
-static bool drop(pat_subscriber *self, pat_str name, bool is_pattern) {
+static bool remove_subscription(pat_subscriber *self, pat_str name, bool is_pattern) {
     subscription *const sub =
         self && check_name(self, name, is_pattern, NULL) ? find(self, name, is_pattern) : NULL;
     if (!sub)
@@ -245,11 +247,11 @@ static bool drop(pat_subscriber *self, pat_str name, bool is_pattern) {
 }
 
 bool pat_subscriber_remove(pat_subscriber *subscriber, pat_str channel) {
-    return drop(subscriber, channel, false);
+    return remove_subscription(subscriber, channel, false);
 }
 
 bool pat_subscriber_remove_pattern(pat_subscriber *subscriber, pat_str pattern) {
-    return drop(subscriber, pattern, true);
+    return remove_subscription(subscriber, pattern, true);
 }
 
 static bool check_options(const pat_pubsub *pubsub, const pat_subscriber_options *options,
@@ -296,7 +298,7 @@ pat_subscriber *pat_subscriber_start(pat_async *client, const pat_pubsub *pubsub
     for (size_t i = 0; ok && i < options->pattern_count; i++)
         ok = subscribe(self, options->patterns[i], true, true, err);
     if (!ok) {
-        end(self);
+        free_subscriber(self);
         return NULL;
     }
     pat__error_clear(err);
@@ -310,23 +312,13 @@ void pat_subscriber_stop(pat_subscriber *subscriber, void (*stopped)(void *arg),
     pat__service_stop(&subscriber->service, stopped, arg);
 }
 
-typedef struct {
-    const pat_pubsub *pubsub;
-    const pat_subscriber_options *options;
-    pat_error outcome;
-} plain_call;
-
-static bool start_plainly(pat_async *engine, void *arg, pat_error *err) {
-    plain_call *const call = arg;
-    pat_subscriber *const self = pat_subscriber_start(engine, call->pubsub, call->options, err);
-    if (self)
-        self->service.outcome = &call->outcome;
-    return self != NULL;
+static pat__service *start_service(pat_async *engine, const void *pubsub, const void *options,
+                                   pat_error *err) {
+    pat_subscriber *const self = pat_subscriber_start(engine, pubsub, options, err);
+    return self ? &self->service : NULL;
 }
 
 pat_status pat_subscriber_run(pat_client *client, const pat_pubsub *pubsub,
                               const pat_subscriber_options *options, pat_error *err) {
-    plain_call call = {.pubsub = pubsub, .options = options};
-    return pat__service_outcome(pat__run_blocking(client, start_plainly, &call, err), &call.outcome,
-                                err);
+    return pat__run_blocking(client, start_service, pubsub, options, err);
 }

@@ -1,4 +1,4 @@
-/* One job in a worker, from its handler to the server's answer. */
+/* A worker's jobs: runs the handler, renews the lease meanwhile, and sends the outcome. */
 #include "services/worker/state.h"
 
 #include "core/clock.h"
@@ -11,12 +11,12 @@
 typedef struct pat__job_batch batch;
 
 typedef struct {
-    pat_job job; /* First, so that the application's pointer leads here. */
+    pat_job job; /* First, so that a pointer to it can be cast back. */
     batch *batch;
     pat__link link;
     pat__renewer renewer;
     bool renewed;
-    atomic_bool finished; /* By pat_worker_finish(), though the loop may not have heard. */
+    atomic_bool finished; /* Set by pat_worker_finish(), before the loop collects the job. */
     pat_job_outcome outcome;
     char *reason;
     size_t reason_length;
@@ -28,7 +28,7 @@ typedef struct {
 struct pat__job_batch {
     pat_worker *worker;
     pat_jobs jobs;
-    size_t references;
+    size_t references; /* One for each running renewer and each outcome being sent. */
     active_job active[];
 };
 
@@ -45,7 +45,7 @@ batch *pat__job_batch_new(pat_worker *worker, size_t count, pat_jobs **jobs) {
     if (self) {
         *self = (batch){.worker = worker};
         *jobs = &self->jobs;
-        worker->batches++;
+        worker->batch_count++;
     }
     return self;
 }
@@ -56,13 +56,14 @@ static void release(batch *self) {
         return;
     pat_jobs_clear(&self->jobs);
     free(self);
-    worker->batches--;
-    pat__worker_proceed(worker);
+    if (--worker->batch_count == 0 && (worker->stopping || worker->service.stopping))
+        pat__service_wake(&worker->service, 0);
 }
 
 static void send_outcome(pat__timer *timer);
 
-/* Trying for longer than a lease is no use, since the job has then been taken back. */
+/* A failure is retried for at most one lease, after which the queue has taken the job back. A
+ * worker that is stopping retries once. */
 static void on_outcome_sent(const pat_error *outcome, void *arg) {
     active_job *const self = arg;
     pat_worker *const worker = self->batch->worker;
@@ -107,7 +108,7 @@ static void send_outcome(pat__timer *timer) {
 
 static void complete(active_job *self) {
     self->batch->worker->unfinished--;
-    self->batch->references++; /* For the answer; the renewer has the first. */
+    self->batch->references++; /* For the outcome. The renewer drops its own. */
     pat__renewer_finish(&self->renewer);
     send_outcome(&self->retry);
 }
@@ -136,8 +137,9 @@ void pat__worker_collect(pat_worker *worker) {
     }
 }
 
-/* A job whose lease ran out behind others may be running elsewhere. The first of a batch is spared
- * that test, or a lease shorter than the round trip would get nothing done. */
+/* A job whose lease expired while it waited behind others may be running elsewhere, so it is given
+ * back. The first of a batch always runs: otherwise no job would if the lease is shorter than the
+ * round trip. */
 static pat_job_outcome handle(active_job *self) {
     pat_worker *const worker = self->batch->worker;
     const bool expired = self != self->batch->active && !pat__renewer_holds(&self->renewer);

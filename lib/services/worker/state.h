@@ -1,4 +1,4 @@
-/* What a worker's two halves share: worker.c reserves jobs, and work.c sees each one through. */
+/* A worker's state. worker.c reserves jobs; jobs.c runs them and sends their outcomes. */
 #ifndef PAT__WORKER_STATE_H
 #define PAT__WORKER_STATE_H
 
@@ -16,41 +16,44 @@ struct pat_worker {
     pat__listener listener;
     pat__thread_pool *pool; /* NULL without threads. */
 
-    struct pat__job_batch *batch; /* Where the reserve that is under way puts its jobs. */
-    int64_t valid_until_ms;       /* Of their leases. */
+    struct pat__job_batch *batch; /* Receives the jobs of the reserve in flight, if any. */
+    int64_t valid_until_ms;       /* When those jobs' leases end. */
     pat_ticket ticket;
     int64_t resume_ms; /* No reserve before this, after a failure. */
     unsigned failures;
-    bool accepted;     /* A reserve has succeeded. */
-    size_t unfinished; /* Jobs whose outcome is not known. */
-    size_t batches;    /* Those with a job that has not been answered for. */
-    bool closing;
+    bool started;       /* A reserve has succeeded. */
+    size_t unfinished;  /* Jobs whose outcome is not known. */
+    size_t batch_count; /* Batches that have not been freed. */
+    bool closing;       /* wakeup has been closed. Written under the mutex. */
 
-    /* From other threads. */
+    /* Shared with other threads. */
     uv_async_t wakeup;
     pthread_mutex_t mutex;
     pat__list finished;
-    atomic_bool stopping; /* Or life says so, which only the loop may read. */
+    atomic_bool stopping; /* service.stopping also stops it, but is for the loop only. */
     void (*stopped)(void *arg);
     void *stopped_arg;
 };
 
-/* Makes room for up to count jobs, and points *jobs at where they go. */
+/* How long to wait after this many failures in a row. */
+static inline int64_t pat__worker_backoff_ms(pat_worker *worker, unsigned failures) {
+    enum { FAST_RETRIES = 8 };
+    return pat__engine_backoff_ms(worker->service.engine, failures) *
+           (failures > FAST_RETRIES ? 4 : 1);
+}
+
+/* Allocates a batch for up to count jobs, and points *jobs at the result for the reserve to fill.
+ * Returns NULL if memory is out. */
 struct pat__job_batch *pat__job_batch_new(pat_worker *worker, size_t count, pat_jobs **jobs);
 
-/* Hands the batch's jobs, if any, to on_job. It is freed when all have been answered for. */
+/* Passes the batch's jobs, if any, to on_job. The batch frees itself when all their outcomes have
+ * been sent. */
 void pat__job_batch_start(struct pat__job_batch *self);
 
-/* Answers for the jobs that were finished by pat_worker_finish(). */
+/* Sends the outcomes that were given to pat_worker_finish(). */
 void pat__worker_collect(pat_worker *worker);
 
-/* Runs on_job on a thread of the pool. */
+/* Runs on_job for one job, on a thread of the pool. */
 void pat__worker_run_job(pat__link *item);
-
-/* Reserves more jobs if there is room, or ends a worker that is stopping if nothing is left. */
-void pat__worker_proceed(pat_worker *worker);
-
-/* How long to pause after so many failures in a row. */
-int64_t pat__worker_backoff_ms(pat_worker *worker, unsigned failures);
 
 #endif

@@ -8,8 +8,9 @@
 
 struct pat__thread_pool {
     void (*run)(pat__link *item);
-    sigset_t
-        signal_mask; /* Its maker's: items are the application's code, and may start programs. */
+    /* That of the thread that made the pool: the application's code may start programs, which
+     * inherit it. */
+    sigset_t signal_mask;
     pthread_mutex_t mutex;
     pthread_cond_t changed;
     pat__list items;
@@ -71,7 +72,7 @@ void pat__thread_pool_add(pat__thread_pool *pool, pat__link *item) {
     pthread_mutex_unlock(&pool->mutex);
     pthread_cond_signal(&pool->changed);
     if (needs_thread)
-        add_thread(pool, NULL); /* Without it, the item waits for one of the others. */
+        add_thread(pool, NULL); /* If this fails, the item waits for a free thread. */
 }
 
 void pat__thread_pool_free(pat__thread_pool *pool) {

@@ -7,14 +7,14 @@
 
 typedef struct pat__thread_pool pat__thread_pool;
 
-/* Starts one thread, and more as they are needed, up to most. */
+/* Starts one thread, and more as they are needed, up to max_threads. */
 pat__thread_pool *pat__thread_pool_new(size_t max_threads, void (*run)(pat__link *item),
                                        pat_error *err);
 
-/* One thread adds all the items. */
+/* Queues item for run(). Always call it from the same thread. */
 void pat__thread_pool_add(pat__thread_pool *pool, pat__link *item);
 
-/* Waits for the items and the threads. NULL is ignored. */
+/* Waits until every item has run, and joins the threads. NULL is ignored. */
 void pat__thread_pool_free(pat__thread_pool *pool);
 
 #endif

@@ -1,4 +1,4 @@
-/* A worker's life, and its one reserve at a time. */
+/* Starts and stops a worker, and reserves its jobs. One reserve runs at a time. */
 #include "services/worker/state.h"
 
 #include "core/clock.h"
@@ -9,23 +9,19 @@
 #include <stdlib.h>
 
 enum {
-    MAX_RESERVE = 256, /* Bounds the room that is set aside for each reserve. */
-    HEARTBEAT_MS = 15000,
-    FAST_RETRIES = 8
+    MAX_RESERVE = 256, /* Jobs in one reserve. Memory for them is allocated beforehand. */
+    HEARTBEAT_MS = 15000
 };
 
-int64_t pat__worker_backoff_ms(pat_worker *worker, unsigned failures) {
-    return pat__engine_backoff_ms(worker->service.engine, failures) *
-           (failures > FAST_RETRIES ? 4 : 1);
-}
+static void advance(pat_worker *worker);
 
-static void note_failure(pat_worker *worker, const pat_error *failure) {
+static void on_reserve_failed(pat_worker *worker, const pat_error *failure) {
     if (worker->stopping || worker->service.stopping)
         return;
     const int64_t pause_ms = pat__worker_backoff_ms(worker, worker->failures++);
     worker->resume_ms = pat__monotonic_ms() + pause_ms;
     pat__service_wake(&worker->service, pause_ms);
-    (worker->accepted ? pat__service_error : pat__service_startup_error)(&worker->service, failure);
+    (worker->started ? pat__service_error : pat__service_startup_error)(&worker->service, failure);
 }
 
 static void on_reserved(const pat_error *outcome, void *arg) {
@@ -33,24 +29,25 @@ static void on_reserved(const pat_error *outcome, void *arg) {
     worker->ticket = 0;
     if (outcome->status == PAT_OK) {
         worker->failures = 0;
-        worker->accepted = true;
+        worker->started = true;
     } else {
-        note_failure(worker, outcome);
+        on_reserve_failed(worker, outcome);
     }
     pat__job_batch_start(worker->batch);
     worker->batch = NULL;
-    pat__worker_proceed(worker);
+    advance(worker);
 }
 
-/* The first does not wait, to tell at once whether the worker is refused. */
+/* The first reserve does not wait for a job, so that it shows at once whether the worker can run.
+ */
 static void reserve(pat_worker *worker, size_t count) {
     pat_jobs *jobs;
     worker->batch = pat__job_batch_new(worker, count, &jobs);
     if (!worker->batch) {
-        note_failure(worker, &pat__no_memory);
+        on_reserve_failed(worker, &pat__no_memory);
         return;
     }
-    pat_op op = pat__queue_reserve(worker->queue, count, worker->accepted ? PAT_MAX_DURATION_MS : 0,
+    pat_op op = pat__queue_reserve(worker->queue, count, worker->started ? PAT_MAX_DURATION_MS : 0,
                                    jobs, &worker->valid_until_ms);
     worker->ticket = pat__engine_start(worker->service.engine, &op, 1, NULL, on_reserved, worker);
     if (worker->ticket == 0)
@@ -60,7 +57,7 @@ static void reserve(pat_worker *worker, size_t count) {
 static void free_resources(pat_worker *worker) {
     pat__thread_pool_free(worker->pool);
     pat__handle_release(worker->queue);
-    /* Whoever woke the loop last may still hold the lock. */
+    /* The thread that last woke the loop may still hold the mutex. */
     pthread_mutex_lock(&worker->mutex);
     pthread_mutex_unlock(&worker->mutex);
     pthread_mutex_destroy(&worker->mutex);
@@ -76,7 +73,7 @@ static void on_closed(uv_handle_t *wakeup) {
 static void shut_down(pat_worker *worker) {
     worker->stopping = true;
     pat_cancel(worker->service.engine, worker->ticket);
-    if (worker->batches > 0)
+    if (worker->batch_count > 0)
         return;
     pat__unlisten(&worker->listener);
     pthread_mutex_lock(&worker->mutex);
@@ -85,7 +82,8 @@ static void shut_down(pat_worker *worker) {
     uv_close((uv_handle_t *)&worker->wakeup, on_closed);
 }
 
-void pat__worker_proceed(pat_worker *worker) {
+/* Reserves more jobs if there is room. A worker that is stopping is closed once it has no jobs. */
+static void advance(pat_worker *worker) {
     const size_t room = (size_t)worker->options.concurrency - worker->unfinished;
     if (worker->closing)
         return;
@@ -99,12 +97,12 @@ void pat__worker_proceed(pat_worker *worker) {
 }
 
 static void work(pat__service *service) {
-    pat__worker_proceed(PAT__CONTAINER_OF(service, pat_worker, service));
+    advance(PAT__CONTAINER_OF(service, pat_worker, service));
 }
 
 static void on_wakeup(uv_async_t *wakeup) {
     pat__worker_collect(wakeup->data);
-    pat__worker_proceed(wakeup->data);
+    advance(wakeup->data);
 }
 
 void pat_worker_stop(pat_worker *worker, void (*stopped)(void *arg), void *arg) {
@@ -125,7 +123,8 @@ bool pat_worker_stopping(const pat_worker *worker) {
     return worker && worker->stopping;
 }
 
-/* The reserve does the hearing. This listener keeps the subscription up, and watches over it. */
+/* Each waiting reserve listens to the queue's channel itself. The worker's listener only keeps the
+ * subscription open between reserves, and gives its connection a heartbeat. */
 static void ignore_event(pat__listener *listener, const pat__channel_event *event) {
     (void)listener, (void)event;
 }
@@ -186,27 +185,18 @@ pat_worker *pat_worker_start(pat_async *client, const pat_queue *queue,
     return worker;
 }
 
-typedef struct {
-    const pat_queue *queue;
-    const pat_worker_options *options;
-    pat_error refusal;
-} blocking_run;
-
-static bool start_blocking(pat_async *engine, void *arg, pat_error *err) {
-    blocking_run *const run = arg;
-    if (!PAT__OPTIONS_GIVEN(run->options, err))
-        return false;
-    pat_worker_options options = *run->options;
-    options.threads = true;
-    pat_worker *const worker = pat_worker_start(engine, run->queue, &options, err);
-    if (worker)
-        worker->service.outcome = &run->refusal;
-    return worker != NULL;
+static pat__service *start_service(pat_async *engine, const void *queue, const void *given,
+                                   pat_error *err) {
+    const pat_worker_options *const options = given;
+    if (!PAT__OPTIONS_GIVEN(options, err))
+        return NULL;
+    pat_worker_options threaded = *options;
+    threaded.threads = true;
+    pat_worker *const worker = pat_worker_start(engine, queue, &threaded, err);
+    return worker ? &worker->service : NULL;
 }
 
 pat_status pat_worker_run(pat_client *client, const pat_queue *queue,
                           const pat_worker_options *options, pat_error *err) {
-    blocking_run run = {.queue = queue, .options = options};
-    return pat__service_outcome(pat__run_blocking(client, start_blocking, &run, err), &run.refusal,
-                                err);
+    return pat__run_blocking(client, start_service, queue, options, err);
 }
