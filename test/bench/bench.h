@@ -71,6 +71,14 @@ typedef struct {
     } steps[BENCH_MAX_STEPS];
 } bench_commands;
 
+/* Checks for a baseline's replies, by their type alone. */
+bool bench_is_integer(const redisReply *reply, size_t nth);
+bool bench_is_string(const redisReply *reply, size_t nth);
+bool bench_is_not_nil(const redisReply *reply, size_t nth);
+
+/* A check for an operation whose result is a bool that must be true. */
+bool bench_is_true(const void *arg, uint64_t i, void *result);
+
 /* The same job done both ways. Each side's functions are given arg. */
 typedef struct {
     const bench_commands *by_hand;
@@ -128,6 +136,9 @@ bench_side bench_pipelined(size_t depth, const bench_commands *work, const void 
 /* Gives each thread a hiredis connection, with one operation outstanding. */
 bench_side bench_connection_each(size_t threads, const bench_commands *work, const void *arg);
 
+/* Runs each, which it borrows, in every one of count processes. */
+bench_side bench_in_processes(size_t count, const bench_side *each);
+
 /* Measuring. */
 
 /* What a round measured. Latency is that of a whole chain. */
@@ -143,6 +154,7 @@ typedef struct {
     const char *name;
     bench_side baseline, contender;
     double floor, aim;
+    bool by_server_time; /* The rate is in operations for a second of the server's processor. */
 } bench_comparison;
 
 /* Runs the two sides in alternating rounds, about 6 seconds in all, and reports the medians. */

@@ -4,6 +4,9 @@
 
 enum { ROUNDS = 15, ROUND_MS = 190, WARM_UP_MS = 100, QUICK_ROUND_MS = 20 };
 
+/* Longer, so that what the server spends on each new connection hardly counts. */
+enum { SERVER_TIME_ROUND_MS = 800 };
+
 typedef struct {
     const bench_side *side;
     uint64_t next;
@@ -42,7 +45,9 @@ bench_outcome bench_compare_in(const bench_comparison *comparison, size_t rounds
         /* The sides take turns to go first, which cancels a steady drift. */
         measure(nth % 2 ? &contender : &baseline, nth, round_ms);
         measure(nth % 2 ? &baseline : &contender, nth, round_ms);
-        ratios[nth] = contender.per_second[nth] / baseline.per_second[nth];
+        ratios[nth] = comparison->by_server_time
+                          ? baseline.server_cpu_us[nth] / contender.server_cpu_us[nth]
+                          : contender.per_second[nth] / baseline.per_second[nth];
     }
 
     bench_outcome outcome = {
@@ -51,11 +56,14 @@ bench_outcome bench_compare_in(const bench_comparison *comparison, size_t rounds
         .lowest_ratio = bench_quantile(ratios, rounds, 0),
         .highest_ratio = bench_quantile(ratios, rounds, 1),
     };
-    outcome.ratio = outcome.contender.per_second / outcome.baseline.per_second;
+    outcome.ratio = comparison->by_server_time
+                        ? outcome.baseline.server_cpu_us / outcome.contender.server_cpu_us
+                        : outcome.contender.per_second / outcome.baseline.per_second;
     bench_report_comparison(comparison, &outcome);
     return outcome;
 }
 
 void bench_compare(bench_comparison comparison) {
-    bench_compare_in(&comparison, ROUNDS, ROUND_MS, true);
+    bench_compare_in(&comparison, ROUNDS,
+                     comparison.by_server_time ? SERVER_TIME_ROUND_MS : ROUND_MS, true);
 }

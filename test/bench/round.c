@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <uv.h>
 
 enum {
@@ -24,6 +25,25 @@ struct bench_round {
     _Atomic size_t sample_count;
     double samples_us[MAX_SAMPLES];
 };
+
+static void (*await_parent)(void); /* Set in a process that has joined its parent's round. */
+
+/* A round is in memory that forked processes share. */
+static bench_round *round_new(void) {
+    bench_round *round =
+        mmap(NULL, sizeof *round, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (round == MAP_FAILED)
+        fatal("out of memory");
+    return round;
+}
+
+static void round_free(bench_round *round) {
+    munmap(round, sizeof *round);
+}
+
+void bench_round_join(void (*await_start)(void)) {
+    await_parent = await_start;
+}
 
 static double cpu_s_of(const server *source) {
     return strtod(bench_info(source, "cpu", "used_cpu_sys"), NULL) +
@@ -62,6 +82,10 @@ double bench_quantile(double *values, size_t count, double fraction) {
 }
 
 void bench_round_start(bench_round *round) {
+    if (await_parent) {
+        await_parent();
+        return;
+    }
     /* Touch the samples now, or their pages would count as growth. */
     for (size_t i = 0; i < MAX_SAMPLES; i++)
         round->samples_us[i] = -1;
@@ -71,6 +95,8 @@ void bench_round_start(bench_round *round) {
 }
 
 void bench_round_stop(bench_round *round) {
+    if (await_parent)
+        return;
     const double seconds = (double)(uv_hrtime() - round->started_ns) / 1e9;
     const double operations = (double)granted(round);
     const size_t samples = round->sample_count < MAX_SAMPLES ? round->sample_count : MAX_SAMPLES;
@@ -125,7 +151,7 @@ void bench_end(bench_round *round, const bench_task *task) {
 /* Drives side until operation end or until duration_ns has passed, whichever is first. */
 static bench_result run(const bench_side *side, uint64_t *next, uint64_t end,
                         uint64_t duration_ns) {
-    bench_round *round = allocate(sizeof *round);
+    bench_round *round = round_new();
     round->next = round->first = *next;
     round->end = end;
     round->deployment = side->deployment;
@@ -134,7 +160,7 @@ static bench_result run(const bench_side *side, uint64_t *next, uint64_t end,
 
     const bench_result result = round->result;
     *next = round->next;
-    free(round);
+    round_free(round);
     return result;
 }
 
@@ -144,13 +170,13 @@ bench_result bench_round_run(const bench_side *side, uint64_t duration_ms, uint6
 
 void bench_round_between_marks(const bench_side *side, size_t warm_up, size_t count,
                                void (*mark)(void)) {
-    bench_round *round = allocate(sizeof *round);
+    bench_round *round = round_new();
     round->end = warm_up;
     round->duration_ns = UINT64_MAX;
     round->mark = mark;
     round->marked_count = count;
     side->drive(side, round);
-    free(round);
+    round_free(round);
 }
 
 bench_result bench_repeat(bench_side side, size_t count) {
@@ -175,33 +201,33 @@ double bench_bytes_per_item(bench_side side, size_t count) {
     return (double)(settled_memory(clients) - before) / (double)(count - 1);
 }
 
-/* Threads that pass a gate together three times: when ready, to begin, and when finished. */
+/* Threads that meet at a barrier three times: when ready, to begin, and when finished. */
 typedef struct {
     thread_fn *body;
     void *arg;
-    uv_barrier_t gate;
-} crew;
+    uv_barrier_t barrier;
+} synced_threads;
 
-static void serve_in_crew(size_t nth, void *arg) {
-    crew *team = arg;
-    uv_barrier_wait(&team->gate);
-    uv_barrier_wait(&team->gate);
-    team->body(nth, team->arg);
-    uv_barrier_wait(&team->gate);
+static void run_between_barriers(size_t nth, void *arg) {
+    synced_threads *self = arg;
+    uv_barrier_wait(&self->barrier);
+    uv_barrier_wait(&self->barrier);
+    self->body(nth, self->arg);
+    uv_barrier_wait(&self->barrier);
 }
 
 void bench_round_on_threads(bench_round *round, size_t count, thread_fn *body, void *arg) {
-    crew team = {.body = body, .arg = arg};
-    if (uv_barrier_init(&team.gate, (unsigned)count + 1) != 0)
+    synced_threads self = {.body = body, .arg = arg};
+    if (uv_barrier_init(&self.barrier, (unsigned)count + 1) != 0)
         fatal("cannot make a barrier");
-    thread_group *threads = threads_start(count, serve_in_crew, &team);
+    thread_group *threads = threads_start(count, run_between_barriers, &self);
 
-    uv_barrier_wait(&team.gate);
+    uv_barrier_wait(&self.barrier);
     bench_round_start(round);
-    uv_barrier_wait(&team.gate);
-    uv_barrier_wait(&team.gate);
+    uv_barrier_wait(&self.barrier);
+    uv_barrier_wait(&self.barrier);
     bench_round_stop(round);
 
     threads_join(threads);
-    uv_barrier_destroy(&team.gate);
+    uv_barrier_destroy(&self.barrier);
 }

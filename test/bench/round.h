@@ -20,6 +20,10 @@ void bench_round_stop(bench_round *round);
  * them. If the round has a warm-up, body is first called for that. */
 void bench_round_perform(bench_round *round, void (*body)(void *arg), void *arg);
 
+/* Makes this forked process one of several that share the round, which its parent starts and stops.
+ * Here bench_round_start() then only calls await_start, and bench_round_stop() does nothing. */
+void bench_round_join(void (*await_start)(void));
+
 /* For a driver that measures by other means. */
 void bench_round_set(bench_round *round, bench_result result);
 

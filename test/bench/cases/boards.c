@@ -13,11 +13,6 @@ pat_str board_case_member(const board_case *board, uint64_t i) {
     return bench_subject(i * STRIDE, board->members);
 }
 
-static bool is_integer(const redisReply *reply, size_t nth) {
-    (void)nth;
-    return reply->type == REDIS_REPLY_INTEGER;
-}
-
 static int64_t first_score(uint64_t i) {
     return (int64_t)(i / TIE_SIZE);
 }
@@ -38,7 +33,7 @@ static pat_op build_load(const void *arg, uint64_t i, void *unused) {
 }
 
 bench_case board_loads(const board_case *board) {
-    static const bench_commands by_hand = {{{append_load, is_integer}}};
+    static const bench_commands by_hand = {{{append_load, bench_is_integer}}};
     static const bench_ops library = {0, {{.build = build_load}}};
     return (bench_case){&by_hand, &library, board};
 }
@@ -126,7 +121,7 @@ static pat_op build_best(const void *arg, uint64_t i, void *unused) {
 }
 
 bench_case board_best_scores(const board_case *board) {
-    static const bench_commands by_hand = {{{append_best, is_integer}}};
+    static const bench_commands by_hand = {{{append_best, bench_is_integer}}};
     static const bench_ops library = {0, {{.build = build_best}}};
     return (bench_case){&by_hand, &library, board};
 }
@@ -138,11 +133,6 @@ static size_t append_add(const void *arg, uint64_t i, redisContext *context) {
     return 1;
 }
 
-static bool is_score(const redisReply *reply, size_t nth) {
-    (void)nth;
-    return reply->type == REDIS_REPLY_STRING;
-}
-
 static pat_op build_add(const void *arg, uint64_t i, void *unused) {
     const board_case *self = arg;
     (void)unused;
@@ -150,7 +140,7 @@ static pat_op build_add(const void *arg, uint64_t i, void *unused) {
 }
 
 bench_case board_added_scores(const board_case *board) {
-    static const bench_commands by_hand = {{{append_add, is_score}}};
+    static const bench_commands by_hand = {{{append_add, bench_is_string}}};
     static const bench_ops library = {0, {{.build = build_add}}};
     return (bench_case){&by_hand, &library, board};
 }

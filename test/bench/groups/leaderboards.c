@@ -24,10 +24,13 @@ BENCH_GROUP(leaderboards) {
             bench_compare(
                 (bench_comparison){"rank of a million, against ZREVRANK, ZSCORE and ZCARD",
                                    bench_pipelined(IN_FLIGHT, ranks.by_hand, &large),
-                                   bench_on_loop(IN_FLIGHT, ranks.library, &large), 1, 1.5});
+                                   bench_on_loop(IN_FLIGHT, ranks.library, &large), 1, 1.5, false});
         bench_comparison scaling = {text("%s rank of a million, against 10,000", styles[style]),
                                     bench_on_loop(IN_FLIGHT, ranks.library, &small),
-                                    bench_on_loop(IN_FLIGHT, ranks.library, &large), 1.0 / 3, 0};
+                                    bench_on_loop(IN_FLIGHT, ranks.library, &large),
+                                    1.0 / 3,
+                                    0,
+                                    false};
         scaling.baseline.label = "10,000";
         scaling.contender.label = "a million";
         bench_compare(scaling);

@@ -111,7 +111,7 @@ BENCH_GROUP(queues) {
                  "bytes", 0);
     bench_compare((bench_comparison){"push and work with a million waiting, against 10,000",
                                      working("10,000", shallow), working("a million", deep),
-                                     1 / 1.5, 0});
+                                     1 / 1.5, 0, false});
     pat_queue_free(empty);
     pat_queue_free(deep);
     pat_queue_free(shallow);
