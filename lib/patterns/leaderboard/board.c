@@ -9,6 +9,7 @@
 
 enum { SHORTEST_HALF_LIFE_MS = 1000 };
 
+static const char *const tie_suffixes[] = {"", "-first", "-last"};
 static const pat_str data_suffix = {":board-data", sizeof ":board-data" - 1};
 
 static bool check_adoption(const pat_leaderboard_options *options, pat_error *err) {
@@ -36,7 +37,6 @@ static bool check_options(const pat_leaderboard_options *options, pat_error *err
 }
 
 pat_leaderboard *pat_leaderboard_new(const pat_leaderboard_options *options, pat_error *err) {
-    static const char *const ties[] = {"", "-first", "-last"};
     if (!PAT__OPTIONS_GIVEN(options, err))
         return NULL;
     const pat__calendar calendar = {.period = options->period,
@@ -49,7 +49,7 @@ pat_leaderboard *pat_leaderboard_new(const pat_leaderboard_options *options, pat
     char kind[64];
     const int length =
         snprintf(kind, sizeof kind, "board%s%s%s", options->lowest_wins ? "-low" : "",
-                 ties[options->ties], options->ranking == PAT_RANK_DENSE ? "-dense" : "");
+                 tie_suffixes[options->ties], options->ranking == PAT_RANK_DENSE ? "-dense" : "");
     if (options->half_life_ms > 0)
         (void)snprintf(kind + length, sizeof kind - (size_t)length, "-half%" PRId64,
                        options->half_life_ms);
@@ -149,7 +149,7 @@ bool pat__boards_open_alike(pat__op *op, pat__board_views *boards,
     return true;
 }
 
-/* The board's key has no tag of its own, so as a tag it chooses its own slot. */
+/* A key without a hash tag is hashed whole, so the tag {KEY} gives the slot of KEY. */
 void pat__board_side_key(pat__op *op, const pat__board_view *view, pat_str staging, pat_str role) {
     const pat_str prefix = view->board->handle.prefix, label = label_of(view);
     PAT__KEY(op, prefix, label, staging, role, PAT__LIT("{"), prefix, label, PAT__LIT("}"));
@@ -160,7 +160,7 @@ void pat__board_keys(pat__op *op, const pat__board_view *view, pat_str staging) 
         pat__board_side_key(op, view, staging, PAT__LIT(""));
     else
         PAT__KEY(op, view->board->handle.prefix, label_of(view));
-    if (view->board->ties != PAT_TIES_BY_MEMBER)
+    if (pat__board_is_stamped(view->board))
         pat__board_side_key(op, view, staging, PAT__LIT(":stamps"));
     if (view->board->ranking == PAT_RANK_DENSE)
         pat__board_side_key(op, view, staging, PAT__LIT(":levels"));
@@ -168,14 +168,16 @@ void pat__board_keys(pat__op *op, const pat__board_view *view, pat_str staging) 
 
 void pat__board_args(pat__op *op, const pat__board_view *view) {
     const pat_leaderboard *const board = view->board;
-    /* Highest or lowest; by member, earliest or latest; ordinal, competition or dense. */
-    const char style[] = {"hl"[board->lowest_wins], "mel"[board->ties], "ocd"[board->ranking]};
-    PAT__ARG(op, (pat_str){style, sizeof style});
-    pat__arg_int(op, board->half_life_ms);
+    PAT__ARG(op, pat_cstr(board->lowest_wins ? "low" : "high"),
+             pat_cstr(tie_suffixes[board->ties]));
+    if (!pat__board_is_stamped(board) && board->half_life_ms == 0)
+        return;
     if (board->calendar.clock.now_ms)
         pat__arg_int(op, view->moment.now_ms);
     else
         pat__arg_text(op, "");
+    if (board->half_life_ms > 0)
+        pat__arg_int(op, board->half_life_ms);
 }
 
 void pat__board_call(pat__op *op, const pat__script *script, const pat__board_view *view) {

@@ -1,24 +1,28 @@
-/* Turning what the boards answer into a page.
+/* Turning the boards' replies into a page.
  *
- * The members' data may be shared, so on a cluster it lives in another slot and takes a second
+ * Boards may share their members' data, so on a cluster it is in another slot and takes a second
  * round trip. Elsewhere the script reads it. */
 #include "patterns/leaderboard/page.h"
 
 #include "core/number.h"
 
-enum { MEMBER, SCORE, RANK, STAMP, ROW_SIZE };
-
-typedef struct pat__board_reply {
-    redisReply *reply;
-    const redisReply *rows, *data;
-    size_t count, taken;
-} board_reply;
+/* The numbers that end a reply: see includes/page.lua. */
+enum { SIZE, MATCHING, POSITION, RANK, TRAILER_LENGTH };
 
 typedef struct pat__page_row {
-    pat_entry entry; /* Its strings are the replies'. */
+    pat_entry entry; /* Its strings point into the replies. */
     pat_str stamp;
-    size_t row;
+    size_t index; /* Among the rows of its board's reply. */
 } page_row;
+
+typedef struct pat__board_reply {
+    redisReply *reply;        /* Owned. */
+    redisReply *const *ranks; /* One for each row, or NULL if the rows are consecutive. */
+    redisReply *const *data;  /* One for each row, or NULL. */
+    int64_t position, rank;   /* Of the first row. */
+    size_t count, taken;      /* Rows in the reply, and those of them that are in the page. */
+    page_row next;            /* The first row not taken, if there is one. */
+} board_reply;
 
 void pat_page_clear(pat_page *page) {
     if (page) {
@@ -39,12 +43,8 @@ void pat__page_end(pat__op *op) {
 }
 
 static bool read_data(const board_reply *from, page_row *row) {
-    if (!from->data)
-        return true;
-    if (from->data->elements < from->taken)
-        return false;
-    const redisReply *const data = from->data->element[row->row];
-    return pat__reply_is_nil(data) || pat__reply_text(data, &row->entry.data);
+    return !from->data || pat__reply_is_nil(from->data[row->index]) ||
+           pat__reply_text(from->data[row->index], &row->entry.data);
 }
 
 static void copy_out(pat__page_op *self) {
@@ -76,40 +76,72 @@ static bool lacks_data(const pat__page_op *self, size_t board) {
     return self->boards.views[board].board->data_key.ptr && from->taken > 0 && !from->data;
 }
 
-static void add_data(pat__op *op, const pat__replies *replies) {
+static void on_data(pat__op *op, const pat__replies *replies) {
     pat__page_op *const self = (pat__page_op *)op;
     for (size_t board = 0, at = 0; board < self->boards.count; board++) {
         if (!lacks_data(self, board))
             continue;
-        self->per_board[board].data = replies->at[at++];
-        if (!pat__reply_is_array(self->per_board[board].data)) {
+        const redisReply *const data = replies->at[at++];
+        if (!pat__reply_has(data, self->per_board[board].taken)) {
             pat__op_unexpected(op);
             return;
         }
+        self->per_board[board].data = data->element;
     }
     copy_out(self);
 }
 
 static void send_data_reads(pat__page_op *self) {
     pat__op *const op = &self->op;
-    op->step = add_data;
+    op->step = on_data;
     for (size_t board = 0; board < self->boards.count; board++) {
         if (!lacks_data(self, board))
             continue;
         pat__send(op, PAT_READS, "HMGET");
         PAT__KEY(op, self->boards.views[board].board->data_key);
-        for (size_t i = 0; i < self->per_board[board].taken; i++)
-            PAT__ARG(op, pat__string_at(self->per_board[board].rows, i * ROW_SIZE + MEMBER));
+        for (size_t i = 0; i < self->row_count; i++)
+            if (self->rows[i].entry.board == board)
+                PAT__ARG(op, self->rows[i].entry.member);
     }
 }
 
-static bool read_next_row(const board_reply *from, size_t board, page_row *row) {
-    redisReply *const *const cells = from->rows->element + from->taken * ROW_SIZE;
-    *row = (page_row){.entry.board = board, .row = from->taken};
-    return pat__reply_text(cells[MEMBER], &row->entry.member) &&
-           pat__reply_double(cells[SCORE], &row->entry.score) &&
-           pat__reply_int(cells[RANK], &row->entry.rank) && row->entry.rank > 0 &&
-           pat__reply_text(cells[STAMP], &row->stamp);
+/* The rank of the row at a position from 0, which follows a row of previous_rank. */
+static int64_t next_rank(pat_ranking ranking, int64_t position, int64_t previous_rank, bool tied) {
+    if (ranking != PAT_RANK_ORDINAL && tied)
+        return previous_rank;
+    return ranking == PAT_RANK_DENSE ? previous_rank + 1 : position + 1;
+}
+
+static bool read_element(const pat_leaderboard *board, const redisReply *reply, page_row *row) {
+    const size_t stamp_size = pat__board_is_stamped(board) ? PAT__STAMP_SIZE : 0;
+    pat_str element;
+    if (!pat__reply_text(reply, &element) || element.len < stamp_size)
+        return false;
+    row->stamp = (pat_str){element.ptr, stamp_size};
+    row->entry.member = pat__skip(element, stamp_size);
+    return true;
+}
+
+/* Replaces from->next, which holds the row before, with the first row that is not taken. */
+static bool read_next_row(const pat_leaderboard *board, board_reply *from) {
+    if (from->taken == from->count)
+        return true;
+    pat_entry *const entry = &from->next.entry;
+    const size_t index = from->next.index = from->taken;
+    const redisReply *const score = from->reply->element[2 * index + 1];
+    const double previous_score = entry->score;
+    bool tied = index > 0 && pat__reply_is_nil(score);
+    if (!read_element(board, from->reply->element[2 * index], &from->next) ||
+        !(tied || pat__reply_double(score, &entry->score)))
+        return false;
+    if (from->ranks)
+        return pat__reply_int(from->ranks[index], &entry->rank) && entry->rank > 0;
+    /* Decayed scores are rounded, so two that differ may arrive equal. */
+    tied |= board->half_life_ms == 0 && entry->score == previous_score;
+    entry->rank =
+        index == 0 ? from->rank
+                   : next_rank(board->ranking, from->position + (int64_t)index, entry->rank, tied);
+    return entry->rank > 0;
 }
 
 static bool is_better(const pat_leaderboard *board, const page_row *a, const page_row *b) {
@@ -120,65 +152,86 @@ static bool is_better(const pat_leaderboard *board, const page_row *a, const pag
                : pat__board_precedes(board, a->stamp, b->stamp);
 }
 
-/* Each sheet is in order, so the best row left is at the head of one. */
+/* Each reply is in order, so the best row left is the next of one of them. */
 static bool merge_replies(pat__page_op *self) {
-    for (page_row *best = self->rows; best < self->rows + self->row_count; best++) {
-        bool found = false;
-        for (size_t board = 0; board < self->boards.count; board++) {
-            const board_reply *const from = &self->per_board[board];
-            page_row head;
-            if (from->taken == from->count)
-                continue;
-            if (!read_next_row(from, board, &head))
-                return false;
-            if (!found || is_better(self->boards.views->board, &head, best))
-                *best = head;
-            found = true;
-        }
-        self->per_board[best->entry.board].taken++;
+    const pat__board_view *const views = self->boards.views;
+    for (size_t i = 0; i < self->row_count; i++) {
+        board_reply *best = NULL;
+        for (board_reply *from = self->per_board; from < self->per_board + self->boards.count;
+             from++)
+            if (from->taken < from->count &&
+                (!best || is_better(views->board, &from->next, &best->next)))
+                best = from;
+        if (!best)
+            return false;
+        self->rows[i] = best->next;
+        best->taken++;
+        if (!read_next_row(views[best->next.entry.board].board, best))
+            return false;
     }
     return true;
 }
 
-/* Ranks the rows among themselves. */
-static void number_rows(pat__page_op *self) {
-    const pat_ranking ranking = self->boards.views->board->ranking;
+static void rank_among_themselves(pat__page_op *self) {
+    const bool merged = self->query.type == PAT__PAGE_MERGED;
     int64_t rank = 0;
     for (size_t i = 0; i < self->row_count; i++) {
         pat_entry *const entry = &self->rows[i].entry;
-        const pat_entry *const above = &self->rows[i - (i > 0)].entry;
+        const pat_entry *const above = i > 0 ? &self->rows[i - 1].entry : NULL;
         const bool tied =
-            i > 0 && ranking != PAT_RANK_ORDINAL &&
-            (self->query.merged ? entry->score == above->score : entry->rank == above->rank);
-        if (!tied)
-            rank = ranking == PAT_RANK_DENSE ? rank + 1 : (int64_t)i + 1;
-        *(self->query.merged ? &entry->rank : &entry->rank_among) = rank;
+            above && (merged ? entry->score == above->score : entry->rank == above->rank);
+        rank = next_rank(self->boards.views->board->ranking, (int64_t)i, rank, tied);
+        *(merged ? &entry->rank : &entry->rank_among) = rank;
     }
 }
 
-static bool read_reply(board_reply *into, pat_page *page) {
-    int64_t total;
-    if (!pat__reply_unpack(into->reply, "nna", &total, &page->matching, &into->rows) &&
-        !pat__reply_unpack(into->reply, "nnaa", &total, &page->matching, &into->rows, &into->data))
+static bool script_reads_data(const pat__page_op *self, const pat_leaderboard *board) {
+    return board->data_key.ptr && !self->separate_data;
+}
+
+static bool read_reply(pat__page_op *self, size_t index) {
+    const pat_leaderboard *const board = self->boards.views[index].board;
+    board_reply *const from = &self->per_board[index];
+    pat_page *const page = self->op.out;
+    if (!pat__reply_is_array(from->reply) || from->reply->elements < TRAILER_LENGTH)
         return false;
-    page->total += total;
-    into->count = into->rows->elements / ROW_SIZE;
-    return into->rows->elements % ROW_SIZE == 0;
+    redisReply *const *const cells = from->reply->element;
+    const size_t length = from->reply->elements - TRAILER_LENGTH;
+    int64_t trailer[TRAILER_LENGTH];
+    for (size_t i = 0; i < TRAILER_LENGTH; i++)
+        if (!pat__reply_int(cells[length + i], &trailer[i]) || trailer[i] < 0 ||
+            trailer[i] > PAT__MAX_EXACT)
+            return false;
+    page->total += trailer[SIZE];
+    page->matching = trailer[MATCHING];
+    from->position = trailer[POSITION];
+    from->rank = trailer[RANK];
+
+    const bool has_ranks = self->query.type == PAT__PAGE_FRIENDS;
+    const bool has_data = script_reads_data(self, board);
+    const size_t cells_per_row = (size_t)2 + has_ranks + has_data;
+    from->count = length / cells_per_row;
+    from->ranks = has_ranks ? cells + 2 * from->count : NULL;
+    from->data = has_data ? cells + length - from->count : NULL;
+    return length % cells_per_row == 0 && read_next_row(board, from);
 }
 
 static pat__step_fn send_query;
 
-/* A client that had not yet connected did not know that this is a cluster. */
+/* Returns whether there was an error. Only a call that names the data's key can get one here. */
 static bool handle_errors(pat__page_op *self, const pat__replies *replies) {
     for (size_t i = 0; i < replies->count; i++) {
         pat_error error;
         if (!pat__reply_is_error(replies->at[i]))
             continue;
         if (!self->separate_data && pat__reply_has_code(replies->at[i], "CROSSSLOT")) {
+            /* The client had not yet connected, so it did not know that this is a cluster. */
             self->separate_data = true;
             send_query(&self->op, NULL);
         } else {
-            pat__describe_server_error(replies->at[i], &error);
+            pat__describe_script_error(
+                replies->at[i],
+                &PAT__BOARD_VARIANT(*self->query.script, self->boards.views[i].board), &error);
             pat__op_fail_as(&self->op, &error);
         }
         return true;
@@ -186,32 +239,31 @@ static bool handle_errors(pat__page_op *self, const pat__replies *replies) {
     return false;
 }
 
-static void read_replies(pat__op *op, const pat__replies *replies) {
+static void on_rows(pat__op *op, const pat__replies *replies) {
     pat__page_op *const self = (pat__page_op *)op;
-    size_t rows = 0;
     if (handle_errors(self, replies))
         return;
-    board_reply *const per_board = pat__op_alloc(op, replies->count * sizeof *per_board);
-    if (!per_board)
+    self->per_board = pat__op_alloc(op, replies->count * sizeof *self->per_board);
+    if (!self->per_board)
         return;
     for (size_t i = 0; i < replies->count; i++) {
-        per_board[i] = (board_reply){.reply = replies->at[i]};
+        self->per_board[i] = (board_reply){.reply = replies->at[i], .next.entry.board = i};
         replies->at[i] = NULL;
     }
-    self->per_board = per_board;
+    size_t available = 0;
     for (size_t i = 0; i < replies->count; i++) {
-        if (!read_reply(&per_board[i], op->out)) {
+        if (!read_reply(self, i)) {
             pat__op_unexpected(op);
             return;
         }
-        rows += per_board[i].count;
+        available += self->per_board[i].count;
     }
-    self->row_count = pat__min_size(rows, self->query.max_rows);
+    self->row_count = pat__min_size(available, self->query.max_rows);
     self->rows = pat__op_alloc(op, self->row_count * sizeof *self->rows);
     if (!self->rows || !(merge_replies(self) || pat__op_unexpected(op)))
         return;
-    if (self->query.merged || self->query.ranks_among)
-        number_rows(self);
+    if (self->query.type != PAT__PAGE_RANGE)
+        rank_among_themselves(self);
     send_data_reads(self);
     if (pat__op_ok(op) && op->command_count == 0)
         copy_out(self);
@@ -221,12 +273,12 @@ static void send_query(pat__op *op, const pat__replies *none) {
     pat__page_op *const self = (pat__page_op *)op;
     (void)none;
     self->separate_data |= op->topology == PAT__CLUSTER;
-    op->step = read_replies;
+    op->step = on_rows;
     for (size_t i = 0; i < self->boards.count; i++) {
         const pat__board_view *const view = &self->boards.views[i];
-        pat__call(op, self->query.script);
+        pat__call(op, &PAT__BOARD_VARIANT(*self->query.script, view->board));
         pat__board_keys(op, view, PAT__LIT(""));
-        if (view->board->data_key.ptr && !self->separate_data) {
+        if (script_reads_data(self, view->board)) {
             PAT__KEY(op, view->board->data_key);
             pat__tolerate_error(op);
         }
@@ -236,7 +288,20 @@ static void send_query(pat__op *op, const pat__replies *none) {
     }
 }
 
+static bool any_has_data(const pat__board_views *boards) {
+    for (size_t i = 0; i < boards->count; i++)
+        if (boards->views[i].board->data_key.ptr)
+            return true;
+    return false;
+}
+
 void pat__page_send(pat__page_op *self, pat__page_query query) {
+    self->query = query;
+    if (!any_has_data(&self->boards)) {
+        send_query(&self->op, NULL);
+        return;
+    }
+    /* The call depends on the topology, which only a step knows. */
     const size_t count = query.arg_count;
     pat_str *const args =
         pat__op_alloc(&self->op, count * (sizeof *args + 1) + pat__total_length(query.args, count));
@@ -245,7 +310,6 @@ void pat__page_send(pat__page_op *self, pat__page_query query) {
     char *text = (char *)(args + count);
     for (size_t i = 0; i < count; i++)
         args[i] = pat__copy_and_advance(&text, query.args[i]);
-    self->query = query;
     self->query.args = args;
-    self->op.step = send_query; /* Only a step knows the topology. */
+    self->op.step = send_query;
 }

@@ -1,26 +1,32 @@
-/* Reading pages: the rows of one board, or the best of several. */
+/* Reading pages: the rows of one board, or the best rows of several. */
 #ifndef PAT__BOARD_PAGE_H
 #define PAT__BOARD_PAGE_H
 
 #include "patterns/leaderboard/board.h"
 
-/* A call of one of the scripts that include page.lua, but for the board. */
+typedef enum {
+    PAT__PAGE_RANGE,   /* Consecutive rows of one board. */
+    PAT__PAGE_FRIENDS, /* Any rows of one board, which are also ranked among themselves. */
+    PAT__PAGE_MERGED   /* The best rows of several boards. */
+} pat__page_type;
+
+/* What to ask of each board: a script that replies as includes/page.lua says. */
 typedef struct {
-    const pat__script *script;
-    const pat_str *args;
+    pat__page_type type;
+    const pat__board_script *script;
+    const pat_str *args; /* Those that follow the board's. */
     size_t arg_count;
     size_t max_rows;
-    bool merged, ranks_among;
 } pat__page_query;
 
 typedef struct {
     pat__op op;
     pat__board_views boards;
     pat__page_query query;
-    struct pat__board_reply *per_board; /* What each board answered. */
-    struct pat__page_row *rows;         /* The rows of the page. */
+    struct pat__board_reply *per_board;
+    struct pat__page_row *rows;
     size_t row_count;
-    bool separate_data; /* The members' data takes a step of its own. */
+    bool separate_data; /* The members' data is read in a second step. */
 } pat__page_op;
 
 /* The kind of an operation that yields a pat_page. */
@@ -33,7 +39,7 @@ typedef struct {
 void pat__page_clear(void *page);
 void pat__page_end(pat__op *op);
 
-/* Asks every board of self. The query is copied. */
+/* Sends the query to every board of self. Its arguments need not outlive this call. */
 void pat__page_send(pat__page_op *self, pat__page_query query);
 
 #endif

@@ -48,7 +48,7 @@ void pat__step_standing(pat__op *op, const pat__replies *replies) {
 }
 
 static void send_rank(pat__op *op, const pat__board_view *view, pat_str member) {
-    pat__board_call(op, &rank_lua, view);
+    pat__board_call(op, &PAT__BOARD_VARIANT(rank_lua, view->board), view);
     pat__item(op);
     PAT__ARG(op, member);
 }
@@ -143,7 +143,7 @@ static void find_best_board(pat__op *op, const pat__replies *replies) {
     for (size_t i = 0; i < self->boards.count; i++) {
         if (i == best_board)
             continue;
-        pat__board_call(op, &count_ahead_lua, &views[i]);
+        pat__board_call(op, &PAT__BOARD_VARIANT(count_ahead_lua, views[i].board), &views[i]);
         pat__arg_double(op, standing->score);
         PAT__ARG(op, best.stamp, self->member);
     }

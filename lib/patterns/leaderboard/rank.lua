@@ -1,17 +1,23 @@
 #!lua flags=no-writes
 --#batch
--- KEYS: see board.lua
--- ARGV: see board.lua; then a member for each item
--- Reply: a standing for each item (see standing.lua)
---#include patterns/leaderboard/standing.lua
-local elements = { unpack(ARGV, 4) }
-if stamps then
-    for i, stamp in ipairs(call('HMGET', stamps, unpack(elements))) do
-        elements[i] = stamp and stamp .. elements[i] or ''
-    end
-end
-local total, results = call('ZCARD', board), call('ZMSCORE', board, unpack(elements))
+-- Tells where members stand.
+--
+-- KEYS, ARGV   begin as in includes/board.lua
+-- ARGV[A + i]  item i's member
+-- Reply        for each item, a standing: see includes/standing.lua
+--#include patterns/leaderboard/includes/board.lua
+--#include patterns/leaderboard/includes/size.lua
+--#include patterns/leaderboard/includes/standing.lua
+--#if stamped
+local elements = call('HMGET', stamps, unpack(ARGV, BOARD_ARGS + 1))
 for i = 1, #elements do
-    results[i] = standing(total, elements[i], results[i])
+    elements[i] = elements[i] and elements[i] .. ARGV[BOARD_ARGS + i] or ''
+end
+--#else
+local elements = { unpack(ARGV, BOARD_ARGS + 1) }
+--#end
+local results = call('ZMSCORE', board, unpack(elements))
+for i = 1, #elements do
+    results[i] = standing(elements[i], results[i])
 end
 return results

@@ -9,8 +9,9 @@
 
 #include <math.h>
 
-/* Far past any board's end, and still exact in Lua with a page added. */
-#define FURTHEST (INT64_C(1) << 52)
+/* Larger offsets are cut to this: it is past any board's end, and leaves Lua room to add a count
+ * exactly. */
+#define MAX_OFFSET (INT64_C(1) << 52)
 
 static bool check_page(pat__op *op, int64_t offset, size_t count) {
     return pat__check_range(op, "offset", offset, 0, INT64_MAX) &&
@@ -24,13 +25,13 @@ static bool open_one(pat__page_op *self, const pat_leaderboard *board, int64_t o
            pat__boards_add(&self->op, &self->boards, board);
 }
 
-static void send_top(pat__page_op *self, int64_t offset, size_t count, bool merged) {
+static void send_top(pat__page_op *self, int64_t offset, size_t count, pat__page_type type) {
     pat__digits digits[2];
-    pat__page_send(
-        self, (pat__page_query){&top_lua,
-                                PAT__PARTS(pat__format_int(&digits[0], pat__min(offset, FURTHEST)),
-                                           pat__format_int(&digits[1], (int64_t)count)),
-                                count, merged, false});
+    pat__page_send(self, (pat__page_query){
+                             type, &top_lua,
+                             PAT__PARTS(pat__format_int(&digits[0], pat__min(offset, MAX_OFFSET)),
+                                        pat__format_int(&digits[1], (int64_t)count)),
+                             count});
 }
 
 pat_op pat_leaderboard_top(const pat_leaderboard *board, int64_t offset, size_t count,
@@ -38,7 +39,7 @@ pat_op pat_leaderboard_top(const pat_leaderboard *board, int64_t offset, size_t 
     static const pat__op_kind kind = PAT__PAGE_KIND("leaderboard_top", "board");
     pat__page_op *const self = pat__op_new(&kind, board, out);
     if (open_one(self, board, offset, count))
-        send_top(self, offset, count, false);
+        send_top(self, offset, count, PAT__PAGE_RANGE);
     return pat__op_ready(self);
 }
 
@@ -48,7 +49,7 @@ pat_op pat_leaderboard_merged_top(const pat_leaderboard *const *boards, size_t b
     pat__page_op *const self = pat__op_new(&kind, NULL, out);
     if (pat__op_ok(self) && check_page(&self->op, 0, count) &&
         pat__boards_open_alike(&self->op, &self->boards, boards, board_count))
-        send_top(self, 0, count, true);
+        send_top(self, 0, count, PAT__PAGE_MERGED);
     return pat__op_ready(self);
 }
 
@@ -59,9 +60,9 @@ pat_op pat_leaderboard_around(const pat_leaderboard *board, pat_str member, size
     pat__digits digits;
     if (open_one(self, board, 0, count) && pat__check_subject(&self->op, "member", member))
         pat__page_send(
-            self, (pat__page_query){&around_lua,
-                                    PAT__PARTS(pat__format_int(&digits, (int64_t)count), member),
-                                    count, false, false});
+            self,
+            (pat__page_query){PAT__PAGE_RANGE, &around_lua,
+                              PAT__PARTS(pat__format_int(&digits, (int64_t)count), member), count});
     return pat__op_ready(self);
 }
 
@@ -73,13 +74,14 @@ pat_op pat_leaderboard_between(const pat_leaderboard *board, double min, double 
     if (open_one(self, board, offset, count) &&
         (islessequal(min, max) ||
          pat__op_fail(&self->op, PAT_EINVAL, "min is above max, or one is not a number")))
-        pat__page_send(self, (pat__page_query){
-                                 &between_lua,
-                                 PAT__PARTS(pat__format_double(&digits[0], min),
-                                            pat__format_double(&digits[1], max),
-                                            pat__format_int(&digits[2], pat__min(offset, FURTHEST)),
-                                            pat__format_int(&digits[3], (int64_t)count)),
-                                 count, false, false});
+        pat__page_send(
+            self,
+            (pat__page_query){PAT__PAGE_RANGE, &between_lua,
+                              PAT__PARTS(pat__format_double(&digits[0], min),
+                                         pat__format_double(&digits[1], max),
+                                         pat__format_int(&digits[2], pat__min(offset, MAX_OFFSET)),
+                                         pat__format_int(&digits[3], (int64_t)count)),
+                              count});
     return pat__op_ready(self);
 }
 
@@ -89,6 +91,7 @@ pat_op pat_leaderboard_friends(const pat_leaderboard *board, const pat_str *memb
     pat__page_op *const self = pat__op_new(&kind, board, out);
     if (open_one(self, board, 0, count) &&
         pat__check_strings(&self->op, "members", members, count, PAT_MAX_SUBJECT))
-        pat__page_send(self, (pat__page_query){&friends_lua, members, count, count, false, true});
+        pat__page_send(self,
+                       (pat__page_query){PAT__PAGE_FRIENDS, &friends_lua, members, count, count});
     return pat__op_ready(self);
 }

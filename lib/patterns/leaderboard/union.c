@@ -1,5 +1,5 @@
 /* A weighted union. Scores pass through the client, so the boards may be in any slots. They are
- * added in a draft beside the board, which expires if the operation is abandoned. */
+ * summed in a staging board in the target's slot, which expires if the operation is abandoned. */
 #include "patterns/leaderboard/board.h"
 
 #include "core/token.h"
@@ -19,17 +19,17 @@ typedef struct {
     pat__board_views sources;
     double *weights;
     int64_t ttl_ms;
-    pat_str staging;
-    size_t source; /* The one being scanned. */
-    pat_str first_member;
+    pat_str staging;      /* The part of the staging keys that is unique to this union. */
+    size_t source;        /* The one being scanned. */
+    pat_str first_member; /* Of its scan: see union_scan.lua. */
     int rescans;
     bool at_start;
-    int64_t size, steps; /* Of the draft, as last heard. */
+    int64_t size, steps; /* What the staging board should have by now. */
 } union_op;
 
-static void call_on_staging(union_op *self, const pat__script *script) {
+static void call_on_staging(union_op *self, const pat__board_script *script) {
     pat__op *const op = &self->op;
-    pat__call(op, script);
+    pat__call(op, &PAT__BOARD_VARIANT(*script, self->into.board));
     pat__board_keys(op, &self->into, self->staging);
     pat__board_side_key(op, &self->into, self->staging, PAT__LIT(":step"));
     pat__board_side_key(op, &self->into, self->staging, PAT__LIT(":seen"));
@@ -75,7 +75,8 @@ static void on_committed(pat__op *op, const pat__replies *replies) {
 }
 
 static void send_scan(union_op *self, pat_str cursor) {
-    pat__board_call(&self->op, &union_scan_lua, &self->sources.views[self->source]);
+    const pat__board_view *const source = &self->sources.views[self->source];
+    pat__board_call(&self->op, &PAT__BOARD_VARIANT(union_scan_lua, source->board), source);
     PAT__ARG(&self->op, cursor);
     PAT__ARG(&self->op, self->first_member);
     self->at_start = pat__equal(cursor, PAT__LIT("0"));
@@ -121,8 +122,8 @@ static void on_scanned(pat__op *op, const pat__replies *replies) {
     }
     if (self->at_start && rows->elements > 0)
         self->first_member = pat__op_copy(op, PAT__PARTS(pat__string_at(rows, MEMBER)));
-    /* Scanning again does no harm, as the draft knows whom it has seen. A board whose members keep
-     * leaving would never look sound. */
+    /* A rescan is harmless, because members already seen are skipped. Rescans are limited because a
+     * board whose first members keep leaving also looks as if its order had changed. */
     const bool again = order_changed && self->rescans++ < MAX_RESCANS;
     const bool last = !again && pat__equal(cursor, PAT__LIT("0"));
     if (last)
@@ -141,13 +142,14 @@ static bool name_staging(union_op *self) {
         return false;
     self->staging =
         pat__op_copy(op, PAT__PARTS(PAT__LIT(":union-"), pat__base64(text, token, sizeof token)));
-    /* Only an adopted key can have a brace that is no hash tag. */
+    /* This can fail only for an adopted key. */
     const pat_str key = self->into.board->handle.prefix;
     const pat_str beside =
         pat__op_copy(op, PAT__PARTS(key, self->staging, PAT__LIT("{"), key, PAT__LIT("}")));
-    return pat__op_ok(op) &&
-           (pat__key_slot(beside) == pat__key_slot(key) ||
-            pat__op_fail(op, PAT_EINVAL, "a stray brace in the key keeps others out of its slot"));
+    return pat__op_ok(op) && (pat__key_slot(beside) == pat__key_slot(key) ||
+                              pat__op_fail(op, PAT_EINVAL,
+                                           "the key has a brace that is not part of a hash tag, so "
+                                           "no staging key can share its slot; use another key"));
 }
 
 static bool open_sources(union_op *self, const pat_weighted_board *sources, size_t count) {

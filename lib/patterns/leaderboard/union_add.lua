@@ -1,35 +1,63 @@
 #!lua
 --#repeatable
 --#temporary
--- Adds scores to the draft of a union. It may be sent again.
--- KEYS: see draft.lua
--- ARGV: see draft.lua; '1' if the source ends here; then for each member its name, weighted score,
---       and time or 0
--- Reply: the draft's size, or -1 if some of it was lost
---#include patterns/leaderboard/draft.lua
---#include patterns/leaderboard/put.lua
-if steps == ARGV[5] + 1 then
-    return call('ZCARD', board)
+-- Adds scores to a union's staging board, as one step.
+--
+-- KEYS, ARGV        begin as in includes/staging.lua
+-- ARGV[A + 4]       '1' if the source ends with this step
+-- ARGV[A + 3i + 2]  member i
+-- ARGV[A + 3i + 3]  its weighted score
+-- ARGV[A + 3i + 4]  the time of its stamp in the source, or 0
+-- Reply             the staging board's size, or -1 if part of it was lost
+--#include core/includes/permission.lua
+--#include patterns/leaderboard/includes/board.lua
+--#include patterns/leaderboard/includes/size.lua
+--#include patterns/leaderboard/includes/staging.lua
+if steps == expected_steps + 1 then
+    return size -- This step has run before.
 elseif not intact then
     return -1
 end
-local seen = KEYS[width + 2]
-local ok, fault = pcall(function()
-    for i = 8, #ARGV, 3 do
+require_command('INCR', step_key)
+require_command('PEXPIRE', board, '0')
+require_command('UNLINK', board)
+
+--#include patterns/leaderboard/includes/store.lua
+--#if stamped
+--#include patterns/leaderboard/includes/stamp.lua
+--#end
+local seen = KEYS[BOARD_KEYS + 2]
+
+local function add(member, score, time) -- luacheck: ignore 212/time
+--#inline patterns/leaderboard/includes/element.lua
+    local old = element and call('ZSCORE', board, element)
+    local new = next_score(old, 'add', score)
+    if new then
+--#if stamped
+        store(member, element, old, new, math.max(tonumber(time), old and stamp_time(element) or 0))
+--#else
+        store(member, element, old, new)
+--#end
+        size = old and size or size + 1
+    end
+end
+
+local ok, failure = pcall(function()
+    for i = BOARD_ARGS + 5, #ARGV, 3 do
         if call('SADD', seen, ARGV[i]) == 1 then
-            put(ARGV[i], 'a', ARGV[i + 1], tonumber(ARGV[i + 2]))
+            add(ARGV[i], ARGV[i + 1], ARGV[i + 2])
         end
     end
 end)
 if not ok then
     call('UNLINK', unpack(KEYS))
-    return type(fault) == 'table' and fault or { err = fault }
+    return type(failure) == 'table' and failure or { err = failure }
 end
 call('INCR', step_key)
 for _, key in ipairs(KEYS) do
-    call('PEXPIRE', key, ttl)
+    call('PEXPIRE', key, staging_ttl)
 end
-if ARGV[7] == '1' then
+if ARGV[BOARD_ARGS + 4] == '1' then
     call('UNLINK', seen)
 end
-return call('ZCARD', board)
+return size

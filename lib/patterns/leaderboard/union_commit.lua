@@ -1,36 +1,55 @@
 #!lua flags=allow-oom
--- Trims the draft of a union and, once it fits, puts it in the board's place.
--- KEYS: those of draft.lua, then the board's. The set is gone by now, which keeps this from running,
---       and failing half way, while the slot migrates.
--- ARGV: see draft.lua; the most members or 0, the board's expiry (see expiry.lua)
--- Reply: the draft's size, which is over the most if it has to be trimmed further; or -1 if
---        some of it was lost
+-- Trims a union's staging board and, once it fits, renames it over the target.
+--
+-- The set of members seen is declared although it is gone by now. That makes the server refuse this
+-- script while the slot migrates, when it could fail half way.
+--
+-- KEYS, ARGV       begin as in includes/staging.lua
+-- KEYS[K + 2 + i]  the target's key i, in the order of includes/board.lua
+-- ARGV[A + 4]      the most members, or 0
+-- ARGV[A + 5]      the target's expiry: see core/includes/expiry.lua
+-- Reply            the staging board's size, which exceeds the most members if another call must trim
+--                  it further; or -1 if part of it was lost
 --#include core/includes/expiry.lua
---#include patterns/leaderboard/draft.lua
---#include patterns/leaderboard/trim.lua
-local most = tonumber(ARGV[7])
+--#include core/includes/permission.lua
+--#include patterns/leaderboard/includes/board.lua
+--#include patterns/leaderboard/includes/require_expire.lua
+--#include patterns/leaderboard/includes/size.lua
+--#include patterns/leaderboard/includes/staging.lua
+--#include patterns/leaderboard/includes/trim.lua
+local TARGET = BOARD_KEYS + 2
+local max_members, expiry = tonumber(ARGV[BOARD_ARGS + 4]), ARGV[BOARD_ARGS + 5]
 if not intact then
     return -1
 end
-if type(redis.pcall('ZCARD', KEYS[width + 3])) ~= 'number' then
-    call('UNLINK', unpack(KEYS, 1, width + 1))
-    return { err = 'BADDATA it is not a board' }
+if type(redis.pcall('ZCARD', KEYS[TARGET + 1])) ~= 'number' then
+    call('UNLINK', unpack(KEYS, 1, BOARD_KEYS + 1))
+    return { err = 'BADDATA the target of the union is not a sorted set' }
 end
-local total = trim(most)
-if most > 0 and total > most then
-    for i = 1, width + 1 do
-        call('PEXPIRE', KEYS[i], ttl)
+if size > 0 then
+    require_command('RENAME', board, KEYS[TARGET + 1])
+    require_command('PERSIST', KEYS[TARGET + 1])
+    require_expire(KEYS[TARGET + 1], expiry)
+end
+
+if max_members > 0 and size > max_members then
+    require_trim()
+    trim(size - max_members)
+    if size > max_members then
+        for i = 1, BOARD_KEYS + 1 do
+            call('PEXPIRE', KEYS[i], staging_ttl)
+        end
+        return size
     end
-    return total
 end
-for i = 1, width do
-    local draft, key = KEYS[i], KEYS[width + 2 + i]
-    call('UNLINK', key) -- RENAME would free a large board on the server's main thread.
-    if total > 0 then
-        call('RENAME', draft, key)
-        call('PERSIST', key)
-        expire(key, ARGV[8])
+for i = 1, BOARD_KEYS do
+    local target = KEYS[TARGET + i]
+    call('UNLINK', target) -- RENAME would free a large board on the server's main thread.
+    if size > 0 then
+        call('RENAME', KEYS[i], target)
+        call('PERSIST', target)
+        expire(target, expiry)
     end
 end
 call('UNLINK', step_key)
-return total
+return size

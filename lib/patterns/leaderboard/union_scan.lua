@@ -1,38 +1,60 @@
 #!lua flags=no-writes
--- Reads some of a union's source.
--- KEYS: see board.lua
--- ARGV: see board.lua; cursor, the first member of this scan
--- Reply: the next cursor; for each member its name, score, and the time of its stamp or 0; 1 if the
---        scan has ended and must be made again
+-- Reads the next members of a union's source.
+--
+-- KEYS, ARGV   begin as in includes/board.lua
+-- ARGV[A + 1]  the cursor
+-- ARGV[A + 2]  the first member that this scan returned
+-- Reply        the next cursor; an array of each member, its score, and the time of its stamp or 0; and
+--              1 if the scan has ended but must be repeated, else 0
+--#include patterns/leaderboard/includes/board.lua
+--#if stamped or dense
+--#include patterns/leaderboard/includes/size.lua
+--#end
+--#if stamped
 --#include core/includes/number.lua
---#include patterns/leaderboard/shown.lua
---#include patterns/leaderboard/stamp.lua
--- A stamped element is replaced when its score changes, so a scan of the board could miss it.
+--#include patterns/leaderboard/includes/stamp.lua
+--#end
+--#if decays
+--#include patterns/leaderboard/includes/decayed_text.lua
+--#end
+
 local function scan_from(cursor)
-    return call(stamps and 'HSCAN' or 'ZSCAN', stamps or board, cursor, 'COUNT', 50)
+--#if stamped
+    -- An element is replaced when its score changes, so a scan of the board itself could miss a member.
+    return call('HSCAN', stamps, cursor, 'COUNT', '50')
+--#else
+    return call('ZSCAN', board, cursor, 'COUNT', '50')
+--#end
 end
 
--- Each server process scans in its own order, so after a failover or a migration a cursor skips
--- members. Then the scan no longer begins as it did.
-local function begins_as_before()
-    local head = scan_from(0)[2]
+-- Each server process scans in its own order, so after a failover or a migration a cursor skips members.
+-- It shows in that a new scan begins with other members.
+local function order_changed()
+    local head = scan_from('0')[2]
     for i = 1, math.min(#head, 40), 2 do
-        if head[i] == ARGV[5] then
-            return true
+        if head[i] == ARGV[BOARD_ARGS + 2] then
+            return false
         end
     end
-    return false
+    return true
 end
 
-local scan = scan_from(ARGV[4])
+local cursor = ARGV[BOARD_ARGS + 1]
+local scan = scan_from(cursor)
 local found, rows = scan[2], {}
 for i = 1, #found, 2 do
-    local member, value = found[i], found[i + 1]
-    local score = not stamps and value or call('ZSCORE', board, value .. member)
+    local member = found[i]
+--#if stamped
+    local score, time = call('ZSCORE', board, found[i + 1] .. member), int(stamp_time(found[i + 1]))
+--#else
+    local score, time = found[i + 1], '0'
+--#end
     if score then
-        local at = #rows
-        rows[at + 1], rows[at + 2] = member, shown(score)
-        rows[at + 3] = stamps and int(flip(tonumber(value))) or '0'
+--#if decays
+        score = decayed_text(score)
+--#end
+        local length = #rows
+        rows[length + 1], rows[length + 2], rows[length + 3] = member, score, time
     end
 end
-return { scan[1], rows, scan[1] == '0' and ARGV[4] ~= '0' and not begins_as_before() and 1 or 0 }
+return { scan[1], rows, scan[1] == '0' and cursor ~= '0' and order_changed() and 1 or 0 }

@@ -4,6 +4,8 @@
 #include "patterns/leaderboard/remove.lua.h"
 #include "patterns/leaderboard/submit.lua.h"
 
+static const char *const mode_names[] = {"set", "add", "best"};
+
 pat_op pat_leaderboard_submit(const pat_leaderboard *board, pat_str member, double score,
                               pat_score_mode mode, pat_standing *out) {
     static const pat__op_kind kind = {.name = "leaderboard_submit",
@@ -15,11 +17,11 @@ pat_op pat_leaderboard_submit(const pat_leaderboard *board, pat_str member, doub
     if (pat__op_ok(op) && pat__check_subject(op, "member", member) &&
         pat__check_range(op, "mode", mode, PAT_SCORE_SET, PAT_SCORE_BEST) &&
         pat__check_score(op, "score", score) && pat__board_open(op, board, &view)) {
-        pat__board_call(op, &submit_lua, &view);
+        pat__board_call(op, &PAT__BOARD_VARIANT(submit_lua, board)[out != NULL], &view);
         pat__arg_int(op, board->max_members);
         pat__arg_expiry(op, &board->calendar, &view.moment, view.expires_ms);
         pat__item(op);
-        PAT__ARG(op, (pat_str){&(out ? "sab" : "SAB")[mode], 1});
+        pat__arg_text(op, mode_names[mode]);
         pat__arg_double(op, score);
         PAT__ARG(op, member);
     }
@@ -35,7 +37,12 @@ pat_op pat_leaderboard_remove(const pat_leaderboard *board, pat_str member, bool
     pat__board_view view;
     if (pat__op_ok(op) && pat__check_subject(op, "member", member) &&
         pat__board_open(op, board, &view)) {
-        pat__board_call(op, &remove_lua, &view);
+        if (pat__board_has_index(board)) {
+            pat__board_call(op, &PAT__BOARD_VARIANT(remove_lua, board), &view);
+        } else {
+            pat__send(op, PAT_WRITES, "ZREM");
+            pat__board_keys(op, &view, PAT__LIT(""));
+        }
         PAT__ARG(op, member);
     }
     return pat__op_ready(op);
