@@ -19,7 +19,7 @@ static int64_t cluster_info(const server *node, const char *field) {
 
 static server *running_node(const cluster *c) {
     for (size_t i = 0; i < c->count; i++)
-        if (c->nodes[i]->pid != 0)
+        if (server_is_answering(c->nodes[i]))
             return c->nodes[i];
     fatal("no node of the cluster is running");
 }
@@ -41,8 +41,9 @@ static bool is_settled(const cluster *c) {
     const uint64_t view = view_of(running_node(c));
     for (size_t i = 0; i < c->count; i++) {
         const server *node = c->nodes[i];
-        if (node->pid != 0 && (!strstr(server_text(node, "CLUSTER INFO"), "cluster_state:ok") ||
-                               view_of(node) != view))
+        if (server_is_answering(node) &&
+            (!strstr(server_text(node, "CLUSTER INFO"), "cluster_state:ok") ||
+             view_of(node) != view))
             return false;
     }
     return true;
@@ -59,7 +60,8 @@ static bool can_take_over(const cluster *c, const server *replica, const server 
         return false;
     const char *role = text(" %s ", id_of(primary)); /* Only a replica's line has it inside. */
     for (size_t i = 0; i < c->count; i++)
-        if (c->nodes[i]->pid != 0 && !strstr(server_text(c->nodes[i], "CLUSTER NODES"), role))
+        if (server_is_answering(c->nodes[i]) &&
+            !strstr(server_text(c->nodes[i], "CLUSTER NODES"), role))
             return false;
     return true;
 }
@@ -129,14 +131,15 @@ server *cluster_owner(const cluster *c, int slot) {
 server *cluster_stranger(const cluster *c, int slot) {
     const server *owner = cluster_owner(c, slot);
     for (size_t i = 0; i < c->count; i++)
-        if (c->nodes[i] != owner && c->nodes[i]->pid != 0 && is_primary(c->nodes[i]))
+        if (c->nodes[i] != owner && server_is_answering(c->nodes[i]) && is_primary(c->nodes[i]))
             return c->nodes[i];
     fatal("the cluster has only one primary");
 }
 
 server *cluster_replica(const cluster *c, const server *primary) {
     for (size_t i = 0; i < c->count; i++)
-        if (c->nodes[i]->pid != 0 && server_info(c->nodes[i], "master_port") == primary->port)
+        if (server_is_answering(c->nodes[i]) &&
+            server_info(c->nodes[i], "master_port") == primary->port)
             return c->nodes[i];
     return NULL;
 }
@@ -189,14 +192,34 @@ server *cluster_fail_over(const cluster *c, const server *former) {
     server *heir = cluster_replica(c, former);
     if (!heir)
         fatal("%s has no replica", former->address);
-    if (former->pid != 0)
+    if (server_is_answering(former))
         WAIT_UNTIL(can_take_over(c, heir, former));
-    if (former->pid != 0 && cluster_info(heir, "cluster_stats_messages_auth-req_sent") > 0)
+    if (server_is_answering(former) &&
+        cluster_info(heir, "cluster_stats_messages_auth-req_sent") > 0)
         hand_over_without_election(former, heir);
     else
-        server_do(heir, former->pid != 0 ? "CLUSTER FAILOVER" : "CLUSTER FAILOVER TAKEOVER");
+        server_do(heir,
+                  server_is_answering(former) ? "CLUSTER FAILOVER" : "CLUSTER FAILOVER TAKEOVER");
     WAIT_UNTIL(is_primary(heir) && is_settled(c));
-    if (former->pid != 0)
+    if (server_is_answering(former))
         WAIT_UNTIL(can_take_over(c, former, heir));
     return heir;
+}
+
+server *cluster_elect(const cluster *c, server *former) {
+    server *heir = cluster_replica(c, former);
+    if (!heir)
+        fatal("%s has no replica", former->address);
+    WAIT_UNTIL(can_take_over(c, heir, former));
+    server_do(heir, "CONFIG SET cluster-replica-no-failover no");
+    server_pause(former);
+    WAIT_UNTIL(is_primary(heir));
+    server_do(heir, "CONFIG SET cluster-replica-no-failover yes");
+    return heir;
+}
+
+void cluster_rejoin(const cluster *c, server *former, const server *heir) {
+    server_resume(former);
+    WAIT_UNTIL(!is_primary(former) && is_settled(c));
+    WAIT_UNTIL(can_take_over(c, former, heir));
 }

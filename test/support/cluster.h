@@ -1,7 +1,7 @@
 /* cluster - a Redis Cluster of private servers: three primaries, with or without a replica each.
  *
  * No replica is promoted unless it is told to, so a loaded machine cannot rearrange it. Each call
- * returns once all running nodes agree on its effect. Needs server.c and base.c, not Check. */
+ * returns once all answering nodes agree on its effect. Needs server.c and base.c, not Check. */
 #ifndef SUPPORT_CLUSTER_H
 #define SUPPORT_CLUSTER_H
 
@@ -55,5 +55,12 @@ void cluster_migrate(const cluster *c, int slot, server *to);
 /* Promotes the replica of former and returns it. If former runs, no write is lost, and it becomes
  * the replica. */
 server *cluster_fail_over(const cluster *c, const server *former);
+
+/* Freezes former, and lets the cluster notice and elect its replica, which takes about four
+ * seconds. Returns the new primary at the moment of its promotion, before all nodes know of it. */
+server *cluster_elect(const cluster *c, server *former);
+
+/* Thaws the former primary, and waits until it has become the replica of heir. */
+void cluster_rejoin(const cluster *c, server *former, const server *heir);
 
 #endif

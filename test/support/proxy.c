@@ -12,14 +12,14 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { MAX_LINKS = 256 };
+enum { MAX_LINKS = 2048 };
 
 struct proxy {
-    struct sockaddr_un target;
     int port, listener, wakeup;
     pthread_t thread;
 
     pthread_mutex_t lock; /* Guards all below. */
+    struct sockaddr_un target;
     proxy_rules rules;
     proxy_link *links[MAX_LINKS];
     size_t link_count;
@@ -35,7 +35,7 @@ static void accept_clients(proxy *p) {
         int upstream = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
         if (upstream < 0 || p->link_count == MAX_LINKS)
             fatal("the proxy has too many connections");
-        proxy_link *link = link_new(client, upstream);
+        proxy_link *link = link_new(client, upstream, &p->rules);
         if (connect(upstream, (const struct sockaddr *)&p->target, sizeof p->target) == 0)
             p->links[p->link_count++] = link;
         else
@@ -90,10 +90,15 @@ static void *serve(void *arg) {
     return NULL;
 }
 
+static struct sockaddr_un address_of(const server *target) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    (void)snprintf(address.sun_path, sizeof address.sun_path, "%s", target->socket_path);
+    return address;
+}
+
 proxy *proxy_start(const server *target) {
     proxy *p = allocate(sizeof *p);
-    p->target.sun_family = AF_UNIX;
-    (void)snprintf(p->target.sun_path, sizeof p->target.sun_path, "%s", target->socket_path);
+    p->target = address_of(target);
 
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
@@ -176,6 +181,18 @@ void proxy_trickle(proxy *p, bool on) {
 
 void proxy_blackhole(proxy *p, bool on) {
     CHANGE(p, p->rules.blackhole = on);
+}
+
+void proxy_silence(proxy *p) {
+    CHANGE(p, p->rules.silences++);
+}
+
+void proxy_retarget(proxy *p, const server *target) {
+    CHANGE(p, p->target = address_of(target));
+}
+
+void proxy_manage(proxy *p, tag_policy policy) {
+    CHANGE(p, (p->rules.managed = true, p->rules.tags = policy));
 }
 
 proxy_counts proxy_count(proxy *p) {

@@ -5,6 +5,7 @@
 #ifndef SUPPORT_PROXY_H
 #define SUPPORT_PROXY_H
 
+#include "managed.h"
 #include "server.h"
 
 #include <patterns/core.h>
@@ -58,6 +59,17 @@ void proxy_trickle(proxy *p, bool on);
  * closed when this ends. */
 void proxy_blackhole(proxy *p, bool on);
 
+/* The connections that are open now stay open and lose all that they carry, for good, as when a
+ * firewall has forgotten them. New ones work. */
+void proxy_silence(proxy *p);
+
+/* New connections go to target, as when an address moves. Those that are open stay where they are.
+ */
+void proxy_retarget(proxy *p, const server *target);
+
+/* From now on it has the limits of a managed service. */
+void proxy_manage(proxy *p, tag_policy policy);
+
 /* Totals since the start. */
 typedef struct {
     int64_t connections; /* Accepted. */
@@ -65,6 +77,7 @@ typedef struct {
     int64_t commands;    /* Whole commands from clients. */
     int64_t bytes;       /* From clients. */
     int64_t faults;      /* Commands that an injected fault struck. */
+    int64_t refusals;    /* Commands that broke a limit of proxy_manage(). */
 } proxy_counts;
 
 proxy_counts proxy_count(proxy *p);

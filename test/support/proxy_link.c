@@ -28,9 +28,11 @@ struct proxy_link {
     link_end client, server;
     int64_t commands, replies;
     strike *strikes;
-    int64_t due_ms; /* When client.out may leave. */
-    bool closing;   /* Ends once client.out has left. */
-    bool swallowed; /* Lost bytes to the black hole. */
+    int64_t due_ms;   /* When client.out may leave. */
+    bool closing;     /* Ends once client.out has left. */
+    bool swallowed;   /* Lost bytes to the black hole. */
+    int64_t silences; /* When it was opened. Any later one has silenced it. */
+    managed_session session;
 };
 
 static pat_str queued(const byte_queue *q) {
@@ -105,6 +107,12 @@ static void pass_command(proxy_link *link, proxy_rules *rules, pat_str command) 
         if (rules->fault.action == DROP_COMMAND || rules->fault.action == ANSWER_INSTEAD)
             command = pat_cstr("*2\r\n$4\r\nECHO\r\n$0\r\n\r\n");
     }
+    const pat_str refusal =
+        rules->managed ? managed_refusal(&link->session, rules->tags, command) : (pat_str){0};
+    if (refusal.len > 0) {
+        rules->counts.refusals++;
+        command = refusal;
+    }
     link->commands++;
     enqueue(&link->server.out, command);
 }
@@ -125,6 +133,8 @@ static pat_str apply_strike(proxy_link *link, proxy_rules *rules, pat_str reply)
 }
 
 static void pass_reply(proxy_link *link, proxy_rules *rules, pat_str reply) {
+    if (rules->managed)
+        reply = managed_reply(reply);
     if (link->strikes && link->strikes->command == link->replies)
         reply = apply_strike(link, rules, reply);
     if (link->replies < link->commands) /* A published message answers no command. */
@@ -161,7 +171,21 @@ static bool may_reply(const proxy_link *link, const proxy_rules *rules) {
     return !rules->holding && !rules->blackhole && now_ms() >= link->due_ms;
 }
 
+/* Discards what arrives. Returns false once the client is gone, which is never told if the server
+ * is. */
+static bool pump_silenced(proxy_link *link) {
+    char chunk[65536];
+    if (!link->closing && recv(link->server.fd, chunk, sizeof chunk, MSG_DONTWAIT) == 0)
+        link->closing = true;
+    link->client.out.start = link->client.out.end;
+    link->server.out.start = link->server.out.end;
+    const ssize_t got = recv(link->client.fd, chunk, sizeof chunk, MSG_DONTWAIT);
+    return got > 0 || (got < 0 && errno == EAGAIN);
+}
+
 bool link_pump(proxy_link *link, proxy_rules *rules) {
+    if (link->silences != rules->silences)
+        return pump_silenced(link);
     if (link->swallowed && !rules->blackhole)
         return false;
     ssize_t got = receive(link, rules, &link->client);
@@ -197,8 +221,9 @@ bool link_watch(const proxy_link *link, const proxy_rules *rules, struct pollfd 
     return has_replies && !rules->holding;
 }
 
-proxy_link *link_new(int client_fd, int server_fd) {
+proxy_link *link_new(int client_fd, int server_fd, const proxy_rules *rules) {
     proxy_link *link = allocate(sizeof *link);
+    link->silences = rules->silences;
     link->client.fd = client_fd;
     link->server.fd = server_fd;
     return link;

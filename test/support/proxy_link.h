@@ -12,13 +12,16 @@ typedef struct {
     bool holding, trickling, blackhole;
     int64_t delay_ms;
     int64_t releases; /* Calls of proxy_release() so far. */
+    int64_t silences; /* Calls of proxy_silence() so far. */
+    bool managed;
+    tag_policy tags;
     proxy_counts counts;
 } proxy_rules;
 
 typedef struct proxy_link proxy_link;
 
 /* Takes over both sockets. */
-proxy_link *link_new(int client_fd, int server_fd);
+proxy_link *link_new(int client_fd, int server_fd, const proxy_rules *rules);
 void link_free(proxy_link *link);
 
 /* Moves what can be moved without blocking. Returns false once the link should be freed. */

@@ -30,6 +30,17 @@ server *replica_start(const server *primary, const server_options *options) {
     return replica;
 }
 
+void server_demote(const server *former, const server *primary) {
+    server_do(former, "REPLICAOF %s %d", primary->host, primary->port);
+}
+
+void replication_swap(const server *primary, const server *replica) {
+    server_do(replica, "CONFIG SET repl-diskless-sync no");
+    server_do(primary, "FAILOVER TO %s %d", replica->host, replica->port);
+    WAIT_UNTIL(strstr(server_text(primary, "INFO replication"), "master_link_status:up"));
+    WAIT_UNTIL(confirms_writes(replica, 1));
+}
+
 static bool has_field(const redisReply *pairs, const char *name, const char *value) {
     for (size_t i = 0; i + 1 < pairs->elements; i += 2)
         if (strcmp(pairs->element[i]->str, name) == 0)

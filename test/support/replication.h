@@ -10,6 +10,12 @@
 /* Starts a replica, and waits until it confirms writes. options may be NULL. */
 server *replica_start(const server *primary, const server_options *options);
 
+/* Makes a primary the replica of another server, and keeps its clients' connections open. */
+void server_demote(const server *former, const server *primary);
+
+/* Makes primary and its replica change places, without losing a write. Connections stay open. */
+void replication_swap(const server *primary, const server *replica);
+
 /* Starts a sentinel, and waits until it could promote the primary's replica, if there is one. It
  * needs no other sentinel's vote. It takes a primary for dead only after minutes, so a loaded
  * machine causes no failover. options may be NULL. */

@@ -174,6 +174,7 @@ static void end_with(server *s, int number) {
     send_signal(s, number);
     await_change(s, 0);
     s->pid = 0;
+    s->paused = false;
 }
 
 void server_stop(server *s) {
@@ -193,10 +194,16 @@ void server_restart(server *s) {
 void server_pause(server *s) {
     send_signal(s, SIGSTOP);
     await_change(s, WUNTRACED);
+    s->paused = true;
 }
 
 void server_resume(server *s) {
     send_signal(s, SIGCONT);
+    s->paused = false;
+}
+
+bool server_is_answering(const server *s) {
+    return s->pid != 0 && !s->paused;
 }
 
 void server_free(server *s) {

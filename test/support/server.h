@@ -42,6 +42,7 @@ typedef struct {
     const char *dir;
     const char *password;
     pid_t pid; /* 0 while it is down. */
+    bool paused;
     bool sentinel;
     int port_holder;
     const char *const *wrapper;
@@ -59,6 +60,9 @@ void server_kill(server *s);    /* A crash. */
 void server_restart(server *s); /* Stops it if it runs; starts it on the same port and files. */
 void server_pause(server *s);   /* Frozen: connections are accepted, and nothing is answered. */
 void server_resume(server *s);
+
+/* Whether it is neither down nor paused. */
+bool server_is_answering(const server *s);
 
 /* Opens a blocking, authenticated connection over the unix socket. Free it with redisFree(). */
 redisContext *server_connect(const server *s);

@@ -1,6 +1,8 @@
 #include "topology.h"
 
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 
 static topology *topologies;
 
@@ -24,6 +26,8 @@ deployment *deployment_start(const char *name) {
 }
 
 void deployment_free(deployment *d) {
+    if (d && d->proxy_pid > 0 && kill(d->proxy_pid, SIGKILL) == 0)
+        waitpid(d->proxy_pid, NULL, 0);
     for (size_t i = 0; d && i < d->server_count; i++)
         server_free(d->servers[i]);
     free(d);
@@ -38,7 +42,7 @@ server *deployment_add(deployment *d, const server_options *options) {
 }
 
 static bool is_primary(const server *s) {
-    if (s->pid == 0 || s->sentinel)
+    if (!server_is_answering(s) || s->sentinel)
         return false;
     redisReply *role = server_command(s, "ROLE");
     bool primary = role->elements > 0 && strcmp(role->element[0]->str, "master") == 0;

@@ -1,7 +1,7 @@
 /* topology - the ways to arrange servers. Each lives in a topology_<name>.c, which registers it:
  *
  *     static void start(deployment *d) { ... }
- *     TOPOLOGY(.name = "single", .start = start)
+ *     TOPOLOGY(single, .start = start)
  *
  * Pattern suites use fixture.h instead. Suites about one topology start their own deployment, which
  * they may then break. */
@@ -19,6 +19,7 @@ typedef struct {
     pat_client_options options;   /* What a client needs to reach it: the URL, TLS files. */
     server *servers[MAX_SERVERS]; /* Every process: primaries, replicas and sentinels. */
     size_t server_count;
+    pid_t proxy_pid; /* A process in front of the servers, or 0. */
 } deployment;
 
 typedef struct topology {
@@ -30,10 +31,10 @@ typedef struct topology {
     struct topology *next;
 } topology;
 
-#define TOPOLOGY(...)                                                  \
-    __attribute__((constructor)) static void register_topology(void) { \
-        static topology entry = {__VA_ARGS__};                         \
-        topology_register(&entry);                                     \
+#define TOPOLOGY(word, ...)                                          \
+    __attribute__((constructor)) static void register_##word(void) { \
+        static topology entry = {.name = #word, __VA_ARGS__};        \
+        topology_register(&entry);                                   \
     }
 
 void topology_register(topology *entry);
@@ -47,7 +48,8 @@ void deployment_free(deployment *d);
 /* Starts one more server, which d owns. */
 server *deployment_add(deployment *d, const server_options *options);
 
-/* Asks the running servers which of them are primaries now, and returns how many. */
+/* Asks the servers that are not stopped or frozen which of them are primaries now, and returns how
+ * many. */
 size_t deployment_primaries(const deployment *d, server *out[MAX_SERVERS]);
 
 /* Returns the primary that holds key now. */

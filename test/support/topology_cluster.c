@@ -14,4 +14,4 @@ static server *owner(const deployment *d, pat_str key) {
     return cluster_owner(&c, cluster_slot(&c, key));
 }
 
-TOPOLOGY(.name = "cluster", .start = start, .owner = owner)
+TOPOLOGY(cluster, .start = start, .owner = owner)

@@ -16,4 +16,4 @@ static void start(deployment *d) {
     d->options.url = text("redis+sentinel://%s/" SERVICE, addresses);
 }
 
-TOPOLOGY(.name = "sentinel", .start = start)
+TOPOLOGY(sentinel, .start = start)

@@ -5,4 +5,4 @@ static void start(deployment *d) {
     d->options.url = deployment_add(d, NULL)->url;
 }
 
-TOPOLOGY(.name = "single", .start = start)
+TOPOLOGY(single, .start = start)

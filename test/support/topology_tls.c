@@ -10,4 +10,4 @@ static void start(deployment *d) {
     d->options.tls_ca_file = authority.file;
 }
 
-TOPOLOGY(.name = "tls", .start = start)
+TOPOLOGY(tls, .start = start)
