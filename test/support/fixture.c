@@ -29,6 +29,10 @@ const deployment *db_deployment(void) {
     return shared;
 }
 
+bool db_is_managed(void) {
+    return shared->proxy_pid != 0;
+}
+
 void fixture_start(void) {
     if (!shared)
         shared = deployment_start(chosen_topology ? chosen_topology : fixture_topology());

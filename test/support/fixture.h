@@ -43,6 +43,10 @@ pat_str db_only_key(const char *prefix);
 /* Milliseconds until key expires: -1 if it never does, -2 if it is absent. */
 int64_t db_ttl_ms(pat_str key);
 
+/* Whether db has the limits of managed.h. A test that needs what those forbid begins with
+ * SKIP_UNLESS(!db_is_managed()). */
+bool db_is_managed(void);
+
 /* The deployment itself, for a file that has chosen its topology with TOPOLOGY_FIXTURE. */
 const deployment *db_deployment(void);
 
