@@ -2,7 +2,8 @@
 # to write one. These variables narrow or vary a run:
 #
 #   SUITE="engine session"   only these topics
-#   TOPOLOGY=cluster         only the tests that run on any deployment, on this one
+#   TOPOLOGY=cluster         only the tests that run on any deployment, on this one: also sentinel,
+#                            tls, managed or managed_last_brace
 #   REDIS_SERVER=path        the server program
 #   SEED=n                   other random numbers
 
@@ -17,7 +18,7 @@ TEST_OBJECTS := $(foreach topic,support $(SUITES),$(call topic_objects,$(topic))
 
 $(TEST_OBJECTS): $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) -Itest -Ilib $(call pkg_cflags,check) $(PROGRAM_CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) -Itest -I$(BUILD)/test -Ilib $(call pkg_cflags,check) $(PROGRAM_CFLAGS) -MMD -MP -c $< -o $@
 
 $(foreach topic,$(SUITES),$(eval $(BUILD)/test/$(topic)/suite: $(call topic_objects,$(topic))))
 
@@ -27,6 +28,14 @@ $(SUITES:%=$(BUILD)/test/%/suite): $(BUILD)/test/%/suite: test/% $(call topic_ob
 	$(CC) $(CFLAGS) -o $@ $(filter %.o,$^) $(PROGRAM_LIBS) $(call pkg_libs,check)
 
 include test/robustness/robustness.mk
+
+FAULTY_SCRIPT := $(BUILD)/test/engine/scripts/faulty.lua.h
+GENERATED_HEADERS += $(FAULTY_SCRIPT)
+
+$(BUILD)/test/engine/script_errors.o: $(FAULTY_SCRIPT)
+$(FAULTY_SCRIPT): $(BUILD)/%.h: % $(wildcard lib/embed/* test/engine/scripts/includes/*)
+	@mkdir -p $(@D)
+	LUA_ROOT=test/engine sh lib/embed/embed.sh header $< > $@
 
 # A suite's output is printed in one piece, so that suites may run side by side.
 run_suite = output=$$($1 $< 2>&1); status=$$?; printf '%s\n' "== $*$${output:+: }$$output"; exit $$status
