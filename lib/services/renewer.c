@@ -94,12 +94,15 @@ static void renew(pat__timer *timer) {
         retry(renewer, &pat__no_memory);
 }
 
-void pat__renewer_start(pat__renewer *renewer, const pat__renewer_events *events,
-                        pat__engine *engine, int64_t lease_ms, int64_t valid_until_ms) {
-    renewer->events = events;
-    renewer->engine = engine;
+void pat__renewer_init(pat__renewer *renewer, int64_t lease_ms, int64_t valid_until_ms) {
     renewer->lease_ms = lease_ms;
     renewer->safe_until_ms = with_margin(renewer, valid_until_ms);
+}
+
+void pat__renewer_start(pat__renewer *renewer, const pat__renewer_events *events,
+                        pat__engine *engine) {
+    renewer->events = events;
+    renewer->engine = engine;
     schedule(renewer, renewer->safe_until_ms);
 }
 

@@ -26,9 +26,13 @@ struct pat__renewer {
     pat_error why;
 };
 
-/* renewer must be zeroed. valid_until_ms is on the monotonic clock. */
+/* renewer must be zeroed. valid_until_ms is on the monotonic clock. Afterwards,
+ * pat__renewer_holds() may be called. */
+void pat__renewer_init(pat__renewer *renewer, int64_t lease_ms, int64_t valid_until_ms);
+
+/* This and the functions below are for the engine's thread. */
 void pat__renewer_start(pat__renewer *renewer, const pat__renewer_events *events,
-                        pat__engine *engine, int64_t lease_ms, int64_t valid_until_ms);
+                        pat__engine *engine);
 
 /* Gives the lease up. lost is called later, from the loop. */
 void pat__renewer_lose(pat__renewer *renewer, pat_status status, const char *why);

@@ -184,8 +184,8 @@ void pat__job_batch_start(batch *self) {
         active_job *const job = &self->active[i];
         *job = (active_job){.job = self->jobs.jobs[i], .batch = self};
         pat__list_init(&job->link);
-        pat__renewer_start(&job->renewer, &events, worker->service.engine, worker->queue->lease_ms,
-                           worker->valid_until_ms);
+        pat__renewer_init(&job->renewer, worker->queue->lease_ms, worker->valid_until_ms);
+        pat__renewer_start(&job->renewer, &events, worker->service.engine);
         if (worker->service.stopping)
             worker->stopping = true;
         if (worker->pool) {
