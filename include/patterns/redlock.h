@@ -1,8 +1,8 @@
 /* redlock - a lock that is held on a majority of independent servers.
  *
- * It outlasts the loss of a minority, where a lock on one primary may be granted twice after a
- * failover. It relies on clocks as any lease does, and has no fence. These functions block, ask all
- * servers in parallel, and may be called by any number of threads. */
+ * It survives the loss of a minority of them, whereas a lock on one primary may be granted twice
+ * after a failover. It relies on clocks as any lease does, and has no fence. These functions block,
+ * ask all servers in parallel, and may be called by any number of threads. */
 #ifndef PATTERNS_REDLOCK_H
 #define PATTERNS_REDLOCK_H
 
@@ -27,22 +27,23 @@ typedef struct {
 
 typedef struct pat_redlock pat_redlock;
 
-/* Makes a Redlock, which opens connections of its own when first used. Returns NULL with PAT_EINVAL
- * or PAT_ENOMEM. */
+/* Makes a Redlock. When first used it opens one connection to each server, which all threads and
+ * all Redlocks over the same clients share. Returns NULL with PAT_EINVAL or PAT_ENOMEM. */
 pat_redlock *pat_redlock_new(const pat_redlock_options *options, pat_error *err);
 
-/* Closes its connections and frees it. No thread may be using it. NULL is ignored. */
+/* Frees it, and closes the connections unless another Redlock shares them. No thread may be using
+ * it. NULL is ignored. */
 void pat_redlock_free(pat_redlock *redlock);
 
-/* Takes the lock, trying again at random intervals for up to wait_ms. "Held by another" is PAT_OK
- * with held false; "no quorum", when no majority answered, is PAT_EUNAVAILABLE. An attempt that
- * fails is released everywhere. Interrupting any of the clients ends the wait with PAT_ECANCELED.
- */
+/* Takes the lock, waiting up to wait_ms. Threads that wait for one lock over the same clients get
+ * it in order of arrival. "Held by another" is PAT_OK with held false; "no quorum", when no
+ * majority answered, is PAT_EUNAVAILABLE. An attempt that fails is released everywhere.
+ * Interrupting any of the clients ends the wait with PAT_ECANCELED. */
 PAT_MUST_USE pat_status pat_redlock_acquire(pat_redlock *redlock, pat_str resource, int64_t wait_ms,
                                             pat_lease *out, pat_error *err);
 
 /* Starts the lease again, and updates held and valid_ms. If too few servers answer to tell, it is
- * PAT_EUNAVAILABLE, and they say what is left of the earlier lease. */
+ * PAT_EUNAVAILABLE, and the two say what is left of the earlier lease. */
 PAT_MUST_USE pat_status pat_redlock_extend(pat_redlock *redlock, pat_str resource, pat_lease *lease,
                                            pat_error *err);
 

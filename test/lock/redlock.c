@@ -1,5 +1,7 @@
 #include "rig.h"
 
+#include <dirent.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -105,6 +107,138 @@ static void take_turns(size_t index, void *arg) {
 
 TEST(rivals_take_turns, .threaded = true) {
     threads_join(threads_start(4, take_turns, NULL));
+}
+
+enum { CROWD = 200 };
+
+static pat_redlock *handles[CROWD];
+static _Atomic size_t served;
+
+/* The threads that are blocked, other than the caller. A waiter is once it is in the queue. */
+static size_t sleeping_threads(void) {
+    DIR *const tasks = opendir("/proc/self/task");
+    size_t count = 0;
+    EXPECT(tasks);
+    for (const struct dirent *task; (task = readdir(tasks)) != NULL;) {
+        char path[300], line[256];
+        (void)snprintf(path, sizeof path, "/proc/self/task/%s/stat", task->d_name);
+        FILE *const file = task->d_name[0] == '.' ? NULL : fopen(path, "r");
+        if (!file)
+            continue;
+        count += fgets(line, sizeof line, file) && strstr(line, ") S ");
+        (void)fclose(file);
+    }
+    closedir(tasks);
+    return count;
+}
+
+static _Atomic size_t arrived;
+
+/* Starts waiter 0, 1 and so on, each when the one before is waiting. */
+static void start_in_order(thread_group **waiters, size_t count, thread_fn *body) {
+    for (size_t i = 0; i < count; i++) {
+        waiters[i] = threads_start(1, body, &handles[i]);
+        WAIT_UNTIL(arrived == i + 1 && sleeping_threads() > i);
+    }
+}
+
+static void wait_in_line(size_t index, void *arg) {
+    pat_redlock **const handle = arg;
+    pat_lease lease;
+    (void)index;
+    arrived++;
+    EXPECT_STATUS(pat_redlock_acquire(*handle, S("door"), MINUTE_MS, &lease, NULL), PAT_OK);
+    EXPECT(lease.held);
+    EXPECT_INT(served++, handle - handles);
+    EXPECT_STATUS(pat_redlock_release(*handle, S("door"), &lease, NULL, NULL), PAT_OK);
+}
+
+/* In row 1 each waiter has a Redlock of its own, over the same clients in another order. */
+TEST(a_crowd_shares_connections_and_is_served_in_order, .rows = 2) {
+    static thread_group *waiters[CROWD];
+    pat_client *const reversed[] = {clients[4], clients[3], clients[2], clients[1], clients[0]};
+    pat_redlock_options own = options();
+    own.servers = reversed;
+    struct rlimit files;
+    EXPECT(getrlimit(RLIMIT_NOFILE, &files) == 0);
+    files.rlim_cur = 1024;
+    EXPECT(setrlimit(RLIMIT_NOFILE, &files) == 0);
+    for (size_t i = 0; i < CROWD; i++)
+        handles[i] = row ? MUST_MAKE(pat_redlock_new, &own) : redlock;
+
+    const pat_lease lease = take(0, PAT_OK);
+    start_in_order(waiters, CROWD, wait_in_line);
+    for (size_t i = 0; i < SERVERS; i++) /* The other is the one that asks. */
+        WAIT_UNTIL(server_info(servers[i], "connected_clients") == 2);
+
+    server_do(servers[0], "CONFIG RESETSTAT");
+    const int64_t began_ms = now_ms();
+    EXPECT(give_back(&lease));
+    for (size_t i = 0; i < CROWD; i++)
+        threads_join(waiters[i]);
+    EXPECT_INT(served, CROWD);
+    /* An acquire and a release for each, and one waiter's polls, of two calls each. */
+    EXPECT_BETWEEN(server_calls(servers[0], "evalsha"), CROWD,
+                   2 * CROWD + 10 + (now_ms() - began_ms) / 10);
+    for (size_t i = 0; row && i < CROWD; i++)
+        pat_redlock_free(handles[i]);
+}
+
+static void wait_for_interrupt(size_t index, void *arg) {
+    (void)index, (void)arg;
+    arrived++;
+    take(HOUR_MS, PAT_ECANCELED);
+}
+
+TEST(waiters_behind_others_time_out_and_are_interrupted, .threaded = true) {
+    thread_group *waiters[8];
+    EXPECT(take(0, PAT_OK).held);
+    start_in_order(waiters, COUNT_OF(waiters), wait_for_interrupt);
+    EXPECT(!take(60, PAT_OK).held);
+    pat_lease other;
+    EXPECT(pat_redlock_acquire(redlock, S("gate"), HOUR_MS, &other, NULL) == PAT_OK && other.held);
+    for (size_t i = 0; i < 3; i++)
+        server_kill(servers[i]);
+    take(60, PAT_EUNAVAILABLE);
+    pat_client_interrupt(clients[1]);
+    for (size_t i = 0; i < COUNT_OF(waiters); i++)
+        threads_join(waiters[i]);
+}
+
+static _Atomic bool rival_served;
+
+static void keep_it_busy(size_t index, void *arg) {
+    (void)index, (void)arg;
+    while (!rival_served) {
+        const pat_lease lease = take(PATIENCE_MS, PAT_OK);
+        served++;
+        sleep_ms(20);
+        EXPECT(give_back(&lease));
+    }
+}
+
+TEST(a_busy_queue_lets_other_processes_in, .threaded = true) {
+    pat_client *others[SERVERS];
+    for (size_t i = 0; i < SERVERS; i++)
+        others[i] = MUST_MAKE(pat_client_new, &(pat_client_options){.url = servers[i]->url});
+    pat_redlock_options elsewhere = options();
+    elsewhere.servers = others;
+    pat_redlock *const rival = MUST_MAKE(pat_redlock_new, &elsewhere);
+    thread_group *const crowd = threads_start(4, keep_it_busy, NULL);
+    for (size_t round = 0; round < 3; round++) {
+        pat_lease lease;
+        const size_t before = served;
+        WAIT_UNTIL(served > before + 1);
+        EXPECT_STATUS(pat_redlock_acquire(rival, S("door"), PATIENCE_MS, &lease, NULL), PAT_OK);
+        EXPECT(lease.held);
+        EXPECT_BETWEEN(served - before, 2, 100); /* The queue yields after at most 25 turns. */
+        EXPECT_STATUS(pat_redlock_release(rival, S("door"), &lease, NULL, NULL), PAT_OK);
+    }
+    rival_served = true;
+    threads_join(crowd);
+    pat_redlock_free(rival);
+    for (size_t i = 0; i < SERVERS; i++)
+        pat_client_free(others[i]);
 }
 
 TEST(a_forked_child_is_a_rival) {

@@ -1,34 +1,33 @@
-/* Asking several independent servers one question at once, from a blocking call. */
+/* A set of independent servers, with one connection to each and the queues of waiting threads. All
+ * Redlocks over the same clients share one quorum, within one process. */
 #ifndef PAT__QUORUM_H
 #define PAT__QUORUM_H
 
-#include "patterns/redlock.h"
-
-/* A loop with an engine for each server. One thread uses it at a time. */
-typedef struct pat__quorum pat__quorum;
-
-pat__quorum *pat__quorum_new(pat_client *const *servers, size_t count, pat_error *err);
-bool pat__quorum_inherited(const pat__quorum *quorum); /* From before a fork: not to be touched. */
-void pat__quorum_free(pat__quorum *quorum);
+#include "services/client_state.h"
+#include "services/redlock/shared_loop.h"
+#include "services/redlock/wait_queue.h"
 
 typedef struct {
-    /* Builds one server's operation, which sets ballot->held to vote yes. */
-    pat_op (*ask)(const void *arg, pat_lease *ballot);
-    const void *arg;
-    int64_t timeout_ms;
-    size_t enough_answers; /* If not 0, it ends at so many, without waiting for a verdict. */
-} pat__question;
+    size_t count;
+    pat_client *servers[PAT_MAX_REDLOCK_SERVERS];
+    pat__shared_loop loop;
+    pat__wait_queues waiters;
 
-typedef struct {
-    size_t yes, no;
-    pat_error failure; /* The first, if there was one. */
-} pat__votes;
+    /* Private. The client with the lowest address lists the quorum in its state. */
+    pat__client_state *state;
+    pat__link link;
+    size_t references; /* Guarded by state->mutex. */
+} pat__quorum;
 
-/* Returns once a majority has said yes or cannot, and the rest have had a moment more. */
-void pat__quorum_ask(pat__quorum *quorum, const pat__question *question, pat__votes *votes);
+/* Returns a reference to the quorum of these clients, in whatever order they are given, or NULL. */
+pat__quorum *pat__quorum_get(pat_client *const *servers, size_t count, pat_error *err);
 
-static inline size_t pat__majority(size_t count) {
-    return count / 2 + 1;
+/* Dropping the last reference closes the connections. */
+void pat__quorum_release(pat__quorum *quorum);
+
+/* Whether it belongs to the parent of this process, and so must be neither used nor released. */
+static inline bool pat__quorum_inherited(const pat__quorum *quorum) {
+    return pat__client_state_inherited(quorum->state);
 }
 
 #endif

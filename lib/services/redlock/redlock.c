@@ -1,24 +1,24 @@
-#include "services/redlock/quorum.h"
+/* The Redlock algorithm: a lock is held if a majority of the servers grant it within the lease. */
+#include "patterns/redlock.h"
 
 #include "core/clock.h"
 #include "core/number.h"
-#include "engine/runners/client.h"
 #include "patterns/lock/lease.h"
-#include "patterns/wrappers.h"
+#include "services/redlock/vote.h"
 
 #include <stdlib.h>
-#include <uv.h>
 
-enum { IDLE_QUORUMS = 32, SHORTEST_TIMEOUT_MS = 100, LONGEST_TIMEOUT_MS = 1000, RETRY_MS = 50 };
+enum { SHORTEST_TIMEOUT_MS = 100, LONGEST_TIMEOUT_MS = 1000 };
 
 struct pat_redlock {
     pat_locks *locks;
     int64_t lease_ms, timeout_ms;
     size_t count;
     pat_client *servers[PAT_MAX_REDLOCK_SERVERS];
-    pat__quorum *_Atomic idle[IDLE_QUORUMS]; /* No mutex, which a forked child could find held. */
+    pat__quorum *_Atomic quorum; /* NULL until the first call. */
 };
 
+/* The state of one call of acquire, extend or release. */
 typedef struct {
     pat_redlock *redlock;
     pat_str resource;
@@ -26,11 +26,12 @@ typedef struct {
     pat__quorum *quorum;
     pat__votes votes;
     pat_error outcome;
+    int cancel_state;
 } attempt;
 
 static bool is_same_server(const pat_client *a, const pat_client *b) {
-    const pat__url *const one = &pat__client_config(a)->url, *const other =
-                                                                 &pat__client_config(b)->url;
+    const pat__url *const one = &pat__client_config(a)->url;
+    const pat__url *const other = &pat__client_config(b)->url;
     return pat__address_equal(one->seeds, other->seeds) && pat__equal(one->service, other->service);
 }
 
@@ -75,70 +76,70 @@ pat_redlock *pat_redlock_new(const pat_redlock_options *options, pat_error *err)
     return redlock;
 }
 
-static pat__quorum *take_idle_quorum(pat_redlock *redlock) {
-    for (size_t i = 0; i < IDLE_QUORUMS; i++) {
-        pat__quorum *const quorum = atomic_exchange(&redlock->idle[i], NULL);
-        if (quorum && !pat__quorum_inherited(quorum))
-            return quorum;
-    }
-    return NULL;
-}
-
 void pat_redlock_free(pat_redlock *redlock) {
     if (!redlock)
         return;
-    for (pat__quorum *quorum; (quorum = take_idle_quorum(redlock)) != NULL;)
-        pat__quorum_free(quorum);
+    pat__quorum *const quorum = redlock->quorum;
+    if (quorum && !pat__quorum_inherited(quorum))
+        pat__quorum_release(quorum);
     pat_locks_free(redlock->locks);
     free(redlock);
 }
 
+/* Uses no mutex, because a forked child could find it held. */
+static pat__quorum *quorum_of(pat_redlock *redlock, pat_error *err) {
+    pat__quorum *current = redlock->quorum;
+    if (current && !pat__quorum_inherited(current))
+        return current;
+    pat__quorum *const own = pat__quorum_get(redlock->servers, redlock->count, err);
+    if (!own || atomic_compare_exchange_strong(&redlock->quorum, &current, own))
+        return own;
+    pat__quorum_release(own);
+    return current;
+}
+
+/* end() must follow, even if this fails. */
 static bool begin(attempt *self, const pat_lease *lease) {
-    pat_error *const err = &self->outcome;
+    /* A thread that is cancelled while it runs the loop or is in a queue would block the others. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &self->cancel_state);
     if (!self->redlock || !lease)
-        return pat__error(err, PAT_EINVAL, "%s is NULL", lease ? "redlock" : "the lease");
+        return pat__error(&self->outcome, PAT_EINVAL, "%s is NULL",
+                          lease ? "redlock" : "the lease");
     self->lease = *lease;
-    self->quorum = take_idle_quorum(self->redlock);
-    if (!self->quorum)
-        self->quorum = pat__quorum_new(self->redlock->servers, self->redlock->count, err);
+    self->quorum = quorum_of(self->redlock, &self->outcome);
     return self->quorum != NULL;
 }
 
 static pat_status end(attempt *self, pat_error *err) {
-    for (size_t i = 0; self->quorum && i < IDLE_QUORUMS; i++) {
-        pat__quorum *vacant = NULL;
-        if (atomic_compare_exchange_strong(&self->redlock->idle[i], &vacant, self->quorum))
-            self->quorum = NULL;
-    }
-    if (self->quorum)
-        pat__quorum_free(self->quorum);
+    pthread_setcancelstate(self->cancel_state, &self->cancel_state);
     if (err)
         *err = self->outcome;
     return self->outcome.status;
 }
 
-static pat_op ask_acquire(const void *arg, pat_lease *ballot) {
+static pat_op acquire_op(const void *arg, pat_lease *result) {
     static const pat__op_kind kind = PAT__ACQUIRE_KIND("redlock_acquire", "redlock");
     const attempt *const self = arg;
     return pat__lease_acquire(&kind, pat__lease_handle_of(self->redlock->locks), self->resource,
-                              self->lease.owner, 0, ballot);
+                              self->lease.owner, 0, result);
 }
 
-static pat_op ask_extend(const void *arg, pat_lease *ballot) {
+static pat_op extend_op(const void *arg, pat_lease *result) {
     const attempt *const self = arg;
-    *ballot = self->lease;
-    return pat_lock_extend(self->redlock->locks, self->resource, ballot);
+    *result = self->lease;
+    return pat_lock_extend(self->redlock->locks, self->resource, result);
 }
 
-static pat_op ask_release(const void *arg, pat_lease *ballot) {
+static pat_op release_op(const void *arg, pat_lease *result) {
     const attempt *const self = arg;
-    return pat_lock_release(self->redlock->locks, self->resource, &self->lease, &ballot->held);
+    return pat_lock_release(self->redlock->locks, self->resource, &self->lease, &result->held);
 }
 
 /* Returns whether a majority said yes. */
-static bool ask_all(attempt *self, pat_op (*ask)(const void *, pat_lease *)) {
-    pat__quorum_ask(self->quorum, &(pat__question){ask, self, self->redlock->timeout_ms, 0},
-                    &self->votes);
+static bool ask_all(attempt *self, pat_op (*build)(const void *, pat_lease *),
+                    size_t enough_answers) {
+    const pat__vote_request request = {build, self, self->redlock->timeout_ms, enough_answers};
+    pat__vote(self->quorum, &request, &self->votes);
     return self->votes.yes >= pat__majority(self->redlock->count);
 }
 
@@ -146,7 +147,7 @@ static bool has_quorum(const attempt *self) {
     return self->votes.yes + self->votes.no >= pat__majority(self->redlock->count);
 }
 
-static void fail_for_quorum(attempt *self, pat_status status) {
+static void fail_without_quorum(attempt *self, pat_status status) {
     const pat__votes *const votes = &self->votes;
     if (votes->failure.status == PAT_EINVAL)
         self->outcome = votes->failure;
@@ -162,30 +163,72 @@ static void try_to_acquire(attempt *self) {
     if (!pat__new_owner(self->lease.owner, &self->outcome))
         return;
     pat__error_clear(&self->outcome);
-    if (ask_all(self, ask_acquire))
+    if (ask_all(self, acquire_op, 0))
         pat__lease_begin(&self->lease, self->redlock->lease_ms, asked_ms);
     if (self->lease.held)
         return;
     if (!has_quorum(self))
-        fail_for_quorum(self, PAT_EUNAVAILABLE);
-    const size_t answered = self->votes.yes + self->votes.no;
-    pat__quorum_ask(self->quorum,
-                    &(pat__question){ask_release, self, self->redlock->timeout_ms, answered},
-                    &self->votes);
+        fail_without_quorum(self, PAT_EUNAVAILABLE);
+    ask_all(self, release_op, self->votes.yes + self->votes.no);
 }
 
-static bool pause_before_retry(attempt *self, int64_t deadline_ms) {
-    const int64_t left_ms = deadline_ms - pat__monotonic_ms();
-    const pat_status status = self->outcome.status;
-    if (self->lease.held || left_ms <= 0 || (status != PAT_OK && status != PAT_EUNAVAILABLE))
-        return false;
+static pat_str name_of(const attempt *self) {
+    return pat__lease_handle_of(self->redlock->locks)->base.name;
+}
+
+/* An invalid resource has no queue. The operations report it. */
+static bool has_valid_resource(const attempt *self) {
+    return self->resource.len <= PAT_MAX_SUBJECT && (self->resource.ptr || self->resource.len == 0);
+}
+
+static bool check_not_interrupted(attempt *self) {
     for (size_t i = 0; i < self->redlock->count; i++)
         if (pat__client_interrupted(self->redlock->servers[i]))
             return pat__error(&self->outcome, PAT_ECANCELED, "the client was interrupted");
-    /* At random, or rivals that split the servers between them would do so again. */
-    uv_sleep((unsigned)pat__min(1 + (int64_t)(pat__hash(pat_cstr(self->lease.owner)) % RETRY_MS),
-                                left_ms));
     return true;
+}
+
+/* Returns false if a client was interrupted. The first waiter notices that when it polls, and each
+ * waiter that leaves wakes the next. */
+static bool await_turn(attempt *self, pat__waiter *waiter, int64_t retry_at_ms,
+                       int64_t deadline_ms) {
+    if (!check_not_interrupted(self))
+        return false;
+    pat__wait_queue_sleep(&self->quorum->waiters, waiter, retry_at_ms, deadline_ms);
+    return check_not_interrupted(self);
+}
+
+static bool should_retry(const attempt *self, int64_t deadline_ms) {
+    const pat_status status = self->outcome.status;
+    return !self->lease.held && pat__monotonic_ms() < deadline_ms &&
+           (status == PAT_OK || status == PAT_EUNAVAILABLE);
+}
+
+/* The delay is random, or processes that split the servers between them would do so again. */
+static int64_t next_retry_ms(const attempt *self) {
+    return pat__monotonic_ms() + 1 +
+           (int64_t)(pat__hash(pat_cstr(self->lease.owner)) % PAT__REDLOCK_POLL_MS);
+}
+
+/* A waiter whose time runs out makes a last attempt even if it is not first, so that its outcome is
+ * what the servers say. */
+static void wait_to_acquire(attempt *self, int64_t wait_ms) {
+    /* One more, because the clock counts whole milliseconds. */
+    const int64_t deadline_ms = pat__monotonic_ms() + wait_ms + 1;
+    pat__wait_queues *const queues = &self->quorum->waiters;
+    pat__waiter waiter;
+    bool first;
+    if (!pat__wait_queue_join(queues, &waiter, name_of(self), self->resource, &first)) {
+        pat__out_of_memory(&self->outcome);
+        return;
+    }
+    bool trying = first || await_turn(self, &waiter, deadline_ms, deadline_ms);
+    while (trying) {
+        try_to_acquire(self);
+        trying = should_retry(self, deadline_ms) &&
+                 await_turn(self, &waiter, next_retry_ms(self), deadline_ms);
+    }
+    pat__wait_queue_leave(queues, &waiter, self->lease.held);
 }
 
 pat_status pat_redlock_acquire(pat_redlock *redlock, pat_str resource, int64_t wait_ms,
@@ -193,12 +236,12 @@ pat_status pat_redlock_acquire(pat_redlock *redlock, pat_str resource, int64_t w
     attempt self = {.redlock = redlock, .resource = resource};
     if (out)
         *out = (pat_lease){0};
-    if (pat__option_range("wait_ms", wait_ms, 0, PAT_MAX_DURATION_MS, &self.outcome) &&
-        begin(&self, out)) {
-        const int64_t deadline_ms = pat__monotonic_ms() + wait_ms + (wait_ms > 0);
-        do
+    if (begin(&self, out) &&
+        pat__option_range("wait_ms", wait_ms, 0, PAT_MAX_DURATION_MS, &self.outcome)) {
+        if (wait_ms > 0 && has_valid_resource(&self))
+            wait_to_acquire(&self, wait_ms);
+        else
             try_to_acquire(&self);
-        while (pause_before_retry(&self, deadline_ms));
     }
     if (out && self.lease.held)
         *out = self.lease;
@@ -210,12 +253,12 @@ pat_status pat_redlock_extend(pat_redlock *redlock, pat_str resource, pat_lease 
     attempt self = {.redlock = redlock, .resource = resource};
     const int64_t asked_ms = pat__monotonic_ms();
     if (begin(&self, lease)) {
-        if (ask_all(&self, ask_extend))
+        if (ask_all(&self, extend_op, 0))
             pat__lease_begin(lease, redlock->lease_ms, asked_ms);
         else if (self.votes.no > redlock->count - pat__majority(redlock->count))
             lease->held = false;
         else
-            fail_for_quorum(&self, PAT_EUNAVAILABLE);
+            fail_without_quorum(&self, PAT_EUNAVAILABLE);
         pat__lease_update_validity(lease);
     }
     return end(&self, err);
@@ -224,9 +267,11 @@ pat_status pat_redlock_extend(pat_redlock *redlock, pat_str resource, pat_lease 
 pat_status pat_redlock_release(pat_redlock *redlock, pat_str resource, const pat_lease *lease,
                                bool *was_held, pat_error *err) {
     attempt self = {.redlock = redlock, .resource = resource};
-    const bool held = begin(&self, lease) && ask_all(&self, ask_release);
+    const bool held = begin(&self, lease) && ask_all(&self, release_op, 0);
     if (self.quorum && !has_quorum(&self))
-        fail_for_quorum(&self, PAT_EINDOUBT);
+        fail_without_quorum(&self, PAT_EINDOUBT);
+    if (self.votes.yes > 0)
+        pat__wait_queue_released(&self.quorum->waiters, name_of(&self), resource);
     if (was_held)
         *was_held = held;
     return end(&self, err);

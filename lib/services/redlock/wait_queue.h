@@ -1,0 +1,54 @@
+/* The threads of this process that wait for Redlocks, in one queue for each lock.
+ *
+ * Only the first of a queue polls the servers. So the load does not grow with the number of
+ * waiters, and they get the lock in order of arrival. */
+#ifndef PAT__WAIT_QUEUE_H
+#define PAT__WAIT_QUEUE_H
+
+#include "core/list.h"
+#include "patterns/core.h"
+
+#include <pthread.h>
+#include <uv.h>
+
+enum {
+    PAT__REDLOCK_POLL_MS = 50, /* The longest time between two attempts of a first waiter. */
+    PAT__WAIT_BUCKETS = 64
+};
+
+typedef struct {
+    pthread_mutex_t mutex;
+    pat__list buckets[PAT__WAIT_BUCKETS]; /* The first waiters, by the hash of their resource. */
+} pat__wait_queues;
+
+/* Private to wait_queue.c. */
+typedef struct {
+    pat__link link; /* In a bucket if it is first, else in the followers of the first. */
+    pat__list followers;
+    pat_str name, resource;
+    bool first;
+    int64_t next_attempt_ms;
+    int64_t
+        local_since_ms; /* Since when the lock has gone from one waiter here to the next, or 0. */
+    uv_cond_t changed;
+} pat__waiter;
+
+void pat__wait_queues_init(pat__wait_queues *queues);
+void pat__wait_queues_destroy(pat__wait_queues *queues);
+
+/* Appends waiter to the queue of a lock, and sets *first if there was none. name and resource must
+ * stay valid until it leaves. Returns false if memory is out. */
+bool pat__wait_queue_join(pat__wait_queues *queues, pat__waiter *waiter, pat_str name,
+                          pat_str resource, bool *first);
+
+/* Blocks until waiter should try for the lock: at deadline_ms, or, once it is first, when the lock
+ * may be free or at retry_at_ms. Both times are on the monotonic clock. */
+void pat__wait_queue_sleep(pat__wait_queues *queues, pat__waiter *waiter, int64_t retry_at_ms,
+                           int64_t deadline_ms);
+
+void pat__wait_queue_leave(pat__wait_queues *queues, pat__waiter *waiter, bool got_lock);
+
+/* Tells a lock's first waiter, if there is one, that this process has released the lock. */
+void pat__wait_queue_released(pat__wait_queues *queues, pat_str name, pat_str resource);
+
+#endif
