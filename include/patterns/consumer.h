@@ -1,8 +1,9 @@
 /* consumer - works through a stream as one member of a group, at least once.
  *
- * It makes the group if need be, takes up what it left pending in an earlier life, and then reads
- * new entries and claims those that others have left idle. An entry that fails too often moves to a
- * dead stream. Callbacks run on the loop's thread, which alone may call these functions. */
+ * It creates the group if need be, handles the entries that are pending under its name from an
+ * earlier run, and then reads new entries and claims those that others have left idle. An entry
+ * that fails too often moves to a dead stream. Callbacks run on the loop's thread, which alone may
+ * call these functions. */
 #ifndef PATTERNS_CONSUMER_H
 #define PATTERNS_CONSUMER_H
 
@@ -16,9 +17,9 @@ typedef struct pat_consumer pat_consumer;
 /* What became of an entry. */
 typedef enum {
     PAT_ENTRY_DONE = 0, /* It is acknowledged. */
-    PAT_ENTRY_FAILED,   /* It is delivered again after a pause, or is dead if that was its last. */
+    PAT_ENTRY_FAILED,   /* It is delivered again after a delay, or is dead after its last try. */
     PAT_ENTRY_REJECTED, /* It can never succeed, and is dead at once. */
-    PAT_ENTRY_LATER     /* pat_consumer_finish() will tell. The entry stays valid until then. */
+    PAT_ENTRY_LATER     /* Call pat_consumer_finish() later. The entry stays valid until then. */
 } pat_entry_outcome;
 
 /* Who consumes, and how. group, name and on_entry are required. */
@@ -31,14 +32,14 @@ typedef struct {
     /* An entry has moved to the dead stream. reason is "failed", "rejected" or "abandoned". */
     void (*on_dead)(pat_consumer *consumer, const pat_stream_entry *entry, const char *reason,
                     void *arg);
-    void (*on_error)(const pat_error *error, void *arg); /* A failure that is being ridden out. */
+    void (*on_error)(const pat_error *error, void *arg); /* A failure that it recovers from. */
     void *arg;
-    bool only_new;      /* A group that it makes at first skips the entries that exist. */
+    bool only_new;      /* If it creates the group at start-up, existing entries are skipped. */
     int batch;          /* Entries read at a time, up to 1000. Default 64. */
     int concurrency;    /* Entries that may await pat_consumer_finish(), up to 1000. Default 1. */
     int max_deliveries; /* Default 10. */
     int64_t claim_after_ms; /* Idle time after which a consumer counts as dead. Default 30,000. */
-    int64_t retry_ms;       /* The first pause. It doubles, up to claim_after_ms. Default 1000. */
+    int64_t retry_ms; /* The first retry delay. It doubles, up to claim_after_ms. Default 1000. */
     const pat_stream *dead; /* Default: the stream's name and ":dead", with the same cap. */
     uint64_t reserved[16];
 } pat_consumer_options;
@@ -49,8 +50,8 @@ typedef struct {
 pat_consumer *pat_consumer_start(pat_async *client, const pat_stream *stream,
                                  const pat_consumer_options *options, pat_error *err);
 
-/* Gives the outcome of an entry, by the pointer that on_entry got, and ends its validity. Call it
- * once for each PAT_ENTRY_LATER, also while the consumer stops. NULL is ignored. */
+/* Gives the outcome of an entry, by the pointer that on_entry got, which is invalid afterwards.
+ * Call it once for each PAT_ENTRY_LATER, also while the consumer stops. NULL is ignored. */
 void pat_consumer_finish(pat_consumer *consumer, const pat_stream_entry *entry,
                          pat_entry_outcome outcome);
 
@@ -59,10 +60,10 @@ void pat_consumer_finish(pat_consumer *consumer, const pat_stream_entry *entry,
  * stopped, which may be NULL. Closing the client does the same. NULL is ignored. */
 void pat_consumer_stop(pat_consumer *consumer, void (*stopped)(void *arg), void *arg);
 
-/* Runs a consumer on this thread, with connections of its own, so callbacks may use client. There
- * is no later here: PAT_ENTRY_LATER counts as a failure. Returns PAT_OK after
- * pat_client_interrupt() or pat_consumer_stop(). It waits out any outage, but fails if it is
- * refused from the start, as for a wrong password or a key of another type. */
+/* Runs a consumer on this thread, with connections of its own, so callbacks may use client.
+ * PAT_ENTRY_LATER counts as PAT_ENTRY_FAILED here. Returns PAT_OK after pat_client_interrupt() or
+ * pat_consumer_stop(). It waits out any outage, but fails if the server refuses it at start-up, as
+ * for a wrong password or a key of another type. */
 PAT_MUST_USE pat_status pat_consumer_run(pat_client *client, const pat_stream *stream,
                                          const pat_consumer_options *options, pat_error *err);
 

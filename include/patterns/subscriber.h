@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     pat_str name;
     bool is_pattern;
-    size_t unconfirmed; /* How many more of this subscriber's still wait for that. */
+    size_t unconfirmed; /* This subscriber's subscriptions that are not yet confirmed. */
     uint64_t reserved[4];
 } pat_subscription;
 
@@ -33,12 +33,12 @@ typedef struct {
 typedef struct {
     pat_str name;
     bool is_pattern;
-    int64_t dropped; /* For want of room. 0: the subscription was down, and nobody can count. */
+    int64_t dropped; /* Because of max_buffered. 0: it was down, so the number is unknown. */
     int64_t down_ms; /* How long it was known to be down. */
     uint64_t reserved[4];
 } pat_gap;
 
-/* What to subscribe to at first, and whom to tell. Only on_message is required. */
+/* The first subscriptions, and the callbacks. Only on_message is required. */
 typedef struct {
     const pat_str *channels;
     size_t channel_count;
@@ -49,10 +49,11 @@ typedef struct {
     void (*on_subscribed)(pat_subscriber *subscriber, const pat_subscription *subscription,
                           void *arg);
     void (*on_gap)(pat_subscriber *subscriber, const pat_gap *gap, void *arg);
-    void (*on_error)(const pat_error *error, void *arg); /* A failure that is being ridden out. */
+    void (*on_error)(const pat_error *error, void *arg); /* A failure that it recovers from. */
     void *arg;
     int64_t heartbeat_ms; /* A connection that is silent for so long is pinged. Default 5000. */
-    int64_t max_buffered; /* Bytes waiting for on_message; the oldest give way. Default 32 MiB. */
+    /* Bytes that may wait for on_message; beyond that the oldest are dropped. Default 32 MiB. */
+    int64_t max_buffered;
     uint64_t reserved[16];
 } pat_subscriber_options;
 
@@ -69,7 +70,7 @@ void pat_subscriber_stop(pat_subscriber *subscriber, void (*stopped)(void *arg),
 
 /* Runs a subscriber on this thread, with connections of its own, so callbacks may use client.
  * Returns PAT_OK after pat_client_interrupt() or pat_subscriber_stop(). It waits out any outage,
- * but fails if a subscription of options is refused from the start, as for a wrong password. */
+ * but fails if a subscription of options is refused at start-up, as for a wrong password. */
 PAT_MUST_USE pat_status pat_subscriber_run(pat_client *client, const pat_pubsub *pubsub,
                                            const pat_subscriber_options *options, pat_error *err);
 
@@ -82,7 +83,7 @@ PAT_MUST_USE pat_status pat_subscriber_add(pat_subscriber *subscriber, pat_str c
 PAT_MUST_USE pat_status pat_subscriber_add_pattern(pat_subscriber *subscriber, pat_str pattern,
                                                    pat_error *err);
 
-/* Removes a channel, of which no callback hears again. Returns whether it had been added. */
+/* Removes a channel, for which no callback runs afterwards. Returns whether it had been added. */
 bool pat_subscriber_remove(pat_subscriber *subscriber, pat_str channel);
 
 /* The same for a pattern. */
