@@ -79,8 +79,9 @@ static const char *const wrong_shapes[] = {
 };
 
 TEST(a_reply_of_the_wrong_shape_is_a_protocol_error) {
-    pat_leaderboard *board =
-        MUST_MAKE(pat_leaderboard_new, &(pat_leaderboard_options){.name = "best"});
+    /* On such a board a rank is one command, not a transaction. */
+    const pat_leaderboard_options options = {.name = "best", .ties = PAT_TIES_EARLIEST};
+    pat_leaderboard *board = MUST_MAKE(pat_leaderboard_new, &options);
     RUN_OK(client, leaderboard_rank(board, S("ann"), NULL));
     for (size_t i = 0; i < COUNT_OF(wrong_shapes); i++) {
         answer_with(NULL, wrong_shapes[i]);

@@ -5,9 +5,7 @@
 #include "patterns/leaderboard/page.h"
 
 #include "core/number.h"
-
-/* The numbers that end a reply: see includes/page.lua. */
-enum { SIZE, MATCHING, POSITION, RANK, TRAILER_LENGTH };
+#include "patterns/leaderboard/native_reads.h"
 
 typedef struct pat__page_row {
     pat_entry entry; /* Its strings point into the replies. */
@@ -193,19 +191,19 @@ static bool read_reply(pat__page_op *self, size_t index) {
     const pat_leaderboard *const board = self->boards.views[index].board;
     board_reply *const from = &self->per_board[index];
     pat_page *const page = self->op.out;
-    if (!pat__reply_is_array(from->reply) || from->reply->elements < TRAILER_LENGTH)
+    if (!pat__reply_is_array(from->reply) || from->reply->elements < PAT__TRAILER_LENGTH)
         return false;
     redisReply *const *const cells = from->reply->element;
-    const size_t length = from->reply->elements - TRAILER_LENGTH;
-    int64_t trailer[TRAILER_LENGTH];
-    for (size_t i = 0; i < TRAILER_LENGTH; i++)
+    const size_t length = from->reply->elements - PAT__TRAILER_LENGTH;
+    int64_t trailer[PAT__TRAILER_LENGTH];
+    for (size_t i = 0; i < PAT__TRAILER_LENGTH; i++)
         if (!pat__reply_int(cells[length + i], &trailer[i]) || trailer[i] < 0 ||
             trailer[i] > PAT__MAX_EXACT)
             return false;
-    page->total += trailer[SIZE];
-    page->matching = trailer[MATCHING];
-    from->position = trailer[POSITION];
-    from->rank = trailer[RANK];
+    page->total += trailer[PAT__TRAILER_SIZE];
+    page->matching = trailer[PAT__TRAILER_MATCHING];
+    from->position = trailer[PAT__TRAILER_POSITION];
+    from->rank = trailer[PAT__TRAILER_RANK];
 
     const bool has_ranks = self->query.type == PAT__PAGE_FRIENDS;
     const bool has_data = script_reads_data(self, board);
@@ -281,11 +279,20 @@ static void send_query(pat__op *op, const pat__replies *none) {
         if (script_reads_data(self, view->board)) {
             PAT__KEY(op, view->board->data_key);
             pat__tolerate_error(op);
+        } else {
+            pat__set_rewrite(op, self->query.rewrite);
         }
+        pat__merge_equal(op);
         pat__board_args(op, view);
         for (size_t arg = 0; arg < self->query.arg_count; arg++)
             PAT__ARG(op, self->query.args[arg]);
     }
+}
+
+void pat__page_send_grouped(pat__page_op *self, pat__page_query query) {
+    self->query = query;
+    self->op.step = on_rows;
+    pat__board_grouped_read(&self->op, self->boards.views, query.args[0], query.args[1]);
 }
 
 static bool any_has_data(const pat__board_views *boards) {

@@ -4,6 +4,15 @@
 
 #include "patterns/leaderboard/board.h"
 
+/* The numbers that end a reply: see includes/page.lua. */
+enum {
+    PAT__TRAILER_SIZE,
+    PAT__TRAILER_MATCHING,
+    PAT__TRAILER_POSITION,
+    PAT__TRAILER_RANK,
+    PAT__TRAILER_LENGTH
+};
+
 typedef enum {
     PAT__PAGE_RANGE,   /* Consecutive rows of one board. */
     PAT__PAGE_FRIENDS, /* Any rows of one board, which are also ranked among themselves. */
@@ -17,6 +26,8 @@ typedef struct {
     const pat_str *args; /* Those that follow the board's. */
     size_t arg_count;
     size_t max_rows;
+    pat__rewrite_fn *rewrite; /* May be NULL. It is not used for a call that reads the data too. */
+    int64_t offset;           /* For the rewrite function. */
 } pat__page_query;
 
 typedef struct {
@@ -41,5 +52,8 @@ void pat__page_end(pat__op *op);
 
 /* Sends the query to every board of self. Its arguments need not outlive this call. */
 void pat__page_send(pat__page_op *self, pat__page_query query);
+
+/* The same for a query of top.lua on one board without data, through pat__board_grouped_read(). */
+void pat__page_send_grouped(pat__page_op *self, pat__page_query query);
 
 #endif

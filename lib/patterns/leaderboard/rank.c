@@ -2,8 +2,8 @@
 #include "patterns/leaderboard/board.h"
 
 #include "core/number.h"
-#include "patterns/leaderboard/bare_read.lua.h"
 #include "patterns/leaderboard/count_ahead.lua.h"
+#include "patterns/leaderboard/native_reads.h"
 #include "patterns/leaderboard/rank.lua.h"
 
 typedef struct {
@@ -48,36 +48,11 @@ void pat__step_standing(pat__op *op, const pat__replies *replies) {
 }
 
 static void send_rank(pat__op *op, const pat__board_view *view, pat_str member) {
-    pat__board_call(op, &PAT__BOARD_VARIANT(rank_lua, view->board), view);
-    pat__item(op);
-    PAT__ARG(op, member);
-}
-
-static void read_plain_standing(pat__op *op, const pat__replies *replies) {
-    pat_standing *const standing = op->out;
-    const int64_t total = replies->common, above = replies->extra;
-    standing->total = total;
-    standing->found = !pat__reply_is_nil(replies->at[0]);
-    if (total < 0 || (standing->found && (above < 0 || above >= total ||
-                                          !pat__reply_double(replies->at[0], &standing->score)))) {
-        pat__op_unexpected(op);
-    } else if (standing->found) {
-        standing->rank = above + 1;
-        standing->percentile = percentile(above, total);
-    }
-}
-
-static void send_own_rank(pat__op *op, const pat__board_view *view, pat_str member) {
-    const pat_leaderboard *const board = view->board;
-    if (board->ranking != PAT_RANK_ORDINAL || board->ties != PAT_TIES_BY_MEMBER ||
-        board->half_life_ms > 0) {
-        send_rank(op, view, member);
+    if (pat__board_groups_reads(view->board)) {
+        pat__board_grouped_read(op, view, PAT__LIT(""), member);
         return;
     }
-    op->step = read_plain_standing;
-    pat__call(op, &bare_read_lua);
-    pat__board_keys(op, view, PAT__LIT(""));
-    pat__arg_text(op, board->lowest_wins ? "ZRANK" : "ZREVRANK");
+    pat__board_call(op, &PAT__BOARD_VARIANT(rank_lua, view->board), view);
     pat__item(op);
     PAT__ARG(op, member);
 }
@@ -91,7 +66,7 @@ pat_op pat_leaderboard_rank(const pat_leaderboard *board, pat_str member, pat_st
     pat__board_view view;
     if (pat__op_ok(op) && pat__check_subject(op, "member", member) &&
         pat__board_open(op, board, &view))
-        send_own_rank(op, &view, member);
+        send_rank(op, &view, member);
     return pat__op_ready(op);
 }
 

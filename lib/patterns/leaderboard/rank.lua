@@ -1,13 +1,24 @@
 #!lua flags=no-writes
 --#batch
--- Tells where members stand.
+--#lone
+-- Tells where members stand, on the boards that bare_read.lua does not serve.
 --
 -- KEYS, ARGV   begin as in includes/board.lua
 -- ARGV[A + i]  item i's member
 -- Reply        for each item, a standing: see includes/standing.lua
 --#include patterns/leaderboard/includes/board.lua
---#include patterns/leaderboard/includes/size.lua
---#include patterns/leaderboard/includes/standing.lua
+--#include patterns/leaderboard/includes/standing_helpers.lua
+--#skip ordinal and not stamped and not decays
+--#if lone
+local element = ARGV[BOARD_ARGS + 1]
+--#if stamped
+local stamp = call('HMGET', stamps, element)[1]
+element = stamp and stamp .. element
+--#end
+local stored = element and call('ZMSCORE', board, element)[1]
+--#inline patterns/leaderboard/includes/standing.lua
+return standing
+--#else
 --#if stamped
 local elements = call('HMGET', stamps, unpack(ARGV, BOARD_ARGS + 1))
 for i = 1, #elements do
@@ -18,6 +29,9 @@ local elements = { unpack(ARGV, BOARD_ARGS + 1) }
 --#end
 local results = call('ZMSCORE', board, unpack(elements))
 for i = 1, #elements do
-    results[i] = standing(elements[i], results[i])
+    local element, stored = elements[i], results[i] -- luacheck: ignore 211/element
+--#inline patterns/leaderboard/includes/standing.lua
+    results[i] = standing
 end
 return results
+--#end

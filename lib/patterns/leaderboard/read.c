@@ -5,6 +5,7 @@
 #include "patterns/leaderboard/around.lua.h"
 #include "patterns/leaderboard/between.lua.h"
 #include "patterns/leaderboard/friends.lua.h"
+#include "patterns/leaderboard/native_reads.h"
 #include "patterns/leaderboard/top.lua.h"
 
 #include <math.h>
@@ -26,12 +27,23 @@ static bool open_one(pat__page_op *self, const pat_leaderboard *board, int64_t o
 }
 
 static void send_top(pat__page_op *self, int64_t offset, size_t count, pat__page_type type) {
+    const pat_leaderboard *const board = self->boards.views->board;
     pat__digits digits[2];
-    pat__page_send(self, (pat__page_query){
-                             type, &top_lua,
-                             PAT__PARTS(pat__format_int(&digits[0], pat__min(offset, MAX_OFFSET)),
-                                        pat__format_int(&digits[1], (int64_t)count)),
-                             count});
+    offset = pat__min(offset, MAX_OFFSET);
+    const pat_str args[] = {pat__format_int(&digits[0], offset),
+                            pat__format_int(&digits[1], (int64_t)count)};
+    const pat__page_query query = {.type = type,
+                                   .script = &top_lua,
+                                   .args = args,
+                                   .arg_count = PAT__COUNT(args),
+                                   .max_rows = count,
+                                   .rewrite = pat__rewrite_top,
+                                   .offset = offset};
+    if (type == PAT__PAGE_RANGE && pat__board_groups_reads(board) && !board->data_key.ptr &&
+        count > 0 && count <= PAT__MAX_GROUPED_ROWS)
+        pat__page_send_grouped(self, query);
+    else
+        pat__page_send(self, query);
 }
 
 pat_op pat_leaderboard_top(const pat_leaderboard *board, int64_t offset, size_t count,
@@ -61,8 +73,10 @@ pat_op pat_leaderboard_around(const pat_leaderboard *board, pat_str member, size
     if (open_one(self, board, 0, count) && pat__check_subject(&self->op, "member", member))
         pat__page_send(
             self,
-            (pat__page_query){PAT__PAGE_RANGE, &around_lua,
-                              PAT__PARTS(pat__format_int(&digits, (int64_t)count), member), count});
+            (pat__page_query){.type = PAT__PAGE_RANGE,
+                              .script = &around_lua,
+                              .args = PAT__PARTS(pat__format_int(&digits, (int64_t)count), member),
+                              .max_rows = count});
     return pat__op_ready(self);
 }
 
@@ -75,13 +89,14 @@ pat_op pat_leaderboard_between(const pat_leaderboard *board, double min, double 
         (islessequal(min, max) ||
          pat__op_fail(&self->op, PAT_EINVAL, "min is above max, or one is not a number")))
         pat__page_send(
-            self,
-            (pat__page_query){PAT__PAGE_RANGE, &between_lua,
-                              PAT__PARTS(pat__format_double(&digits[0], min),
+            self, (pat__page_query){
+                      .type = PAT__PAGE_RANGE,
+                      .script = &between_lua,
+                      .args = PAT__PARTS(pat__format_double(&digits[0], min),
                                          pat__format_double(&digits[1], max),
                                          pat__format_int(&digits[2], pat__min(offset, MAX_OFFSET)),
                                          pat__format_int(&digits[3], (int64_t)count)),
-                              count});
+                      .max_rows = count});
     return pat__op_ready(self);
 }
 
@@ -91,7 +106,10 @@ pat_op pat_leaderboard_friends(const pat_leaderboard *board, const pat_str *memb
     pat__page_op *const self = pat__op_new(&kind, board, out);
     if (open_one(self, board, 0, count) &&
         pat__check_strings(&self->op, "members", members, count, PAT_MAX_SUBJECT))
-        pat__page_send(self,
-                       (pat__page_query){PAT__PAGE_FRIENDS, &friends_lua, members, count, count});
+        pat__page_send(self, (pat__page_query){.type = PAT__PAGE_FRIENDS,
+                                               .script = &friends_lua,
+                                               .args = members,
+                                               .arg_count = count,
+                                               .max_rows = count});
     return pat__op_ready(self);
 }

@@ -22,30 +22,30 @@ require_command('INCR', step_key)
 require_command('PEXPIRE', board, '0')
 require_command('UNLINK', board)
 
---#include patterns/leaderboard/includes/store.lua
+--#include patterns/leaderboard/includes/require_once.lua
+--#include patterns/leaderboard/includes/score.lua
+--#include patterns/leaderboard/includes/stale_index.lua
+--#include patterns/leaderboard/includes/sum.lua
 --#if stamped
 --#include patterns/leaderboard/includes/stamp.lua
 --#end
-local seen = KEYS[BOARD_KEYS + 2]
+local mode, seen = 'add', KEYS[BOARD_KEYS + 2]
 
-local function add(member, score, time) -- luacheck: ignore 212/time
---#inline patterns/leaderboard/includes/element.lua
-    local old = element and call('ZSCORE', board, element)
-    local new = next_score(old, 'add', score)
+local function add(at)
+    local member, score = ARGV[at], ARGV[at + 1]
+--#inline patterns/leaderboard/includes/new_score.lua
     if new then
 --#if stamped
-        store(member, element, old, new, math.max(tonumber(time), old and stamp_time(element) or 0))
---#else
-        store(member, element, old, new)
+        local time = math.max(tonumber(ARGV[at + 2]), old and stamp_time(element) or 0)
 --#end
-        size = old and size or size + 1
+--#inline patterns/leaderboard/includes/store.lua
     end
 end
 
 local ok, failure = pcall(function()
     for i = BOARD_ARGS + 5, #ARGV, 3 do
         if call('SADD', seen, ARGV[i]) == 1 then
-            add(ARGV[i], ARGV[i + 1], ARGV[i + 2])
+            add(i)
         end
     end
 end)

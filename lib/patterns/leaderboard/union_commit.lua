@@ -14,9 +14,9 @@
 --#include core/includes/permission.lua
 --#include patterns/leaderboard/includes/board.lua
 --#include patterns/leaderboard/includes/require_expire.lua
+--#include patterns/leaderboard/includes/require_once.lua
 --#include patterns/leaderboard/includes/size.lua
 --#include patterns/leaderboard/includes/staging.lua
---#include patterns/leaderboard/includes/trim.lua
 local TARGET = BOARD_KEYS + 2
 local max_members, expiry = tonumber(ARGV[BOARD_ARGS + 4]), ARGV[BOARD_ARGS + 5]
 if not intact then
@@ -33,8 +33,9 @@ if size > 0 then
 end
 
 if max_members > 0 and size > max_members then
-    require_trim()
-    trim(size - max_members)
+    local trimmed = 0
+--#inline patterns/leaderboard/includes/require_trim.lua
+--#inline patterns/leaderboard/includes/trim.lua
     if size > max_members then
         for i = 1, BOARD_KEYS + 1 do
             call('PEXPIRE', KEYS[i], staging_ttl)

@@ -1,10 +1,81 @@
 /* Changing one board. */
 #include "patterns/leaderboard/board.h"
 
+#include "core/rewrite.h"
+#include "patterns/leaderboard/bare_add.lua.h"
+#include "patterns/leaderboard/bare_zadd.lua.h"
 #include "patterns/leaderboard/remove.lua.h"
 #include "patterns/leaderboard/submit.lua.h"
 
-static const char *const mode_names[] = {"set", "add", "best"};
+#include <math.h>
+
+/* bare_add.lua relies on both limits. */
+#define MAX_BARE_DELTA 0x1p40
+_Static_assert(PAT__MAX_GROUP <= 4096, "the deltas of one call must add up to at most 2^52");
+
+static bool split_zadd(pat__command *const *commands, size_t count, redisReply **reply,
+                       redisReply **answers) {
+    (void)commands;
+    if ((*reply)->type != REDIS_REPLY_INTEGER)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        answers[i] = pat__reply_new_int(0);
+    return true;
+}
+
+/* ZADD applies its pairs in order, and whatever it refuses, it refuses for them all. */
+static const pat__call_form *merge_zadds(pat__op *call, pat__command *const *commands,
+                                         size_t *count) {
+    static const pat__call_form form = {.split = split_zadd};
+    enum { AFTER_KEY = 2 };
+    if (*count == 1)
+        return NULL;
+    pat__send(call, PAT_WRITES, "ZADD");
+    PAT__KEY(call, pat__command_key(commands[0]));
+    for (size_t i = AFTER_KEY; i < commands[0]->shared.args; i++)
+        PAT__ARG(call, pat__shared_arg(commands[0], i));
+    for (size_t i = 0; i < *count; i++) {
+        PAT__ARG(call, pat__item_arg(commands[i], 0));
+        PAT__ARG(call, pat__item_arg(commands[i], 1));
+    }
+    return &form;
+}
+
+static void arg_expiry(pat__op *op, const pat__board_view *view) {
+    pat__arg_expiry(op, &view->board->calendar, &view->moment, view->expires_ms);
+}
+
+/* Each of the next two begins a submit, up to the score and member that end its item. */
+static void begin_submit(pat__op *op, const pat__board_view *view, pat_score_mode mode,
+                         bool with_result) {
+    static const char *const mode_names[] = {"set", "add", "best"};
+    pat__board_call(op, &PAT__BOARD_VARIANT(submit_lua, view->board)[with_result], view);
+    pat__arg_int(op, view->board->max_members);
+    arg_expiry(op, view);
+    pat__item(op);
+    pat__arg_text(op, mode_names[mode]);
+}
+
+/* For a bare board without a cap, when no result is wanted. */
+static void begin_bare_submit(pat__op *op, const pat__board_view *view, pat_score_mode mode) {
+    const bool expires = view->expires_ms != 0;
+    if (mode == PAT_SCORE_ADD) {
+        pat__call(op, &bare_add_lua[expires]);
+    } else if (expires) {
+        pat__call(op, &bare_zadd_lua);
+    } else {
+        pat__send(op, PAT_WRITES, "ZADD");
+        pat__set_rewrite(op, merge_zadds);
+    }
+    pat__board_keys(op, view, PAT__LIT(""));
+    if (expires)
+        arg_expiry(op, view);
+    if (mode == PAT_SCORE_BEST)
+        pat__arg_text(op, view->board->lowest_wins ? "LT" : "GT");
+    else if (mode == PAT_SCORE_SET && expires)
+        pat__arg_text(op, "CH");
+    pat__item(op);
+}
 
 pat_op pat_leaderboard_submit(const pat_leaderboard *board, pat_str member, double score,
                               pat_score_mode mode, pat_standing *out) {
@@ -17,11 +88,11 @@ pat_op pat_leaderboard_submit(const pat_leaderboard *board, pat_str member, doub
     if (pat__op_ok(op) && pat__check_subject(op, "member", member) &&
         pat__check_range(op, "mode", mode, PAT_SCORE_SET, PAT_SCORE_BEST) &&
         pat__check_score(op, "score", score) && pat__board_open(op, board, &view)) {
-        pat__board_call(op, &PAT__BOARD_VARIANT(submit_lua, board)[out != NULL], &view);
-        pat__arg_int(op, board->max_members);
-        pat__arg_expiry(op, &board->calendar, &view.moment, view.expires_ms);
-        pat__item(op);
-        pat__arg_text(op, mode_names[mode]);
+        if (!out && pat__board_is_bare(board) && board->max_members == 0 &&
+            (mode != PAT_SCORE_ADD || fabs(score) <= MAX_BARE_DELTA))
+            begin_bare_submit(op, &view, mode);
+        else
+            begin_submit(op, &view, mode, out != NULL);
         pat__arg_double(op, score);
         PAT__ARG(op, member);
     }

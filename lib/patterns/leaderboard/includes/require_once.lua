@@ -1,5 +1,8 @@
 --#defines allowed, require_once
 --#include core/includes/permission.lua
+--#if lone
+local require_once = require_command
+--#else
 local allowed = {}
 
 -- require_command(), but each command is checked only once in a call of the script.
@@ -9,3 +12,4 @@ local function require_once(command, ...)
         allowed[command] = true
     end
 end
+--#end

@@ -1,0 +1,6 @@
+-- Statements that add delta to member's score on a bare board.
+--#needs call, board, member, delta, sum, format_double
+do
+    local old = call('ZSCORE', board, member)
+    call('ZADD', board, old and format_double(sum(old + 0, delta + 0)) or delta, member)
+end

@@ -1,0 +1,11 @@
+-- What standing.lua needs, for a script to include at its top level.
+--#defines size, rank_command, count_better, rank_of, decayed_text
+--#include patterns/leaderboard/includes/size.lua
+--#if ordinal
+--#include patterns/leaderboard/includes/rank_command.lua
+--#else
+--#include patterns/leaderboard/includes/rank_of.lua
+--#end
+--#if decays
+--#include patterns/leaderboard/includes/decayed_text.lua
+--#end

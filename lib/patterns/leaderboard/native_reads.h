@@ -1,0 +1,24 @@
+/* Rewrite functions (core/rewrite.h) that send reads as native commands in one transaction, which
+ * costs the server far less than a script. Each command gets the reply that its script gives. */
+#ifndef PAT__BOARD_NATIVE_READS_H
+#define PAT__BOARD_NATIVE_READS_H
+
+#include "patterns/leaderboard/board.h"
+
+/* The largest page that bare_read.lua takes. It bounds the work of a whole group. */
+enum { PAT__MAX_GROUPED_ROWS = 64 };
+
+/* Whether the board's standings and small pages can be read with the next function. */
+static inline bool pat__board_groups_reads(const pat_leaderboard *board) {
+    return pat__board_is_bare(board) && board->ranking == PAT_RANK_ORDINAL;
+}
+
+/* Adds a call of bare_read.lua with one item. The reads of a board that wait together share one
+ * transaction, in which equal reads are made once. */
+void pat__board_grouped_read(pat__op *op, const pat__board_view *view, pat_str offset,
+                             pat_str member_or_count);
+
+/* For a call of top.lua without the members' data, by a pat__page_op. */
+pat__rewrite_fn pat__rewrite_top;
+
+#endif
