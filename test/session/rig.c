@@ -1,6 +1,7 @@
 #include "rig.h"
 
 #include "core/run.h"
+#include "engine/pipeline/call.h"
 
 pat_sessions *store;
 pat_session login, seen;
@@ -116,23 +117,16 @@ void expect_every_key_to_expire(void) {
         EXPECT(db_ttl_ms(stored.keys[i]) != -1);
 }
 
-/* Sends the command's own words, as they are encoded, to the owner of its key. */
-static redisReply *perform(const pat__op *op, const pat__command *command) {
-    const pat__words *words = &command->shared;
+/* Sends the command, as it was built, to the owner of its key. */
+static redisReply *perform(pat__command *command) {
     redisContext *context = server_connect(db_owner(pat__command_key(command)));
-    const char *head = text("*%u\r\n", words->args + words->keys);
-    if (command->script) {
-        const pat_str source = command->script->source;
-        const char *keys = text("%u", words->keys);
-        head = text("*%u\r\n$4\r\nEVAL\r\n$%zu\r\n%.*s\r\n$%zu\r\n%s\r\n",
-                    3 + words->keys + words->args, source.len, (int)source.len, source.ptr,
-                    strlen(keys), keys);
-    }
+    pat__server_call call = pat__call_plan(&command, 1, NULL);
+    pat__buffer bytes = {0};
     void *reply;
-    EXPECT(redisAppendFormattedCommand(context, head, strlen(head)) == REDIS_OK);
-    EXPECT(redisAppendFormattedCommand(context, op->words.data + words->start,
-                                       words->key_bytes + words->arg_bytes) == REDIS_OK);
+    EXPECT(pat__call_write(&call, &command, NULL, true, &bytes));
+    EXPECT(redisAppendFormattedCommand(context, bytes.data, bytes.len) == REDIS_OK);
     EXPECT(redisGetReply(context, &reply) == REDIS_OK);
+    pat__buffer_free(&bytes);
     redisFree(context);
     return reply;
 }
@@ -143,7 +137,7 @@ bool step(pat_op op) {
         return false;
     state->started_ms = now_ms();
     for (size_t i = 0; i < state->command_count; i++)
-        pat__command_answer(&state->commands[i], perform(state, &state->commands[i]));
+        pat__call_answer_alone(&state->commands[i], perform(&state->commands[i]));
     pat__op_advance(state);
     return state->command_count > 0;
 }
