@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Items are any bytes, and a terminal would obey some of them. */
+/* Items may hold any bytes, including a terminal's control characters. */
 static void print_item(pat_str item) {
     fputs("mailing ", stdout);
     for (size_t i = 0; i < item.len; i++)

@@ -16,7 +16,7 @@ static pat_status send_invoices(pat_client *db, const pat_locks *locks, pat_erro
 
     const pat_keeper_options kept = {.locks = locks, .resource = resource, .lease = &lease};
     pat_keeper *keeper = pat_keeper_start_thread(db, &kept, err);
-    /* The fence goes with each write, for the store to refuse one that comes too late. */
+    /* Send the fence with each write, so that the store can refuse an earlier holder's. */
     for (int batch = 1; batch <= 3 && pat_keeper_held(keeper); batch++)
         printf("batch %d, under fence %" PRId64 "\n", batch, lease.fence);
     pat_keeper_stop(keeper);

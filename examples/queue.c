@@ -8,7 +8,7 @@ static pat_client *db;
 
 static void shut_down(int signal_number) {
     (void)signal_number;
-    pat_client_interrupt(db); /* NOLINT(bugprone-signal-handler,cert-sig30-c): made for this. */
+    pat_client_interrupt(db); /* NOLINT(bugprone-signal-handler,cert-sig30-c): signal-safe. */
 }
 
 static pat_job_outcome send_mail(pat_worker *worker, const pat_job *job, void *arg) {

@@ -1,4 +1,4 @@
-/* Appends three orders and bills them in a consumer group. One fails at first, and comes again. */
+/* Appends three orders and bills them in a consumer group. One fails at first, and is retried. */
 #include <patterns.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -20,7 +20,7 @@ static pat_leaderboard *board;
 static sqlite3 *sql;
 static sqlite3_stmt *insert, *select_top, *select_rank;
 
-/* Scores are scattered, and differ, since the modulus is a prime above any number of members. */
+/* Scores are scattered and distinct, since the modulus is a prime above any number of members. */
 static player player_number(int number) {
     player made_up = {.score = number * INT64_C(1103515245) % INT32_MAX};
     snprintf(made_up.member, sizeof made_up.member, "player%d", number);

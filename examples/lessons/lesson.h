@@ -14,7 +14,7 @@ extern pat_error err;
 /* Prints the title and connects to REDIS_URL, which must name an empty server. */
 void lesson_begin(const char *title);
 
-/* Prints the moral, and returns the exit code. */
+/* Prints the conclusion, and returns the exit code. */
 int lesson_end(const char *moral);
 
 /* Prints the statement if it is true, and otherwise fails the lesson. */

@@ -36,7 +36,7 @@ static pat_leaderboard *open_board(const request *asked, pat_error *err) {
         .period = period,
         .zone = zone == ZONE_LOCAL ? (pat_zone){.local = true}
                                    : (pat_zone){.offset_minutes = (int)zone},
-        .keep_ms = period == PAT_ALL_TIME ? 0 : PAT_OFF, /* Whatever the application has kept. */
+        .keep_ms = period == PAT_ALL_TIME ? 0 : PAT_OFF, /* Show any period that still exists. */
         .pinned_ms = asked->given & OPT(AGO) ? unix_ms() - asked->number[OPT_AGO] : 0,
         .data_name = asked->text[OPT_DATA],
         .half_life_ms = asked->number[OPT_HALF_LIFE],

@@ -1,4 +1,4 @@
-/* The commands, and a command line that has been understood. */
+/* The commands, and a parsed command line. */
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
@@ -16,8 +16,8 @@ typedef struct {
     char **program;                     /* The rest of the line, for a command that runs one. */
     uint64_t given;
     char *text[OPTION_COUNT];     /* In argv, or NULL. */
-    int64_t number[OPTION_COUNT]; /* Given, or the fallback, or 0. */
-    char mistake[512];            /* The first, or empty. */
+    int64_t number[OPTION_COUNT]; /* The given value, else the default, else 0. */
+    char usage_error[512];        /* The first usage error, or empty. */
 } request;
 
 struct command {
@@ -38,7 +38,8 @@ extern const command health_command, sessions_list_command, sessions_revoke_comm
 /* Ends with NULL. */
 extern const command *const commands[];
 
-/* Reads a command line, and goes on after a mistake, so as to see --json and --help. */
+/* Reads a command line, and goes on after a usage error, so that it still finds --json and --help.
+ */
 void request_parse(request *asked, char **arguments);
 
 /* Describes the command that was named, or else the topic, or else the tool. */

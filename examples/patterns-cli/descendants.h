@@ -1,4 +1,4 @@
-/* The processes below this one, also those that left its group or session. It takes Linux:
+/* The processes below this one, also those that left its group or session. It needs Linux:
  * elsewhere none are adopted or found. */
 #ifndef CLI_DESCENDANTS_H
 #define CLI_DESCENDANTS_H
@@ -11,7 +11,7 @@ void descendants_signal(int signal_number);
 /* Kills them all, and returns once they are gone. */
 void descendants_kill(void);
 
-/* Has this process killed when its parent dies. */
+/* Asks the kernel to kill this process when its parent dies. */
 void die_with_parent(void);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct {
 } order;
 
 typedef struct {
-    guard_plan plan; /* Its lease is the latest. */
+    guard_plan plan; /* plan.lease is updated by each renewal. */
     int link;        /* -1 once the holder is gone. */
     pid_t command;   /* 0 once it has ended. */
     guard_outcome outcome;
@@ -86,7 +86,7 @@ static void await_news(watch *self, int64_t ms) {
     take_orders(self);
 }
 
-/* How long until only that share of the lease is left. */
+/* How long until only lease_ms / divisor of the lease is left. */
 static int64_t ms_until(const watch *self, int share) {
     const pat_lease *lease = &self->plan.lease;
     return lease->held ? pat_lease_left_ms(lease) - self->plan.lease_ms / share : 0;
@@ -135,7 +135,7 @@ static _Noreturn void become_guard(const guard_plan *plan, int link) {
         become_command(plan);
     } else {
         /* The command stays in the holder's group, and so keeps the terminal. The guard leaves,
-         * to outlast whatever suspends or kills that group. */
+         * so that it survives whatever suspends or kills that group. */
         setsid();
         watch_command(&self);
     }
@@ -148,8 +148,9 @@ bool guard_start(guard *started, const guard_plan *plan) {
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return false;
 
-    signal(SIGCHLD, SIG_DFL); /* If it came ignored, no child could be waited for. */
-    /* Children from before an exec are not the command's, and must not be killed as such. */
+    signal(SIGCHLD, SIG_DFL); /* If it was inherited as ignored, waitpid() would fail. */
+    /* Children inherited across an exec do not belong to the command, so if there are any, this
+     * process must not kill its descendants. */
     siginfo_t child;
     const bool adopts = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0;
     if (adopts)
@@ -183,7 +184,8 @@ guard_outcome guard_finish(const guard *running) {
     while (waitpid(running->pid, NULL, 0) < 0 && errno == EINTR)
         continue;
 
-    /* Orders that it left unread show as one reset, ahead of its last words. */
+    /* If the guard left messages unread, the first recv() fails with ECONNRESET, and the second
+     * gets its outcome. */
     guard_outcome outcome;
     ssize_t got = recv(running->link, &outcome, sizeof outcome, MSG_DONTWAIT);
     if (got < 0 && errno == ECONNRESET)

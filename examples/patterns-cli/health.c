@@ -65,7 +65,7 @@ const command health_command = {
     .topic = "health",
     .operands = "",
     .accepts = OPT(USES),
-    .summary = "Judge the servers' settings for what is kept in them",
+    .summary = "Check that the servers' settings suit the data",
     .details = "Exits with 1 if a finding is a problem. It changes nothing.",
     .run = check_health,
 };

@@ -49,7 +49,7 @@ static void print_command(const command *named) {
 
 static void print_commands(const char *topic) {
     puts("Usage: patterns-cli [OPTION...] COMMAND [ARGUMENT...]\n\n"
-         "Looks at and mends what libpatterns keeps in Redis. Each command has a --help.\n\n"
+         "Inspects and repairs what libpatterns keeps in Redis. Each command has a --help.\n\n"
          "Commands:");
     for (const command *const *each = commands; *each; each++) {
         if (topic && strcmp(topic, (*each)->topic) != 0)

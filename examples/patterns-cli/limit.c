@@ -1,13 +1,13 @@
 /* patterns-cli limit */
 #include "command.h"
 
-/* All four take them, so that one line serves with only its verb changed. */
+/* All four commands accept these, so a command line can be reused with another verb. */
 #define LIMITER_OPTIONS (OPT(LIMIT) | OPT(WINDOW) | OPT(ALGORITHM) | OPT(BURST) | OPT(GROUP))
 
 typedef int limit_action(pat_client *db, const pat_ratelimit *limiter, pat_str subject,
                          const request *asked);
 
-/* A command that does not need the limit or the window gives the same result with any. */
+/* A command that does not need the limit or the window gets placeholder values for them. */
 static int with_limiter(pat_client *db, const request *asked, limit_action *act) {
     const pat_ratelimit_options shape = {
         .name = asked->operands[0],
@@ -35,7 +35,7 @@ static int show(pat_client *db, const pat_ratelimit *limiter, pat_str subject,
     if (code != EXIT_DONE)
         return code;
 
-    /* A look is allowed even when nothing remains, but the next request would not be. */
+    /* A check of cost 0 is allowed even when nothing remains, but the next request would not be. */
     const bool has_room = verdict.allowed && verdict.remaining > 0;
     const int64_t wait_ms = has_room          ? 0
                             : verdict.allowed ? verdict.more_after_ms
@@ -121,8 +121,9 @@ const command limit_block_command = {
     .verb = "block",
     .needs = OPT(FOR),
     .summary = "Deny a subject for a time, or for good",
-    .details = "It binds all limiters of this name and group that have blocks or block_ms set.\n"
-               "Other limiters ignore it.",
+    .details =
+        "It applies to all limiters of this name and group that have blocks or block_ms set.\n"
+        "Other limiters ignore it.",
     .run = run_block,
 };
 

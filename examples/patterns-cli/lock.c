@@ -41,7 +41,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     errno = saved;
 }
 
-/* Those that came ignored, as under nohup, stay so. */
+/* Signals that were inherited as ignored, as under nohup, stay ignored. */
 static void catch_signals(sigset_t *caught) {
     static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     const struct sigaction action = {.sa_sigaction = on_signal,
@@ -62,7 +62,7 @@ static void block_signals(sigset_t *before) {
     sigprocmask(SIG_SETMASK, &all, before);
 }
 
-/* Returns the pause before the next one. */
+/* Renews the lease if that is due. Returns how long to wait before calling again. */
 static int64_t renew(holder *self) {
     const int64_t period_ms = self->lease_ms / RENEWALS_PER_LEASE;
     const int64_t due_ms = pat_lease_left_ms(&self->lease) - (self->lease_ms - period_ms);

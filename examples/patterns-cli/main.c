@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Else a connection could get the number of a closed stream, and be sent the output. Each is opened
- * the wrong way round, so that using it still fails. */
+/* Opens /dev/null in place of each closed standard stream. Otherwise a socket could get that
+ * descriptor and receive the output. The access mode is the wrong one, so using the stream still
+ * fails. */
 static bool occupy_closed_streams(void) {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 &&
@@ -16,9 +17,9 @@ static bool occupy_closed_streams(void) {
     return true;
 }
 
-static int report_mistake(const request *asked) {
+static int report_usage_error(const request *asked) {
     const char *verb = asked->command ? asked->command->verb : NULL;
-    return report_failure(EXIT_USAGE, "%s; see 'patterns-cli %s%s%s%s--help'", asked->mistake,
+    return report_failure(EXIT_USAGE, "%s; see 'patterns-cli %s%s%s%s--help'", asked->usage_error,
                           asked->topic ? asked->topic : "", asked->topic ? " " : "",
                           verb ? verb : "", verb ? " " : "");
 }
@@ -52,8 +53,8 @@ static int run_command(const request *asked) {
 static int answer(const request *asked) {
     if (asked->given & OPT(JSON))
         report_in_json(asked->command && asked->command->runs_program ? stderr : stdout);
-    if (asked->mistake[0])
-        return report_mistake(asked);
+    if (asked->usage_error[0])
+        return report_usage_error(asked);
 
     if (asked->given & OPT(HELP))
         print_help(asked);

@@ -76,7 +76,7 @@ static const char *read_digits(const char *text, int64_t *number) {
     return errno ? NULL : rest;
 }
 
-/* A bare number is refused: a window in the wrong unit would silently be another limiter's. */
+/* A bare number is refused: a window in the wrong unit would silently select another limiter. */
 static bool read_duration(const char *text, int64_t *ms) {
     static const struct {
         const char *name;
@@ -150,7 +150,7 @@ bool option_read(const option *spec, const char *text, int64_t *number) {
     case TAKES_ZONE:
         return read_zone(text, number);
     default:
-        /* Empty text is mostly an unset variable, and must not pick a default in silence. */
+        /* Empty text usually comes from an unset variable, so it must not select a default. */
         return *text != '\0';
     }
 }

@@ -61,14 +61,14 @@ typedef enum {
     TAKES_NUMBER,
     TAKES_DURATION, /* Also "forever", if max is PAT_FOREVER. */
     TAKES_CHOICE,   /* Gives the index of the word. */
-    TAKES_CHOICES,  /* Words between commas. Gives a bit for each. */
+    TAKES_CHOICES,  /* Comma-separated words. Gives a bit for each. */
     TAKES_ZONE
 } option_kind;
 
 typedef struct {
     const char *name;
     option_kind kind;
-    const char *placeholder; /* For choices: the words, between bars. */
+    const char *placeholder; /* For choices: the words, separated by |. */
     const char *help;
     const char *fallback; /* Read when the option is not given. */
     int64_t min, max;
@@ -76,7 +76,7 @@ typedef struct {
 
 extern const option options[OPTION_COUNT];
 
-/* Reads text as the option's value. Returns false if it is none. */
+/* Reads text as the option's value. Returns false if it is not valid. */
 bool option_read(const option *spec, const char *text, int64_t *number);
 
 /* Says what the option takes, to follow "--name needs". */

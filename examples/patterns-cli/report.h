@@ -1,10 +1,11 @@
-/* What the tool says: one report on standard output, as text or as a JSON object, or a failure. */
+/* The tool's output: one report on standard output, as text or as a JSON object, or a failure. */
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
 #include "value.h"
 
-/* Failures are from 64 up, as in sysexits.h, clear of what a command under a lock tends to use. */
+/* Failure codes start at 64, as in sysexits.h, above those that a command under a lock tends to
+ * use. */
 enum {
     EXIT_DONE = 0,
     EXIT_NO = 1,
@@ -25,7 +26,7 @@ enum {
 
 enum { MAX_COLUMNS = 12 };
 
-/* Its cells end at the first without a name. */
+/* A cell without a name ends the row. */
 typedef struct {
     value cells[MAX_COLUMNS + 1];
 } row;
@@ -56,7 +57,8 @@ typedef struct {
     char text[96];
 } quotation;
 
-/* Quotes an argument for a message. Any may be a misplaced URL, so what could be a password goes.
+/* Quotes an argument for a message. It may be a misplaced URL, so anything that could be a password
+ * is removed.
  */
 quotation quoted(const char *argument);
 

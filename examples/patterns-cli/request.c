@@ -11,12 +11,13 @@ const command *const commands[] = {
     &queue_purge_command,   &lock_command,          NULL,
 };
 
-__attribute__((format(printf, 2, 3))) static void mistake(request *asked, const char *format, ...) {
-    if (asked->mistake[0])
+__attribute__((format(printf, 2, 3))) static void usage_error(request *asked, const char *format,
+                                                              ...) {
+    if (asked->usage_error[0])
         return;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(asked->mistake, sizeof asked->mistake, format, arguments);
+    vsnprintf(asked->usage_error, sizeof asked->usage_error, format, arguments);
     va_end(arguments);
 }
 
@@ -37,7 +38,7 @@ static size_t take_option(request *asked, char **arguments) {
     const option_id id = find_option(arguments[0], len);
     if (id == OPTION_COUNT) {
         arguments[0][len] = '\0'; /* Its value may be a secret. */
-        mistake(asked, "unknown option %s", quoted(arguments[0]).text);
+        usage_error(asked, "unknown option %s", quoted(arguments[0]).text);
         return 1;
     }
 
@@ -45,7 +46,7 @@ static size_t take_option(request *asked, char **arguments) {
     asked->given |= UINT64_C(1) << id;
     if (spec->kind == TAKES_NOTHING) {
         if (joined)
-            mistake(asked, "--%s takes no value", spec->name);
+            usage_error(asked, "--%s takes no value", spec->name);
         return 1;
     }
     char *text = joined ? arguments[0] + len + 1 : arguments[1];
@@ -53,7 +54,7 @@ static size_t take_option(request *asked, char **arguments) {
     if (!text || !option_read(spec, text, &asked->number[id])) {
         char wanted[160];
         option_describe(spec, wanted, sizeof wanted);
-        mistake(asked, "--%s needs %s", spec->name, wanted);
+        usage_error(asked, "--%s needs %s", spec->name, wanted);
     }
     return joined || !text ? 1 : 2;
 }
@@ -72,23 +73,23 @@ static void take_name(request *asked, const char *word) {
             return;
         }
     }
-    mistake(asked, "unknown command %s", quoted(word).text);
+    usage_error(asked, "unknown command %s", quoted(word).text);
 }
 
 static void check_complete(request *asked, size_t operand_count) {
     const command *named = asked->command;
     if (!named) {
-        mistake(asked, "a command is missing");
+        usage_error(asked, "a command is missing");
         return;
     }
     if (operand_count < named->min_operands || (named->runs_program && !asked->program))
-        mistake(asked, "expected %s", named->operands);
+        usage_error(asked, "expected %s", named->operands);
     for (option_id id = 0; id < OPTION_COUNT; id++) {
         const bool given = set_has(asked->given, id);
         if (given && !set_has(GLOBAL_OPTIONS | named->accepts | named->needs, id))
-            mistake(asked, "--%s is no option of this command", options[id].name);
+            usage_error(asked, "--%s is no option of this command", options[id].name);
         if (!given && set_has(named->needs, id))
-            mistake(asked, "--%s is missing", options[id].name);
+            usage_error(asked, "--%s is missing", options[id].name);
         if (!given && options[id].fallback)
             option_read(&options[id], options[id].fallback, &asked->number[id]);
     }
@@ -114,7 +115,7 @@ void request_parse(request *asked, char **arguments) {
         else if (asked->command->runs_program)
             asked->program = arguments;
         else
-            mistake(asked, "unexpected argument %s", quoted(word).text);
+            usage_error(asked, "unexpected argument %s", quoted(word).text);
         arguments += used;
     }
     if (!(asked->given & (OPT(HELP) | OPT(VERSION))))

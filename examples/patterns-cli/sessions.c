@@ -61,7 +61,7 @@ const command sessions_list_command = {
     .min_operands = 2,
     .max_operands = 2,
     .summary = "List a user's sessions, oldest first",
-    .details = "NAME is the store's. A handle names a session, and cannot log in.",
+    .details = "NAME is the session store's name. A handle names a session, and cannot log in.",
     .run = list_sessions,
 };
 

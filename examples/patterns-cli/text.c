@@ -30,7 +30,7 @@ static character decode(pat_str text, size_t at) {
     return code < least[len] || code > 0x10FFFF || surrogate ? invalid : (character){code, len};
 }
 
-/* Characters that steer a terminal, reorder or break a line, or hide. */
+/* Characters that control a terminal, reorder or break a line, or are invisible. */
 static bool is_control(int32_t code) {
     static const int32_t ranges[][2] = {
         {0x00, 0x1F},     {0x7F, 0x9F},     {0xAD, 0xAD},       {0x061C, 0x061C},
@@ -43,7 +43,8 @@ static bool is_control(int32_t code) {
     return false;
 }
 
-/* Negative if it must be escaped. In another encoding, bytes of good UTF-8 can be C1 controls. */
+/* The width in columns, or negative if the character must be escaped. In a locale that is not
+ * UTF-8, the bytes of valid UTF-8 can be C1 controls. */
 static int width_of(int32_t code) {
     if (code == INVALID || is_control(code))
         return -1;

@@ -1,4 +1,4 @@
-/* Writes bytes that nobody has vouched for, so that they stay text. */
+/* Writes untrusted bytes with escapes, so that they are safe to display. */
 #ifndef CLI_TEXT_H
 #define CLI_TEXT_H
 

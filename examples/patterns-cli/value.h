@@ -19,9 +19,9 @@ typedef enum {
 typedef struct {
     const char *name;
     value_kind kind;
-    bool absent; /* A dash, or null. */
+    bool absent; /* Shown as a dash, or as null in JSON. */
     pat_str text;
-    int64_t number; /* Of fields: how many. */
+    int64_t number; /* For fields: how many there are. */
     double score;
     const pat_field *fields;
 } value;

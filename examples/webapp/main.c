@@ -1,4 +1,4 @@
-/* A small game's backend: log in, play, see the leaderboard, log out. routes.c is the heart of it.
+/* A small game's backend: log in, play, see the leaderboard, log out. Start with routes.c.
  */
 #include "app.h"
 #include "routes.h"

@@ -190,7 +190,7 @@ static void post_revoke(http_exchange *exchange, const void *arg) {
     visit_clear(&v);
 }
 
-/* Never limited: leaving must always work. */
+/* Not rate limited, because logging out must always work. */
 static void post_logout(http_exchange *exchange, const void *arg) {
     const app_state *app = arg;
     visit v = {0};

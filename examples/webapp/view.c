@@ -23,7 +23,7 @@ static void write_place(FILE *out, int64_t rank, double score) {
     if (isfinite(score))
         fprintf(out, "%.17g", score);
     else
-        fputs("null", out); /* Another program may store inf, which JSON cannot say. */
+        fputs("null", out); /* Another program may store inf, which JSON cannot represent. */
 }
 
 static void write_standing(FILE *out, const pat_standing *standing) {

@@ -13,7 +13,7 @@ typedef struct {
     pat_verdict verdict;
     pat_standing standing;
     pat_page top;
-    int points; /* Just won. */
+    int points; /* Won by this request. */
 } visit;
 
 void view_page(http_exchange *exchange);

@@ -53,7 +53,8 @@ PAT_BEGIN_DECLS
 #define PAT_MAX_REPLY_BYTES 1073741824
 #define PAT_MAX_REPLY_ITEMS 16777216
 
-/* Bytes, not necessarily terminated on the way in. In results, ptr[len] is always '\0'. */
+/* A string of any bytes. An input need not be NUL-terminated. In results, ptr[len] is always '\0'.
+ */
 typedef struct {
     const char *ptr;
     size_t len;
@@ -70,7 +71,7 @@ typedef struct {
     pat_str name, value;
 } pat_field;
 
-/* Whether the question was answered. "Denied", "absent" and "held" are answers: PAT_OK. */
+/* Whether an operation succeeded. "Denied", "absent" and "held" are results, and so PAT_OK. */
 typedef enum {
     PAT_OK = 0,
     PAT_EINVAL,       /* A bad argument or option. Nothing was sent. */
@@ -84,8 +85,8 @@ typedef enum {
     PAT_EFULL,        /* Not applied: the server is out of memory. */
     PAT_ERANGE,       /* Not applied: the number would overflow, lose digits or pass a bound. */
     PAT_EDATA,        /* The key holds something that this pattern did not write or expect. */
-    PAT_ESERVER,      /* Any other refusal, an unsupported server included. */
-    PAT_EPROTOCOL     /* The reply was malformed or not what the command yields. */
+    PAT_ESERVER,      /* Any other server error, or an unsupported server. */
+    PAT_EPROTOCOL     /* The reply was malformed or of the wrong shape for the command. */
 } pat_status;
 
 /* An outcome. The message is one line of printable text, empty on success, and never holds a
@@ -102,7 +103,7 @@ const char *pat_status_name(pat_status status);
 /* Returns the PAT_VERSION of the library that is linked, in static storage. */
 const char *pat_version(void);
 
-/* Work that has been described and not yet done. Whatever it is passed to consumes it. */
+/* An operation that has been built and not yet run. Any function that takes one consumes it. */
 typedef struct PAT_MUST_USE_TYPE pat_op {
     struct pat_op_state *state;
 } pat_op;
@@ -113,7 +114,7 @@ void pat_discard(pat_op op);
 /* An operation that succeeds if a server answers. */
 PAT_MUST_USE pat_op pat_ping(void);
 
-/* Stands in for the server's clock, in Unix milliseconds: for tests and for replaying events.
+/* Replaces the server's clock, in Unix milliseconds: for tests and for replaying events.
  * It is read once per operation, by the thread that builds it. */
 typedef struct {
     int64_t (*now_ms)(void *arg);

@@ -14,7 +14,7 @@ struct redisReply;
 
 /* Performs op on the caller's blocking context, which must have no replies outstanding. The
  * context's own timeout applies. Nothing reconnects or follows a redirect, an operation that waits
- * polls, and a wrapped operation is PAT_EINVAL. After a failure of the link, context->err is set as
+ * polls, and a wrapped operation is PAT_EINVAL. After a connection failure, context->err is set as
  * usual, and the context is refused with PAT_EUNAVAILABLE until the caller reconnects it. */
 PAT_MUST_USE pat_status pat_context_run(struct redisContext *context, pat_op op, pat_error *err);
 
@@ -30,7 +30,7 @@ typedef enum {
 } pat_effect;
 
 /* Sends argv as one command. *out is the reply, which the caller frees with freeReplyObject(). An
- * error reply fails the operation instead, with the server's words in the message. On a cluster the
+ * error reply fails the operation instead, with the server's text in the message. On a cluster the
  * command goes to the node that owns argv[1], and follows redirects from there.
  *
  * Commands that would change the shared connection (SELECT, MULTI, SUBSCRIBE and the like) are
@@ -50,7 +50,8 @@ void pat_script_free(pat_script *script);
 
 /* Calls the script by EVALSHA, loading it when the server lacks it. *out is as for pat_command().
  * On a cluster all keys must share a slot. The server undoes nothing when a script raises an error,
- * so a writing script that raises one is PAT_EINDOUBT; an error that it returns is a refusal. */
+ * so a writing script that raises one is PAT_EINDOUBT; an error that it returns counts as not
+ * applied. */
 PAT_MUST_USE pat_op pat_script_call(const pat_script *script, const pat_str *keys, size_t key_count,
                                     const pat_str *args, size_t arg_count, struct redisReply **out);
 

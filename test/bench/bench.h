@@ -166,7 +166,7 @@ double bench_compare_peer(const char *library, bench_comparison comparison);
 
 /* One client's way to wake another. */
 typedef struct {
-    void (*lie_down)(pat_async *sleeper, bool *woken); /* Arranges for *woken to be set. */
+    void (*begin_waiting)(pat_async *sleeper, bool *woken); /* Arranges for *woken to be set. */
     pat_op (*signal)(void);
 } bench_wake;
 

@@ -40,12 +40,12 @@ void bench_report_group(const char *name) {
 }
 
 /* Counts a result against its floor or ceiling, and returns the word for it. */
-static const char *judge(double limit, bool within, const char *praise) {
+static const char *judge(double limit, bool within, const char *met) {
     if (limit == 0 || bench_quick())
         return "";
     limits++;
     misses += !within;
-    return within ? praise : "MISSED";
+    return within ? met : "MISSED";
 }
 
 static void print_target(const char *name, double target) {

@@ -47,7 +47,7 @@ void bench_wake_up(const char *name, const bench_wake *wake, double ceiling) {
     for (size_t i = 0; i < trials; i++) {
         bool answered = false;
         woken = false;
-        wake->lie_down(sleeper, &woken);
+        wake->begin_waiting(sleeper, &woken);
         settle(&timer);
         pings[i] = time_us(&watch, waker, pat_ping(), &answered, &answered);
         settle(&timer);

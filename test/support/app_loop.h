@@ -9,7 +9,8 @@ extern pat_async *app_client;
 /* The timeout defaults to PATIENCE_MS. */
 void app_open(pat_client_options options);
 
-/* Closes the client if it is open, runs the loop dry and checks that nothing is left on it. */
+/* Closes the client if it is open, runs the loop to its end and checks that nothing is left on it.
+ */
 void app_close(void);
 
 /* Runs the loop for one turn, without blocking. Returns whether it has more to do. */

@@ -82,6 +82,6 @@ void sleep_ms(int64_t ms) {
 void wait_step(int64_t began_ms, const char *condition, const char *file, int line) {
     int64_t waited_ms = now_ms() - began_ms;
     if (waited_ms > PATIENCE_MS)
-        fatal("%s:%d: waited %d ms in vain for %s", file, line, PATIENCE_MS, condition);
+        fatal("%s:%d: timed out after %d ms, waiting for %s", file, line, PATIENCE_MS, condition);
     sleep_ms(waited_ms < 100 ? 1 : 10);
 }

@@ -1,4 +1,4 @@
-/* certificate - authorities and certificates made on the spot, so that none is stored or expires.
+/* certificate - authorities and certificates made by each test, so that none is stored or expires.
  *
  * Needs base.c and OpenSSL, not Check. */
 #ifndef SUPPORT_CERTIFICATE_H

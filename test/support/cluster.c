@@ -53,7 +53,7 @@ static bool is_primary(const server *node) {
     return strstr(server_text(node, "INFO replication"), "role:master") != NULL;
 }
 
-/* Whether it is in step with its primary, and all who would vote for it know whose it is. */
+/* Whether the replica is in sync, and every node knows which primary it belongs to. */
 static bool can_take_over(const cluster *c, const server *replica, const server *primary) {
     if (!strstr(server_text(replica, "INFO replication"), "master_link_status:up") ||
         !strstr(server_text(primary, "INFO replication"), "state=online"))

@@ -7,7 +7,7 @@ pat_client *db;
 static deployment *shared;
 static const char *chosen_topology;
 
-/* What one call of db_keys() lent out. */
+/* The memory behind the result of one call of db_keys(). */
 typedef struct listing {
     struct listing *next;
     redisReply *replies[MAX_SERVERS];

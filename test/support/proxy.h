@@ -33,7 +33,7 @@ typedef struct {
     proxy_action action;
     const char *command; /* Its first word, in any case. NULL: any command, the handshake's too. */
     int skip;            /* Lets this many such commands pass first. */
-    int times;           /* Then strikes this many. Default 1. */
+    int times;           /* Then applies to this many. Default 1. */
     pat_str bytes;       /* Borrowed for as long as the proxy lives. */
     bool then_cut;       /* Closes the connection after bytes. */
 } proxy_fault;
@@ -45,7 +45,7 @@ void proxy_inject(proxy *p, proxy_fault fault);
 void proxy_cut(proxy *p);
 
 /* Keeps back all replies, while commands still run; and lets them go. A release also covers a
- * command that HOLD_REPLY has struck and the server has yet to answer. */
+ * command that has matched HOLD_REPLY and that the server has yet to answer. */
 void proxy_hold(proxy *p);
 void proxy_release(proxy *p);
 
@@ -76,7 +76,7 @@ typedef struct {
     int64_t open;        /* Of those, open now. */
     int64_t commands;    /* Whole commands from clients. */
     int64_t bytes;       /* From clients. */
-    int64_t faults;      /* Commands that an injected fault struck. */
+    int64_t faults;      /* Commands that matched an injected fault. */
     int64_t refusals;    /* Commands that broke a limit of proxy_manage(). */
 } proxy_counts;
 

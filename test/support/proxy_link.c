@@ -16,11 +16,11 @@ typedef struct {
     byte_queue in, out;
 } link_end;
 
-/* A fault that waits for the reply to the command that it struck. */
+/* A fault that waits for the reply to the command that it matched. */
 typedef struct strike {
     struct strike *next;
     int64_t command;
-    int64_t releases; /* When it struck. A release since then is meant for its reply too. */
+    int64_t releases; /* rules->releases when it matched. A later release also frees its reply. */
     proxy_fault fault;
 } strike;
 
@@ -31,7 +31,7 @@ struct proxy_link {
     int64_t due_ms;   /* When client.out may leave. */
     bool closing;     /* Ends once client.out has left. */
     bool swallowed;   /* Lost bytes to the black hole. */
-    int64_t silences; /* When it was opened. Any later one has silenced it. */
+    int64_t silences; /* rules->silences when it was opened. It is silent once they differ. */
     managed_session session;
 };
 

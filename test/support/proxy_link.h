@@ -6,7 +6,7 @@
 
 #include <poll.h>
 
-/* What all links of a proxy obey and report to. */
+/* The settings and counters that all links of a proxy share. */
 typedef struct {
     proxy_fault fault;
     bool holding, trickling, blackhole;

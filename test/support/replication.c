@@ -10,7 +10,8 @@ static server *start_with(const char *config, const server_options *options, boo
     return server_start(&all);
 }
 
-/* A primary streams to a new replica only after its first acknowledgement, which WAIT hastens. */
+/* A primary streams to a new replica only after its first acknowledgement, which WAIT asks for at
+ * once. */
 static bool confirms_writes(const server *primary, int64_t replicas) {
     redisContext *context = server_connect(primary);
     reply_discard(redisCommand(context, "PUBLISH replication ready"));

@@ -17,7 +17,7 @@ void server_demote(const server *former, const server *primary);
 void replication_swap(const server *primary, const server *replica);
 
 /* Starts a sentinel, and waits until it could promote the primary's replica, if there is one. It
- * needs no other sentinel's vote. It takes a primary for dead only after minutes, so a loaded
+ * needs no other sentinel's vote. It marks a primary as down only after minutes, so a loaded
  * machine causes no failover. options may be NULL. */
 server *sentinel_start(const server *primary, const server_options *options);
 

@@ -13,7 +13,7 @@ static bool precedes(const TTest *a, const TTest *b) {
     return order ? order < 0 : a->line < b->line;
 }
 
-/* Constructors run in no promised order, so the list is kept in that of the source. */
+/* Constructors run in no promised order, so the list is sorted by file and line. */
 void test_register(test_entry *entry) {
     test_entry **at = &tests;
     while (*at && precedes(&(*at)->test, &entry->test))

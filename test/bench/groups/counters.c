@@ -22,7 +22,7 @@ static void compare(const char *name, pat_counter_options options, double floor)
     pat_counter_free(counter);
 }
 
-static void weigh(const char *name, const bench_ops *work, const counter_case *counters) {
+static void report_memory(const char *name, const bench_ops *work, const counter_case *counters) {
     bench_flush();
     bench_figure(name, bench_bytes_per_item(bench_on_loop(IN_FLIGHT, work, counters), SUBJECTS),
                  "bytes", 0);
@@ -39,7 +39,7 @@ BENCH_GROUP(counters) {
     pat_counter *daily =
         BENCH_MAKE(pat_counter_new, &(pat_counter_options){.name = "bench", .period = PAT_DAILY});
     const counter_case counters = {daily, SUBJECTS};
-    weigh("a daily counter", counter_adds(&counters).library, &counters);
-    weigh("an idempotency key", &adds_once, &counters);
+    report_memory("a daily counter", counter_adds(&counters).library, &counters);
+    report_memory("an idempotency key", &adds_once, &counters);
     pat_counter_free(daily);
 }

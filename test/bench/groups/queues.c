@@ -12,10 +12,10 @@ typedef struct {
     pat_async *client;
     bench_round *round;
     size_t unworked;
-} shift;
+} queue_run;
 
 typedef struct {
-    shift *owner;
+    queue_run *owner;
     bench_task task;
 } pusher;
 
@@ -26,7 +26,7 @@ static pat_op build_push(const void *queue, uint64_t i, void *unused) {
 
 static void push_next(const pat_error *outcome, void *arg) {
     pusher *self = arg;
-    shift *owner = self->owner;
+    queue_run *owner = self->owner;
     if (outcome && outcome->status != PAT_OK)
         fatal("%s", outcome->message);
     if (outcome) {
@@ -46,7 +46,7 @@ static pat_job_outcome count_down(pat_worker *worker, const pat_job *job, void *
     return PAT_JOB_DONE;
 }
 
-static void give_up(const pat_error *error, void *arg) {
+static void fail_run(const pat_error *error, void *arg) {
     (void)arg;
     fatal("%s", error->message);
 }
@@ -54,9 +54,9 @@ static void give_up(const pat_error *error, void *arg) {
 /* The latencies are those of the pushes. */
 static void push_then_work(const bench_side *side, bench_round *round) {
     uv_loop_t loop;
-    shift self = {side->arg, bench_async_new(&loop, true, NULL), round, 0};
+    queue_run self = {side->arg, bench_async_new(&loop, true, NULL), round, 0};
     const pat_worker_options options = {
-        .on_job = count_down, .on_error = give_up, .arg = &self.unworked, .concurrency = AT_ONCE};
+        .on_job = count_down, .on_error = fail_run, .arg = &self.unworked, .concurrency = AT_ONCE};
     pusher pushers[AT_ONCE];
     bench_round_start(round);
     for (size_t i = 0; i < AT_ONCE; i++) {
@@ -83,10 +83,10 @@ static pat_job_outcome note_job(pat_worker *worker, const pat_job *job, void *ar
     return PAT_JOB_DONE;
 }
 
-static void be_idle(pat_async *sleeper, bool *woken) {
+static void start_idle_worker(pat_async *sleeper, bool *woken) {
     if (!job_seen)
         BENCH_MAKE(pat_worker_start, sleeper, empty,
-                   &(pat_worker_options){.on_job = note_job, .on_error = give_up});
+                   &(pat_worker_options){.on_job = note_job, .on_error = fail_run});
     job_seen = woken;
 }
 
@@ -103,7 +103,7 @@ BENCH_GROUP(queues) {
                                                     .contender = working("libpatterns", empty),
                                                     .floor = 8,
                                                     .aim = 15});
-    bench_wake_up("push to an idle worker", &(bench_wake){be_idle, push_one}, 5);
+    bench_wake_up("push to an idle worker", &(bench_wake){start_idle_worker, push_one}, 5);
 
     bench_repeat(bench_on_loop(AT_ONCE, &pushes, shallow), FEW);
     bench_figure("server memory per job of 100 bytes",
