@@ -243,3 +243,29 @@ TEST(a_job_that_waited_behind_a_slow_one_is_not_taken_for_safe, .rows = 2) {
     pat_worker_stop(workers[0], NULL, NULL);
     pat_worker_stop(workers[1], NULL, NULL);
 }
+
+enum { SHORT_TIMEOUT_MS = 500 };
+
+static pat_job_outcome outlast_the_timeout(pat_worker *worker, const pat_job *job, void *arg) {
+    (void)worker, (void)job, (void)arg;
+    if (++started % 4 == 2)
+        sleep_ms(SHORT_TIMEOUT_MS + 50);
+    return PAT_JOB_DONE;
+}
+
+static void fail_at_error(const pat_error *error, void *arg) {
+    (void)arg;
+    EXPECT_OUTCOME(*error, PAT_OK);
+}
+
+TEST(a_handler_that_blocks_past_the_timeout_fails_no_acknowledgement) {
+    pat_client_options options = db_options();
+    options.timeout_ms = SHORT_TIMEOUT_MS;
+    app_close();
+    app_open(options);
+    push_many(12);
+    START(.on_job = outlast_the_timeout, .on_error = fail_at_error, .concurrency = 4);
+    APP_UNTIL(is_drained());
+    app_run_for(20);
+    EXPECT_INT(started, 12);
+}

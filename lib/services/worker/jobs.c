@@ -113,6 +113,13 @@ static void complete(active_job *self) {
     send_outcome(&self->retry);
 }
 
+static void complete_all(pat__list *finished) {
+    PAT__EACH (at, finished) {
+        pat__list_remove(at);
+        complete(PAT__CONTAINER_OF(at, active_job, link));
+    }
+}
+
 void pat_worker_finish(pat_worker *worker, const pat_job *job, pat_job_outcome outcome) {
     if (!worker || !job)
         return;
@@ -131,10 +138,7 @@ void pat__worker_collect(pat_worker *worker) {
     pthread_mutex_lock(&worker->mutex);
     pat__list_move_all(&finished, &worker->finished);
     pthread_mutex_unlock(&worker->mutex);
-    PAT__EACH (at, &finished) {
-        pat__list_remove(at);
-        complete(PAT__CONTAINER_OF(at, active_job, link));
-    }
+    complete_all(&finished);
 }
 
 /* A job whose lease expired while it waited behind others may be running elsewhere, so it is given
@@ -178,6 +182,8 @@ static void on_renewer_finished(pat__renewer *renewer) {
 void pat__job_batch_start(batch *self) {
     static const pat__renewer_events events = {extend, on_lost, on_renewer_finished};
     pat_worker *const worker = self->worker;
+    pat__list finished;
+    pat__list_init(&finished);
     self->references = self->jobs.count + 1;
     worker->unfinished += self->jobs.count;
     for (size_t i = 0; i < self->jobs.count; i++) {
@@ -195,9 +201,12 @@ void pat__job_batch_start(batch *self) {
         const pat_job_outcome outcome = handle(job);
         if (outcome != PAT_JOB_LATER) {
             job->outcome = outcome;
-            complete(job);
+            pat__list_move(&finished, &job->link);
         }
     }
+    /* Nothing is sent while handlers block the loop, so an outcome that was started between them
+     * could time out unsent. */
+    complete_all(&finished);
     release(self);
 }
 
