@@ -68,7 +68,9 @@ TEST(a_lost_connection_is_reported_once) {
     server_do(owner, "CLIENT KILL TYPE normal");
     RUN_OK(watched, tally());
     EXPECT_INT(watched_count(PAT_EVENT_LOST), 1);
-    ck_assert_str_eq(watched_last(PAT_EVENT_LOST).address, owner->address);
+    const char *proxy_address = db_options().url + strlen("redis://");
+    ck_assert_str_eq(watched_last(PAT_EVENT_LOST).address,
+                     db_is_managed() ? proxy_address : owner->address);
     ck_assert_str_ne(watched_last(PAT_EVENT_LOST).detail, "");
     EXPECT_INT(watched_count(PAT_EVENT_CONNECTED), connections + 1);
     EXPECT_INT(watched_count(PAT_EVENT_FAILOVER), 0);

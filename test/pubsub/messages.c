@@ -34,6 +34,7 @@ TEST(messages_arrive_in_order_from_any_program, BOTH_KINDS) {
 }
 
 TEST(an_ordinary_channel_and_a_pattern_hear_every_node) {
+    SKIP_UNLESS(!db_is_managed());
     server *primaries[MAX_SERVERS];
     const size_t count = deployment_primaries(db_deployment(), primaries);
     listen_to_news((pat_subscriber_options){0});

@@ -66,6 +66,10 @@ void stage_refill(const stage *scene, size_t variant) {
     scene->fill();
 }
 
+void stage_configure(const char *parameter, const char *value) {
+    reply_discard(redisCommand(primaries[0], "CONFIG SET %s %s", parameter, value));
+}
+
 int64_t stage_writes(void) {
     static const char field[] = "rdb_changes_since_last_save:";
     int64_t writes = 0;

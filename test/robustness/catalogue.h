@@ -91,6 +91,9 @@ void stage_disconnect(void);
 /* Empties the servers, and opens and fills a stage. */
 void stage_refill(const stage *scene, size_t variant);
 
+/* Sets a parameter on one primary, without a client: a managed service has no CONFIG. */
+void stage_configure(const char *parameter, const char *value);
+
 /* A number that grows with every write to the servers. */
 int64_t stage_writes(void);
 

@@ -50,7 +50,8 @@ static void build(workload *w) {
 /* Returns whether to run it again. */
 static bool judge(const workload *w) {
     const pat_error *const durable = &w->errs[OPS - 1];
-    bool again = durable->status != PAT_EINDOUBT && sweep_retries(durable);
+    const bool lacks_wait = db_is_managed() && durable->status == PAT_ESERVER;
+    bool again = durable->status != PAT_EINDOUBT && !lacks_wait && sweep_retries(durable);
     DEMAND(durable->status != PAT_OK && !(w->first.held && w->second.held));
     for (size_t i = 0; i < OPS - 1; i++)
         again |= sweep_retries(&w->errs[i]);

@@ -13,8 +13,7 @@ static void open_handles(size_t variant) {
 }
 
 static void fill(void) {
-    const pat_str bound_memory[] = {S("CONFIG"), S("SET"), S("maxmemory"), S("1gb")};
-    store(pat_command(PAT_WRITES, bound_memory, COUNT_OF(bound_memory), NULL));
+    stage_configure("maxmemory", "1gb");
     store(pat_command(PAT_WRITES, bump, 2, NULL));
 }
 

@@ -273,6 +273,7 @@ static void serve_on_loop(const char *run_name) {
 
 TEST(a_service_on_a_loop_recovers, .rows = COUNT_OF(services)) {
     chosen = &services[row];
+    SKIP_UNLESS(!db_is_managed() || chosen->run != run_subscriber); /* It uses PSUBSCRIBE. */
     sweep(serve_on_loop, 1);
 }
 
@@ -299,5 +300,6 @@ static void serve_blocking(const char *run_name) {
 
 TEST(a_blocking_service_recovers, .rows = COUNT_OF(services)) {
     chosen = &services[row];
+    SKIP_UNLESS(!db_is_managed() || chosen->run != run_subscriber); /* It uses PSUBSCRIBE. */
     sweep(serve_blocking, 3);
 }

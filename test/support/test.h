@@ -71,12 +71,12 @@ typedef struct fixture_entry {
     }
 
 /* Leaves the test, and says so, when this machine or server cannot run it. */
-#define SKIP_UNLESS(condition)                                                   \
-    do {                                                                         \
-        if (!(condition)) {                                                      \
-            (void)fprintf(stderr, "skipped %s: not %s\n", __func__, #condition); \
-            return;                                                              \
-        }                                                                        \
+#define SKIP_UNLESS(condition)                                                        \
+    do {                                                                              \
+        if (!(condition)) {                                                           \
+            (void)fprintf(stderr, "skipped %s: it needs %s\n", __func__, #condition); \
+            return;                                                                   \
+        }                                                                             \
     } while (0)
 
 void test_register(test_entry *entry);
