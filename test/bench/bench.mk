@@ -9,7 +9,11 @@ BENCH_SHARED_OBJECTS := $(call bench_objects,test/bench/cases/*.c \
 BENCH_OBJECTS := $(call bench_objects,test/bench/main.c test/bench/groups/*.c)
 BENCH_COST_OBJECTS := $(call bench_objects,$(BENCH_COST_SOURCES) test/bench/costs/*.c)
 BENCH_QUICK := $(filter-out 0,$(QUICK))
-BENCH_RESULTS := $(BUILD)/bench/$(if $(BENCH_QUICK),quick,results).tsv
+
+# Only a full run writes the files that bench-page reads.
+BENCH_RESULTS := $(BUILD)/bench/$(if $(BENCH_QUICK),quick,$(if $(BENCH),some-results,results)).tsv
+BENCH_COSTS := $(BUILD)/bench/$(if $(BENCH),some-costs,costs).tsv
+BENCH_FULL_RUNS := $(BUILD)/bench/results.tsv $(BUILD)/bench/costs.tsv
 
 .PHONY: bench bench-cost bench-peers bench-page
 bench: $(BUILD)/bench/bench ## Compare speed with hand-written hiredis; takes BENCH=group and QUICK=1
@@ -19,13 +23,14 @@ bench: $(BUILD)/bench/bench ## Compare speed with hand-written hiredis; takes BE
 bench-cost: $(BUILD)/bench/cost | server ## Count the server's instructions for each operation; takes BENCH=group/row@depth
 	@command -v valgrind >/dev/null || { echo 'bench-cost needs valgrind. Please install it.' >&2; exit 1; }
 	@rm -rf $(BUILD)/bench/profiles && mkdir -p $(BUILD)/bench/profiles
-	@$< $(BUILD)/bench/cost.tsv $(abspath $(BUILD))/bench/profiles $(BENCH)
-	@echo "The same as tab-separated values: $(BUILD)/bench/cost.tsv"
+	@$< $(BENCH_COSTS) $(abspath $(BUILD))/bench/profiles $(BENCH)
+	@echo "The same as tab-separated values: $(BENCH_COSTS)"
 	@echo "Profiles for callgrind_annotate: $(BUILD)/bench/profiles"
 
-bench-page: ## Put the latest full run into docs/performance.md and its chart
-	awk -f test/bench/chart.awk $(BUILD)/bench/results.tsv > docs/performance.svg
-	awk -f test/bench/tables.awk $(BUILD)/bench/results.tsv docs/performance.md > $(BUILD)/bench/page
+bench-page: ## Put the latest full runs of bench and bench-cost into docs/performance.md and its chart
+	awk -f test/bench/chart.awk $(BENCH_FULL_RUNS) > $(BUILD)/bench/chart
+	awk -f test/bench/tables.awk $(BENCH_FULL_RUNS) docs/performance.md > $(BUILD)/bench/page
+	cp $(BUILD)/bench/chart docs/performance.svg
 	cp $(BUILD)/bench/page docs/performance.md
 
 bench-peers: ## Install the Node.js libraries that the benchmarks also compare with
