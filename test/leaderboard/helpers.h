@@ -11,7 +11,7 @@ extern pat_page page;
 #define BOARD(...) make_board((pat_leaderboard_options){.reserved = {0}, __VA_ARGS__})
 const pat_leaderboard *make_board(pat_leaderboard_options options);
 
-/* The teardown of every file. */
+/* Frees the boards and the page. Every file calls it in its teardown. */
 void free_boards(void);
 
 pat_standing submit(const pat_leaderboard *board, const char *member, double score,

@@ -169,7 +169,8 @@ static void choose_options(int row) {
                                         .clock = fake_clock_start(&time_now, NEW_YEAR_MS)};
 }
 
-/* A few at a time, so that some are fused. A decaying sum is rounded, so it would not tie. */
+/* A few at a time, so that some are fused. Boards that decay get no adds: their sums are rounded.
+ */
 static void check_submits(const pat_leaderboard *board) {
     struct {
         int member;

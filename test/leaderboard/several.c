@@ -57,7 +57,7 @@ TEST(a_large_union_is_trimmed_in_steps, .rows = 2) {
     EXPECT_BOARD(sum, row ? "1:2=0 1:1=0" : "1:2=0 2:1=0");
 }
 
-TEST(a_union_that_fails_leaves_the_board_and_no_draft, .rows = 2) {
+TEST(a_union_that_fails_leaves_the_board_and_no_staging_keys, .rows = 2) {
     const pat_leaderboard *a = BOARD(.name = "a"), *sum = BOARD(.name = "sum");
     fill(a, "ann=1e308");
     fill(sum, "kept=1");

@@ -10,7 +10,10 @@ static const pat_leaderboard_options variants[] = {
      .ranking = PAT_RANK_COMPETITION,
      .lowest_wins = true,
      .max_members = 5},
-    {.ranking = PAT_RANK_DENSE, .period = PAT_DAILY, .half_life_ms = HOUR_MS}};
+    {.ranking = PAT_RANK_DENSE, .period = PAT_DAILY, .half_life_ms = HOUR_MS},
+    {.period = PAT_DAILY},
+    {.max_members = 4},
+    {.ties = PAT_TIES_LATEST, .ranking = PAT_RANK_DENSE, .max_members = 4}};
 
 static const pat_leaderboard *east, *boards[2];
 static pat_weighted_board weighted[2];
@@ -46,6 +49,8 @@ STAGE(COUNT_OF(variants), open_handles, fill)
 OPERATION(a_standing, pat_leaderboard_submit(east, S("m1"), 0.5, PAT_SCORE_ADD, out))
 OPERATION(a_standing, pat_leaderboard_submit(east, S("new"), 7, PAT_SCORE_BEST, out))
 OPERATION(nothing, pat_leaderboard_submit(east, S("m1"), 7, PAT_SCORE_SET, NULL))
+OPERATION(nothing, pat_leaderboard_submit(east, S("m1"), 7, PAT_SCORE_ADD, NULL))
+OPERATION(nothing, pat_leaderboard_submit(east, S("new"), 7, PAT_SCORE_BEST, NULL))
 OPERATION(a_flag, pat_leaderboard_remove(east, S("m1"), out))
 OPERATION(nothing, pat_leaderboard_clear(east))
 OPERATION(nothing, pat_leaderboard_set_data(east, S("m2"), S("Bob")))

@@ -1,3 +1,4 @@
+/* Lost, false and malformed replies, and a server that restarts. */
 #include "helpers.h"
 
 enum { MEMBERS = 3000 };
@@ -36,9 +37,8 @@ TEST(a_union_misses_nobody_when_the_server_restarts, .threaded = true) {
     server_free(redis);
 }
 
-/* Unites a small board with itself three times, in this many scripts before the one that publishes.
- */
-enum { STEPS = 6, SECOND_GATHER = 3 };
+/* A union of three small sources calls this many scripts before the one that commits. */
+enum { STEPS = 6, SECOND_ADD = 3 };
 
 static pat_standing unite_despite(proxy_fault fault, pat_status wanted) {
     const pat_leaderboard *sum = BOARD(.name = "sum"), *source = BOARD(.key = "source");
@@ -64,11 +64,42 @@ TEST(a_union_counts_each_score_once_when_a_reply_is_lost, .rows = STEPS) {
     EXPECT_DOUBLE(unite_despite(fault, PAT_OK).score, 6);
 }
 
-/* As after a failover to a replica that lagged. The draft has the right size all the same. */
+/* As after a failover to a replica that lagged. The staging board still has the right size. */
 TEST(a_union_notices_that_a_confirmed_step_was_lost) {
-    const proxy_fault fault = {.action = ANSWER_INSTEAD,
-                               .command = "EVALSHA",
-                               .skip = SECOND_GATHER,
-                               .bytes = S(":2\r\n")};
+    const proxy_fault fault = {
+        .action = ANSWER_INSTEAD, .command = "EVALSHA", .skip = SECOND_ADD, .bytes = S(":2\r\n")};
     EXPECT(!unite_despite(fault, PAT_EUNAVAILABLE).found);
+}
+
+static const char *const wrong_transactions[] = {
+    "+OK\r\n",
+    "*-1\r\n",
+    "*2\r\n:1\r\n:0\r\n",
+    "*3\r\n+a\r\n+b\r\n+c\r\n",
+    "*3\r\n:1\r\n:0\r\n*0\r\n",
+    "*3\r\n:-1\r\n:0\r\n*1\r\n$1\r\n5\r\n",
+    "*3\r\n:1\r\n:1\r\n*1\r\n$1\r\n5\r\n",
+    "*3\r\n:1\r\n$-1\r\n*1\r\n$1\r\n5\r\n",
+    "*3\r\n:1\r\n:0\r\n*1\r\n$1\r\nx\r\n",
+};
+
+TEST(a_transaction_with_a_reply_of_the_wrong_shape_is_a_protocol_error) {
+    const pat_leaderboard *board = BOARD(.name = "best");
+    redis = server_start(NULL);
+    wire = proxy_start(redis);
+    const pat_client_options options = {.url = proxy_url(wire), .timeout_ms = PATIENCE_MS};
+    for (size_t i = 0; i < 2 * COUNT_OF(wrong_transactions); i++) {
+        pat_client *client = MUST_MAKE(pat_client_new, &options);
+        RUN_OK(client, leaderboard_rank(board, S("ann"), NULL));
+        proxy_inject(wire, (proxy_fault){.action = REPLACE_REPLY,
+                                         .command = "EXEC",
+                                         .bytes = pat_cstr(wrong_transactions[i / 2])});
+        RUN_FAILS(client,
+                  i % 2 ? leaderboard_top(board, 0, 10, &page)
+                        : leaderboard_rank(board, S("ann"), NULL),
+                  PAT_EPROTOCOL);
+        pat_client_free(client);
+    }
+    proxy_free(wire);
+    server_free(redis);
 }
