@@ -1,8 +1,8 @@
 /* leaderboard - members ranked by score.
  *
- * Scores are finite doubles and come back exactly as they went in. Each read of one board is a
- * single consistent round trip, in time logarithmic in its size. On a cluster the members' data
- * takes another. */
+ * Scores are finite doubles and come back exactly as they went in. Each read of one board is
+ * consistent, and takes one round trip and time logarithmic in the board's size. On a cluster the
+ * members' data takes a second round trip. */
 #ifndef PATTERNS_LEADERBOARD_H
 #define PATTERNS_LEADERBOARD_H
 
@@ -24,14 +24,14 @@ typedef enum { PAT_RANK_ORDINAL = 0, PAT_RANK_COMPETITION, PAT_RANK_DENSE } pat_
 typedef enum { PAT_SCORE_SET, PAT_SCORE_ADD, PAT_SCORE_BEST } pat_score_mode;
 
 /* A board. Handles share their scores if they agree on name, lowest_wins, ties, period, zone and
- * half_life_ms, and on whether ranks are dense, since those keep an index. */
+ * half_life_ms, and on whether ranks are dense. */
 typedef struct {
     const char *name;
     bool lowest_wins;
     pat_ties ties;
     pat_ranking ranking;
     pat_period period;
-    int64_t max_members; /* Each write drops whoever is ranked below this. Default: no limit. */
+    int64_t max_members; /* Each submit drops the members ranked below this. Default: no limit. */
     pat_clock clock;
     pat_zone zone;
     int64_t keep_ms;       /* How long a period outlives its end, after which using it is
@@ -89,7 +89,7 @@ void pat_page_clear(pat_page *page);
 
 /* Records a score and tells where member then stands: not found if max_members dropped it. A score
  * that does not change keeps its place among ties. A sum that would overflow, or one of whole
- * numbers that would be rounded, is PAT_ERANGE. A NULL out saves the server the ranking. */
+ * numbers that would be rounded, is PAT_ERANGE. A NULL out costs the server much less. */
 PAT_MUST_USE pat_op pat_leaderboard_submit(const pat_leaderboard *board, pat_str member,
                                            double score, pat_score_mode mode, pat_standing *out);
 
@@ -113,8 +113,9 @@ PAT_MUST_USE pat_op pat_leaderboard_rank(const pat_leaderboard *board, pat_str m
 PAT_MUST_USE pat_op pat_leaderboard_top(const pat_leaderboard *board, int64_t offset, size_t count,
                                         pat_page *out);
 
-/* count rows with member in the middle, shifted at either end of the board to stay full. Of an even
- * count, one more lies below it than above. No rows if member is not found. */
+/* Reads count rows with member in the middle. Near either end of the board the page is shifted so
+ * that it stays full. If count is even, one more row is below member than above. The page is empty
+ * if member is not found. */
 PAT_MUST_USE pat_op pat_leaderboard_around(const pat_leaderboard *board, pat_str member,
                                            size_t count, pat_page *out);
 
@@ -134,23 +135,23 @@ typedef struct {
     double weight;
 } pat_weighted_board;
 
-/* Replaces into with the weighted sums of the sources' scores, and gives its size. It expires after
- * ttl_ms, or with 0 as it would otherwise. It is built aside in bounded steps, each with a timeout
- * of its own, and appears at once. It is no snapshot: a score that changes meanwhile counts once,
- * as it was or as it became. Ties by time go by a member's latest time on any source. into may be
- * one of the sources. */
+/* Replaces into with the weighted sums of the sources' scores, and gives its size. The result
+ * expires after ttl_ms, or, if that is 0, when into's options say. It is built under other keys in
+ * bounded steps, each with its own timeout, and then replaces into atomically. The sources are not
+ * read as a snapshot: a score that changes meanwhile counts once, with its old or its new value.
+ * Ties by time go by a member's latest time on any source. into may be one of the sources. */
 PAT_MUST_USE pat_op pat_leaderboard_union(const pat_leaderboard *into,
                                           const pat_weighted_board *sources, size_t count,
                                           int64_t ttl_ms, int64_t *total);
 
 /* Reads the best count rows of several boards, such as regions, as if they were one. Each member
  * should be on one board only, or it counts once for each. The boards must agree on lowest_wins,
- * ranking and ties. Ties by time between boards are as good as their servers' clocks. */
+ * ranking and ties. Ties by time between boards depend on their servers' clocks agreeing. */
 PAT_MUST_USE pat_op pat_leaderboard_merged_top(const pat_leaderboard *const *boards,
                                                size_t board_count, size_t count, pat_page *out);
 
-/* Tells where member stands on such boards together, by its best score. It takes two round trips.
- * Dense ranks are PAT_EINVAL. */
+/* Tells where member stands on several boards read as one, as above, by its best score. It takes
+ * two round trips. Dense ranks are PAT_EINVAL. */
 PAT_MUST_USE pat_op pat_leaderboard_merged_rank(const pat_leaderboard *const *boards,
                                                 size_t board_count, pat_str member,
                                                 pat_standing *out);

@@ -6,7 +6,7 @@
 
 #define USER "limited"
 
-enum { MEMBERS = 7, ROUNDS = 12, MAX_CALLS = 40 };
+enum { MEMBERS = 7, ROUNDS = 12, MAX_CALLS = 40, FRIEND_COUNT = 5 };
 
 static fake_clock time_now;
 static rng random_source;
@@ -31,7 +31,7 @@ static pat_client *client_with(const char *rules) {
     return MUST_MAKE(pat_client_new, &options);
 }
 
-typedef enum { SUBMIT, SUBMIT_WITH_RESULT, RANK, TOP, REMOVE } call_type;
+typedef enum { SUBMIT, SUBMIT_WITH_RESULT, RANK, TOP, FRIENDS, REMOVE } call_type;
 
 typedef struct {
     call_type type;
@@ -40,6 +40,7 @@ typedef struct {
     pat_score_mode mode;
     int64_t offset;
     size_t count;
+    pat_str friends[FRIEND_COUNT];
 } call;
 
 typedef struct {
@@ -60,11 +61,13 @@ static double random_score(bool large) {
 static call random_call(const call *previous, bool large) {
     static const char *const members[MEMBERS] = {"", "0", "9", "ann", "bob", "GT", "\xff"};
     const bool alike = previous && pick(0, 3) > 0;
-    call next = {.type = alike ? previous->type : (call_type)(pick(0, 6) % (REMOVE + 1)),
+    call next = {.type = alike ? previous->type : (call_type)(pick(0, 7) % (REMOVE + 1)),
                  .mode = alike ? previous->mode : (pat_score_mode)pick(0, 2)};
     if (next.type >= RANK && alike)
         next.type = pick(0, 1) ? RANK : TOP;
     next.member = pat_cstr(members[pick(0, MEMBERS - 1)]);
+    for (size_t i = 0; i < FRIEND_COUNT; i++)
+        next.friends[i] = pat_cstr(members[pick(0, MEMBERS - 1)]);
     next.score = random_score(large);
     next.offset = pick(0, 1) ? 0 : pick(0, MEMBERS);
     next.count = pick(0, 7) ? (size_t)pick(0, 3) : 100;
@@ -81,6 +84,8 @@ static pat_op build(const pat_leaderboard *board, call c, result *out) {
         return leaderboard_rank(board, c.member, &out->standing);
     case TOP:
         return leaderboard_top(board, c.offset, c.count, &out->page);
+    case FRIENDS:
+        return leaderboard_friends(board, c.friends, FRIEND_COUNT, &out->page);
     default:
         return leaderboard_remove(board, c.member, &out->found);
     }
@@ -110,6 +115,7 @@ static void expect_equal_and_clear(result *actual, result *wanted) {
     for (size_t i = 0; i < actual->page.count; i++) {
         EXPECT_STR(actual->page.entries[i].member, wanted->page.entries[i].member);
         EXPECT_INT(actual->page.entries[i].rank, wanted->page.entries[i].rank);
+        EXPECT_INT(actual->page.entries[i].rank_among, wanted->page.entries[i].rank_among);
         EXPECT_DOUBLE(actual->page.entries[i].score, wanted->page.entries[i].score);
     }
     pat_page_clear(&actual->page);

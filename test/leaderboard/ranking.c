@@ -85,6 +85,23 @@ TEST(a_window_stays_full_at_either_end) {
     EXPECT_INT(page.total, 10);
 }
 
+TEST(a_page_may_list_thousands_of_friends, .rows = 2) {
+    enum { MEMBERS = 3900 };
+    static pat_str members[PAT_MAX_BATCH];
+    const size_t count = row && !db_is_managed() ? PAT_MAX_BATCH : MEMBERS;
+    server_do(db_owner(S("best:board")), "EVAL %s 1 best:board %d",
+              "for i = 1, ARGV[1] do redis.call('ZADD', KEYS[1], i, i) end", (int)count);
+    for (size_t i = 0; i < count; i++)
+        members[i] = pat_cstr(text("%zu", i + 1));
+    RUN_OK(db, leaderboard_friends(BOARD(.data_name = "names"), members, count, &page));
+    EXPECT_INT(page.count, count);
+    for (size_t i = 0; i < count; i++) {
+        EXPECT_INT(page.entries[i].rank, i + 1);
+        EXPECT_DOUBLE(page.entries[i].score, (double)(count - i));
+        EXPECT(!page.entries[i].data.ptr);
+    }
+}
+
 TEST(a_cap_drops_the_worst) {
     const pat_leaderboard *times = BOARD(.lowest_wins = true, .max_members = 2);
     fill(times, "a=60 b=70");

@@ -13,7 +13,6 @@
 --#set stamped false
 --#set decays false
 --#include patterns/leaderboard/includes/board.lua
---#include patterns/leaderboard/includes/range.lua
 --#include patterns/leaderboard/includes/standing_helpers.lua
 --#if lone
 if ARGV[2] == '' then
@@ -21,12 +20,14 @@ if ARGV[2] == '' then
 --#inline patterns/leaderboard/includes/standing.lua
     return standing
 end
+--#include patterns/leaderboard/includes/range.lua
 return range_page(tonumber(ARGV[2]), tonumber(ARGV[3]), 0)
 --#else
 --#include core/includes/batch.lua
+--#include patterns/leaderboard/includes/range.lua
 local count = (#ARGV - 1) / 2
 
--- For simplicity it looks up the second argument of pages too.
+-- One score for each item. Those for pages mean nothing, and are not used.
 local function read_scores()
     local members = {}
     for i = 1, count do

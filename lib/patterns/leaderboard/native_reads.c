@@ -2,12 +2,20 @@
 
 #include "core/number.h"
 #include "core/rewrite.h"
+#include "core/wire.h"
 #include "patterns/leaderboard/bare_read.lua.h"
 #include "patterns/leaderboard/page.h"
+
+#include <stdlib.h>
 
 static void send_on_key(pat__op *call, const char *name, pat_str key) {
     pat__send(call, PAT_READS, name);
     PAT__KEY(call, key);
+}
+
+static void send_position(pat__op *call, pat_str key, bool lowest_wins, pat_str member) {
+    send_on_key(call, lowest_wins ? "ZRANK" : "ZREVRANK", key);
+    PAT__ARG(call, member);
 }
 
 /* count must be positive. */
@@ -23,27 +31,36 @@ static bool read_count(const redisReply *reply, int64_t *count) {
     return pat__reply_int(reply, count) && *count >= 0 && *count <= PAT__MAX_EXACT;
 }
 
-/* Makes the reply of includes/page.lua, for a first row whose rank is its position plus one. It
- * takes the elements of range. Returns NULL if memory is out. */
-static redisReply *new_page(redisReply *range, int64_t size, int64_t position) {
-    const int64_t trailer[PAT__TRAILER_LENGTH] = {[PAT__TRAILER_SIZE] = size,
-                                                  [PAT__TRAILER_POSITION] = position,
-                                                  [PAT__TRAILER_RANK] = position + 1};
-    redisReply *const page = pat__reply_new_empty_array(range->elements + PAT__TRAILER_LENGTH);
-    if (!page)
-        return NULL;
-    for (size_t i = 0; i < range->elements; i++) {
-        page->element[i] = range->element[i];
-        range->element[i] = NULL;
-    }
-    for (size_t i = 0; i < PAT__TRAILER_LENGTH; i++) {
-        page->element[range->elements + i] = pat__reply_new_int(trailer[i]);
-        if (!page->element[range->elements + i]) {
+static redisReply *take_element(const redisReply *array, size_t index) {
+    redisReply *const element = array->element[index];
+    array->element[index] = NULL;
+    return element;
+}
+
+/* Fills in the trailer of a page (includes/page.lua) whose first row is not tied with one above it.
+ * Returns page, or frees it and returns NULL if memory ran out for any of its elements. */
+static redisReply *finish_page(redisReply *page, int64_t size, int64_t position) {
+    redisReply **const trailer = page->element + page->elements - PAT__TRAILER_LENGTH;
+    trailer[PAT__TRAILER_SIZE] = pat__reply_new_int(size);
+    trailer[PAT__TRAILER_MATCHING] = pat__reply_new_int(0);
+    trailer[PAT__TRAILER_POSITION] = pat__reply_new_int(position);
+    trailer[PAT__TRAILER_RANK] = pat__reply_new_int(position + 1);
+    for (size_t i = 0; i < page->elements; i++)
+        if (!page->element[i]) {
             pat__reply_free(page);
             return NULL;
         }
-    }
     return page;
+}
+
+/* Makes a page of the elements of range, which it takes. Returns NULL if memory is out. */
+static redisReply *new_page(const redisReply *range, int64_t size, int64_t position) {
+    redisReply *const page = pat__reply_new_empty_array(range->elements + PAT__TRAILER_LENGTH);
+    if (!page)
+        return NULL;
+    for (size_t i = 0; i < range->elements; i++)
+        page->element[i] = take_element(range, i);
+    return finish_page(page, size, position);
 }
 
 /* The inverse of pat__take_double(). */
@@ -117,7 +134,7 @@ static bool split_group(pat__command *const *commands, size_t count, redisReply 
         return false;
     for (size_t i = 0, next_score = 0; i < count; i++) {
         const size_t first = plan.first_command[plan.read_of[i]];
-        redisReply *const own = replies[1 + plan.read_of[i]];
+        const redisReply *const own = replies[1 + plan.read_of[i]];
         if (first < i) {
             answers[i] = answers[first] ? pat__reply_copy(answers[first]) : NULL;
         } else if (wants_standing(commands[i])) {
@@ -143,8 +160,7 @@ static const pat__call_form *rewrite_group(pat__op *call, pat__command *const *c
     for (size_t i = 0; i < plan.reads; i++) {
         const pat__command *const read = commands[plan.first_command[i]];
         if (wants_standing(read)) {
-            send_on_key(call, lowest_wins ? "ZRANK" : "ZREVRANK", key);
-            PAT__ARG(call, pat__item_arg(read, MEMBER_OR_COUNT));
+            send_position(call, key, lowest_wins, pat__item_arg(read, MEMBER_OR_COUNT));
         } else {
             send_range(call, key, lowest_wins, item_number(read, OFFSET),
                        item_number(read, MEMBER_OR_COUNT));
@@ -169,7 +185,8 @@ void pat__board_grouped_read(pat__op *op, const pat__board_view *view, pat_str o
     PAT__ARG(op, member_or_count);
 }
 
-/* A pat__page_op has one command for each of its boards. */
+/* A pat__page_op has one command for each of its boards. Not for split functions: an operation that
+ * has timed out has released its boards. */
 static const pat_leaderboard *board_of(const pat__command *command) {
     const pat__page_op *const self = (const pat__page_op *)command->op;
     return self->boards.views[command - command->op->commands].board;
@@ -183,19 +200,23 @@ static const pat__page_query *query_of(const pat__command *command) {
  * includes/size.lua. */
 static bool split_top(pat__command *const *commands, size_t count, redisReply **reply,
                       redisReply **answers) {
-    const pat_leaderboard *const board = board_of(commands[0]);
+    const pat__page_query *const query = query_of(commands[0]);
     redisReply *const *const replies = (*reply)->element;
-    int64_t size, stamps = 0, levels = 0;
+    const pat_str order = pat__shared_arg(commands[0], 0);
+    const bool stamped = memchr(order.ptr, '-', order.len) != NULL;
+    bool intact = true;
+    int64_t size, index_size;
     (void)count;
-    if (!pat__reply_is_array(replies[0]) || !read_count(replies[1], &size) ||
-        (pat__board_is_stamped(board) && !read_count(replies[2], &stamps)) ||
-        (board->ranking == PAT_RANK_DENSE && !read_count(replies[(*reply)->elements - 1], &levels)))
+    if (!pat__reply_is_array(replies[0]) || !read_count(replies[1], &size))
         return false;
-    if (size > 0 && ((pat__board_is_stamped(board) && stamps != size) ||
-                     (board->ranking == PAT_RANK_DENSE && levels == 0)))
-        answers[0] = pat__reply_new_error(PAT__LIT("BADDATA the board and its index disagree"));
-    else
-        answers[0] = new_page(replies[0], size, query_of(commands[0])->offset);
+    for (size_t i = 2; i < (*reply)->elements; i++) {
+        if (!read_count(replies[i], &index_size))
+            return false;
+        intact &= size == 0 || (stamped && i == 2 ? index_size == size : index_size > 0);
+    }
+    answers[0] = intact
+                     ? new_page(replies[0], size, query->offset)
+                     : pat__reply_new_error(PAT__LIT("BADDATA the board and its index disagree"));
     return true;
 }
 
@@ -217,5 +238,84 @@ const pat__call_form *pat__rewrite_top(pat__op *call, pat__command *const *comma
         send_on_key(call, "HLEN", pat__shared_key(command, 1));
     if (board->ranking == PAT_RANK_DENSE)
         send_on_key(call, "ZCARD", pat__shared_key(command, command->shared.keys - 1));
+    return &form;
+}
+
+enum { MAX_NATIVE_FRIENDS = 256 };
+
+/* The members of a call of friends.lua on a bare board, encoded: its arguments after the first. */
+static pat_str encoded_friends(const pat__command *command) {
+    pat_str args = pat__encoded_args(command, &command->shared);
+    pat__take_word(&args);
+    return args;
+}
+
+typedef struct {
+    pat_str member;
+    int64_t position;
+    size_t index; /* Among the members of the call. */
+} friend_row;
+
+static int compare_positions(const void *left, const void *right) {
+    const friend_row *const a = left, *const b = right;
+    return (a->position > b->position) - (a->position < b->position);
+}
+
+/* Sorts rows, drops the repeated ones and returns how many are left. */
+static size_t sort_distinct(friend_row *rows, size_t count) {
+    size_t distinct = 0;
+    qsort(rows, count, sizeof *rows, compare_positions);
+    for (size_t i = 0; i < count; i++)
+        if (distinct == 0 || rows[i].position != rows[distinct - 1].position)
+            rows[distinct++] = rows[i];
+    return distinct;
+}
+
+/* The replies are the board's size, all the scores, and each member's position. */
+static bool split_friends(pat__command *const *commands, size_t count, redisReply **reply,
+                          redisReply **answers) {
+    const size_t members = query_of(commands[0])->arg_count;
+    const redisReply *const scores = (*reply)->element[1];
+    redisReply *const *const positions = (*reply)->element + 2;
+    pat_str encoded = encoded_friends(commands[0]);
+    friend_row rows[MAX_NATIVE_FRIENDS];
+    size_t found = 0;
+    int64_t size;
+    (void)count;
+    if (!read_count((*reply)->element[0], &size) || !pat__reply_has(scores, members))
+        return false;
+    for (size_t i = 0; i < members; i++) {
+        rows[found] = (friend_row){.member = pat__take_word(&encoded), .index = i};
+        if (!pat__reply_is_nil(positions[i]) && !read_count(positions[i], &rows[found++].position))
+            return false;
+    }
+    found = sort_distinct(rows, found);
+    redisReply *const page = pat__reply_new_empty_array(3 * found + PAT__TRAILER_LENGTH);
+    for (size_t i = 0; page && i < found; i++) {
+        page->element[2 * i] = pat__reply_new_text(rows[i].member);
+        page->element[2 * i + 1] = take_element(scores, rows[i].index);
+        page->element[2 * found + i] = pat__reply_new_int(rows[i].position + 1);
+    }
+    answers[0] = page ? finish_page(page, size, 0) : NULL;
+    return true;
+}
+
+const pat__call_form *pat__rewrite_friends(pat__op *call, pat__command *const *commands,
+                                           size_t *count) {
+    static const pat__call_form form = {.split = split_friends, .transaction = true};
+    const pat_leaderboard *const board = board_of(commands[0]);
+    const size_t members = query_of(commands[0])->arg_count;
+    if (!pat__board_is_bare_ordinal(board) || members == 0 || members > MAX_NATIVE_FRIENDS)
+        return NULL;
+    *count = 1;
+    const pat_str key = pat__command_key(commands[0]);
+    send_on_key(call, "ZCARD", key);
+    send_on_key(call, "ZMSCORE", key);
+    for (pat_str rest = encoded_friends(commands[0]); rest.len > 0;) {
+        const pat_str member = pat__take_word(&rest);
+        PAT__ARG(call, member);
+    }
+    for (pat_str rest = encoded_friends(commands[0]); rest.len > 0;)
+        send_position(call, key, board->lowest_wins, pat__take_word(&rest));
     return &form;
 }

@@ -8,8 +8,8 @@
 /* The largest page that bare_read.lua takes. It bounds the work of a whole group. */
 enum { PAT__MAX_GROUPED_ROWS = 64 };
 
-/* Whether the board's standings and small pages can be read with the next function. */
-static inline bool pat__board_groups_reads(const pat_leaderboard *board) {
+/* Whether a rank is just a position in the sorted set, which the next function needs. */
+static inline bool pat__board_is_bare_ordinal(const pat_leaderboard *board) {
     return pat__board_is_bare(board) && board->ranking == PAT_RANK_ORDINAL;
 }
 
@@ -18,7 +18,8 @@ static inline bool pat__board_groups_reads(const pat_leaderboard *board) {
 void pat__board_grouped_read(pat__op *op, const pat__board_view *view, pat_str offset,
                              pat_str member_or_count);
 
-/* For a call of top.lua without the members' data, by a pat__page_op. */
+/* For a pat__page_op's calls of top.lua and friends.lua that do not read the members' data. */
 pat__rewrite_fn pat__rewrite_top;
+pat__rewrite_fn pat__rewrite_friends;
 
 #endif

@@ -48,7 +48,7 @@ void pat__step_standing(pat__op *op, const pat__replies *replies) {
 }
 
 static void send_rank(pat__op *op, const pat__board_view *view, pat_str member) {
-    if (pat__board_groups_reads(view->board)) {
+    if (pat__board_is_bare_ordinal(view->board)) {
         pat__board_grouped_read(op, view, PAT__LIT(""), member);
         return;
     }

@@ -39,7 +39,7 @@ static void send_top(pat__page_op *self, int64_t offset, size_t count, pat__page
                                    .max_rows = count,
                                    .rewrite = pat__rewrite_top,
                                    .offset = offset};
-    if (type == PAT__PAGE_RANGE && pat__board_groups_reads(board) && !board->data_key.ptr &&
+    if (type == PAT__PAGE_RANGE && pat__board_is_bare_ordinal(board) && !board->data_key.ptr &&
         count > 0 && count <= PAT__MAX_GROUPED_ROWS)
         pat__page_send_grouped(self, query);
     else
@@ -110,6 +110,7 @@ pat_op pat_leaderboard_friends(const pat_leaderboard *board, const pat_str *memb
                                                .script = &friends_lua,
                                                .args = members,
                                                .arg_count = count,
-                                               .max_rows = count});
+                                               .max_rows = count,
+                                               .rewrite = pat__rewrite_friends});
     return pat__op_ready(self);
 }
