@@ -1,11 +1,17 @@
 #!lua flags=allow-oom
--- KEYS: see keys.lua
--- ARGV: the id
--- Reply: 1 if there was such a job, else 0
---#include patterns/queue/changes.lua
+-- Removes a job in any state.
+--
+-- KEYS     see includes/keys.lua
+-- ARGV[1]  the id
+-- Reply    1 if there was such a job, else 0
+--#include core/includes/time.lua
+--#include patterns/queue/includes/keys.lua
+local now = server_us()
+--#include patterns/queue/includes/changes.lua
 local record = call('HGET', records, ARGV[1])
-if record then
-    erase(ARGV[1], record)
-    commit()
+if not record then
+    return 0
 end
-return record and 1 or 0
+changes.erase(ARGV[1], record)
+changes.commit()
+return 1

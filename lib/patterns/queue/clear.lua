@@ -1,4 +1,6 @@
 #!lua flags=allow-oom
--- KEYS: see keys.lua, whose check this must do without
--- Reply: how many keys there were
+-- Removes every job.
+--
+-- KEYS   see includes/keys.lua. That is not included, since this must work when its check fails
+-- Reply  how many keys there were
 return redis.call('UNLINK', unpack(KEYS, 2))

@@ -1,9 +1,22 @@
 #!lua flags=no-writes
--- KEYS: see keys.lua
--- ARGV: offset, count
--- Reply: how many are dead; then ids, records and payloads
---#include patterns/queue/jobs.lua
-local first, count = math.min(tonumber(ARGV[1]), size.dead), tonumber(ARGV[2])
-local ids = count > 0 and call('ZRANGE', dead, first, first + count - 1) or {}
-local found = records_that_fit(ids)
-return { size.dead, ids, found, call_all('HMGET', payloads, ids) }
+-- Reads a page of the dead jobs, oldest first.
+--
+-- KEYS     see includes/keys.lua
+-- ARGV[1]  how many to skip
+-- ARGV[2]  the most jobs
+-- Reply    see includes/reply.lua. The number is how many jobs are dead
+--#include patterns/queue/includes/call_all.lua
+--#include patterns/queue/includes/keys.lua
+--#include patterns/queue/includes/record.lua
+--#include patterns/queue/includes/reply.lua
+local first, count = math.min(tonumber(ARGV[1]), dead_count), tonumber(ARGV[2])
+local page = count > 0 and call('ZRANGE', dead, first, first + count - 1) or {}
+local reply, ids, bytes = {}, {}, 0
+for i, record in ipairs(call_all('HMGET', records, page)) do
+    if bytes >= MAX_REPLY_BYTES then
+        break
+    end
+    bytes = bytes + #record + struct.unpack('>I4', record, SIZE_AT)
+    ids[i], reply[2 * i - 1], reply[2 * i] = page[i], page[i], record
+end
+return jobs_reply(reply, ids, dead_count)

@@ -2,20 +2,20 @@
 #include "patterns/queue/internal.h"
 
 #include "patterns/queue/cancel.lua.h"
+#include "patterns/queue/drain_dead.lua.h"
 #include "patterns/queue/list_dead.lua.h"
 #include "patterns/queue/retry.lua.h"
-#include "patterns/queue/sweep.lua.h"
 
-enum { SWEEP_STEP = 200 };
+enum { JOBS_PER_STEP = 200 };
 
 typedef struct {
     pat__op op;
-    const char *verb;
-} sweep_op;
+    const char *action;
+} drain_op;
 
 static pat_op call_with_id(pat__op *op, const pat__script *script, pat_str id) {
     if (pat__op_ok(op) && pat__check_job_id(op, id)) {
-        pat__queue_call(op, script);
+        pat__queue_call(op, op->handle, script);
         PAT__ARG(op, id);
     }
     return pat__op_ready(op);
@@ -52,53 +52,53 @@ pat_op pat_queue_list_dead(const pat_queue *queue, int64_t offset, size_t count,
     pat__op *const op = pat__op_new(&kind, queue, out);
     if (pat__op_ok(op) && pat__check_range(op, "offset", offset, 0, INT64_MAX) &&
         pat__check_array(op, "the page", op, count)) {
-        pat__queue_call(op, &list_dead_lua);
+        pat__queue_call(op, op->handle, &list_dead_lua);
         pat__arg_int(op, offset);
         pat__arg_int(op, (int64_t)count);
     }
     return pat__op_ready(op);
 }
 
-static void send_sweep(sweep_op *self, int64_t latest_death) {
-    pat__queue_call(&self->op, &sweep_lua);
-    pat__arg_text(&self->op, self->verb);
-    pat__arg_int(&self->op, SWEEP_STEP);
-    pat__arg_int(&self->op, latest_death);
+static void send_drain(drain_op *self, int64_t cutoff) {
+    pat__queue_call(&self->op, self->op.handle, &drain_dead_lua);
+    pat__arg_text(&self->op, self->action);
+    pat__arg_int(&self->op, JOBS_PER_STEP);
+    pat__arg_int(&self->op, cutoff);
 }
 
-static void sweep_on(pat__op *op, const pat__replies *replies) {
-    int64_t swept, latest_death;
-    if (!pat__reply_unpack(replies->at[0], "nn", &swept, &latest_death) || swept > SWEEP_STEP) {
+static void read_drained(pat__op *op, const pat__replies *replies) {
+    int64_t drained, cutoff;
+    if (!pat__reply_unpack(replies->at[0], "nn", &drained, &cutoff) || drained > JOBS_PER_STEP) {
         pat__op_unexpected(op);
         return;
     }
-    *(int64_t *)op->out += swept;
-    if (swept == SWEEP_STEP) {
+    *(int64_t *)op->out += drained;
+    if (drained == JOBS_PER_STEP) {
         pat__op_progress(op);
-        send_sweep((sweep_op *)op, latest_death);
+        send_drain((drain_op *)op, cutoff);
     }
 }
 
-static pat_op sweep(sweep_op *self, const char *verb) {
+static pat_op drain(drain_op *self, const char *action) {
     if (pat__op_ok(self)) {
-        self->verb = verb;
-        send_sweep(self, 0);
+        self->action = action;
+        send_drain(self, 0);
     }
     return pat__op_ready(self);
 }
 
-#define SWEEP_KIND(operation)                                             \
+#define DRAIN_KIND(operation)                                             \
     {                                                                     \
-        .name = (operation), .handle = "queue", .size = sizeof(sweep_op), \
-        .out_size = sizeof(int64_t), .step = sweep_on                     \
+        .name = (operation), .handle = "queue", .size = sizeof(drain_op), \
+        .out_size = sizeof(int64_t), .step = read_drained                 \
     }
 
 pat_op pat_queue_retry_dead(const pat_queue *queue, int64_t *count) {
-    static const pat__op_kind kind = SWEEP_KIND("queue_retry_dead");
-    return sweep(pat__op_new(&kind, queue, count), "retry");
+    static const pat__op_kind kind = DRAIN_KIND("queue_retry_dead");
+    return drain(pat__op_new(&kind, queue, count), "retry");
 }
 
 pat_op pat_queue_purge_dead(const pat_queue *queue, int64_t *count) {
-    static const pat__op_kind kind = SWEEP_KIND("queue_purge_dead");
-    return sweep(pat__op_new(&kind, queue, count), "purge");
+    static const pat__op_kind kind = DRAIN_KIND("queue_purge_dead");
+    return drain(pat__op_new(&kind, queue, count), "purge");
 }

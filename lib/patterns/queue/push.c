@@ -21,7 +21,7 @@ static void read_added(pat__op *op, const pat__replies *replies) {
         pat__op_unexpected(op);
 }
 
-static void tell_id(pat__op *op) {
+static void report_id(pat__op *op) {
     const push_op *const self = (push_op *)op;
     if (op->status == PAT_OK || op->status == PAT_EINDOUBT)
         memcpy(((pat_pushed *)op->out)->id, self->id, sizeof self->id);
@@ -42,18 +42,19 @@ static void send_push(push_op *self, pat_str payload, const pat_push_options *op
     pat__digits digits;
     if (!pat__random(op, random, sizeof random))
         return;
-    random[0] &= 0x7f; /* So an id starts with a letter, and is never taken for an option. */
+    random[0] &= 0x7f; /* So an id starts with a letter, and is never taken for a CLI option. */
     const pat_str generated = pat__base64(text, random, sizeof random);
     const pat_str id = options->id.len > 0 ? options->id : generated;
-    char start[PAT__RECORD_START_SIZE];
-    pat__record_start(start, payload.len, options, text);
+    char head[PAT__RECORD_HEAD_SIZE];
+    pat__write_record_head(head, payload.len, options, text);
     memcpy(self->id, id.ptr, id.len);
-    pat__queue_call(op, &push_lua);
+    pat__queue_call(op, op->handle, &push_lua);
     pat__item(op);
     PAT__ARG(op, id);
     PAT__ARG(op, payload);
-    PAT__ARG(op, (pat_str){start, sizeof start},
-             options->delay_ms ? pat__format_int(&digits, options->delay_ms) : PAT__LIT(""));
+    const bool has_options = options->id.len > 0 || options->delay_ms > 0 || options->priority > 0;
+    PAT__ARG(op, (pat_str){head, sizeof head},
+             has_options ? pat__format_int(&digits, options->delay_ms) : PAT__LIT(""));
 }
 
 pat_op pat_queue_push(const pat_queue *queue, pat_str payload, const pat_push_options *options,
@@ -63,7 +64,7 @@ pat_op pat_queue_push(const pat_queue *queue, pat_str payload, const pat_push_op
                                       .size = sizeof(push_op),
                                       .out_size = sizeof *out,
                                       .step = read_added,
-                                      .end = tell_id};
+                                      .end = report_id};
     static const pat_push_options defaults;
     push_op *const self = pat__op_new(&kind, queue, out);
     if (pat__op_ok(self) && pat__check_payload(&self->op, payload, queue->max_payload) &&

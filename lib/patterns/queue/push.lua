@@ -1,32 +1,89 @@
 #!lua
 --#batch
+--#lone
 --#repeatable
--- KEYS: see keys.lua
--- ARGV: for each item its id, its payload, and the first 30 bytes of its record and then any delay in ms
--- Reply: for each item 1 if this push added the job, now or when it was first sent, else 0
---#include patterns/queue/changes.lua
-local args, count = ARGV, #ARGV / 3
-local ids, bodies, taken, at = {}, {}, {}, 0
-for i = 1, count do
+-- Adds jobs.
+--
+-- KEYS          see includes/keys.lua
+-- ARGV[3i - 2]  item i's id
+-- ARGV[3i - 1]  its payload
+-- ARGV[3i]      its record up to PUSHED_AT; then its delay in ms, unless the push has no options
+-- Reply         for each item, 1 if this push added the job, now or when it was first sent, else 0
+--#include core/includes/permission.lua
+--#include core/includes/time.lua
+--#include patterns/queue/includes/keys.lua
+--#include patterns/queue/includes/record.lua
+--#include patterns/queue/includes/sets.lua
+local now = server_us()
+--#include patterns/queue/includes/stamps.lua
+local args, pack, sub = ARGV, struct.pack, string.sub
+local pushed = pack('>I7', now)
+
+--#if lone
+local id, head, stamp = args[1], args[3], first_free_stamp
+local existing = call('HMGET', records, id)[1]
+if existing then
+    return sub(existing, PUSH_TOKEN_AT, PUSHED_AT - 1) == sub(head, PUSH_TOKEN_AT, PUSHED_AT - 1) and 1 or 0
+end
+--#inline patterns/queue/includes/new_job.lua
+local first_id, added = id, 1
+--#inline patterns/queue/includes/begin_push.lua
+call('HSET', payloads, id, args[2])
+call('HSET', records, id, record)
+if due then
+    add_to_set(delayed, delayed_count, { string.format('%d', due), id })
+else
+    add_to_set(ready, ready_count, { score, stamp_bytes .. id })
+end
+save_state(stamp, true)
+return 1
+
+--#else
+-- The lists begin as copies of ARGV, which is the cheapest way to allocate them at their full size.
+local count = #args / 3
+local ids = { unpack(args, 1, count) }
+for i = 2, count do
     ids[i] = args[3 * i - 2]
 end
-local results, pushed = call_all('HMGET', records, ids), pack('>I7', now)
+local results = call('HMGET', records, unpack(ids))
+local new_records, new_payloads = { unpack(args, 1, 2 * count) }, { unpack(args, 1, 2 * count) }
+local new_ready, new_delayed, seen = { unpack(args, 1, 2 * count) }, {}, {}
+local last, last_ready = 0, 0 -- How much of those lists is filled.
+local stamp = first_free_stamp - 1
+
 for i = 1, count do
-    local id, start, existing = ids[i], args[3 * i], results[i]
-    if existing or taken[id] then
-        results[i] = existing and sub(existing, 23, 30) == sub(start, 23, 30) and 1 or 0
+    local id, head, existing = ids[i], args[3 * i], results[i]
+    if existing or seen[id] then
+        local token = sub(head, PUSH_TOKEN_AT, PUSHED_AT - 1)
+        results[i] = existing and sub(existing, PUSH_TOKEN_AT, PUSHED_AT - 1) == token and 1 or 0
     else
-        local kind, stamp = 'r', next_stamp()
-        if #start > 30 then
-            kind, stamp, start = 'd', stamp + sub(start, 31) * 1000, sub(start, 1, 30)
+        if #head >= PUSHED_AT then -- Without options the id is random, so no other item has it.
+            seen[id] = true
         end
-        local stamp_bytes = pack('>I7', stamp)
-        put_in(id, kind, byte(start, 22), stamp, stamp_bytes)
-        written[at + 1], written[at + 2] = id, start .. pushed .. stamp_bytes
-        bodies[at + 1], bodies[at + 2] = id, args[3 * i - 1]
-        taken[id], results[i], at = true, 1, at + 2
+        stamp, last, results[i] = stamp + 1, last + 2, 1
+        --#inline patterns/queue/includes/new_job.lua
+        new_records[last - 1], new_records[last] = id, record
+        new_payloads[last - 1], new_payloads[last] = id, args[3 * i - 1]
+        if due then
+            new_delayed[#new_delayed + 1], new_delayed[#new_delayed + 2] = string.format('%d', due), id
+        else
+            last_ready = last_ready + 2
+            new_ready[last_ready - 1], new_ready[last_ready] = score, stamp_bytes .. id
+        end
     end
 end
-call_all('HSET', payloads, bodies)
-commit()
+for i = 2 * count, last_ready + 1, -1 do
+    new_ready[i] = nil
+end
+
+if last > 0 then
+    local first_id, added = new_records[1], last / 2
+    --#inline patterns/queue/includes/begin_push.lua
+    call('HSET', payloads, unpack(new_payloads, 1, last))
+    call('HSET', records, unpack(new_records, 1, last))
+    add_to_set(ready, ready_count, new_ready)
+    add_to_set(delayed, delayed_count, new_delayed)
+    save_state(stamp, true)
+end
 return results
+--#end

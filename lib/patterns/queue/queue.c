@@ -9,6 +9,19 @@
 
 enum { ATTEMPTS = 10, BACKOFF_MS = 1000, MAX_BACKOFF_MS = 3600000, MAX_DEAD = 10000 };
 
+/* In the order of includes/settings.lua. */
+static void pack_settings(pat_queue *queue, const pat_queue_options *options) {
+    const int64_t backoff_ms = pat__setting(options->backoff_ms, BACKOFF_MS, 0);
+    const int64_t settings[PAT__QUEUE_SETTINGS] = {
+        queue->lease_ms, pat__setting(options->max_attempts, ATTEMPTS, PAT__MAX_EXACT),
+        pat__setting(options->max_dead, MAX_DEAD, PAT__MAX_EXACT), backoff_ms,
+        pat__setting(options->max_backoff_ms, pat__max(MAX_BACKOFF_MS, backoff_ms),
+                     PAT_MAX_DURATION_MS)};
+    for (size_t i = 0; i < PAT__QUEUE_SETTINGS; i++)
+        pat__write_big_endian(queue->settings + i * PAT__QUEUE_SETTING_SIZE,
+                              PAT__QUEUE_SETTING_SIZE, (uint64_t)settings[i]);
+}
+
 pat_queue *pat_queue_new(const pat_queue_options *options, pat_error *err) {
     size_t max_payload;
     int64_t lease_ms;
@@ -30,11 +43,7 @@ pat_queue *pat_queue_new(const pat_queue_options *options, pat_error *err) {
     pat__join(text, channel, PAT__COUNT(channel));
     queue->channel = (pat_str){text, length};
     queue->lease_ms = lease_ms;
-    queue->max_attempts = pat__setting(options->max_attempts, ATTEMPTS, PAT__MAX_EXACT);
-    queue->backoff_ms = pat__setting(options->backoff_ms, BACKOFF_MS, 0);
-    queue->max_backoff_ms = pat__setting(
-        options->max_backoff_ms, pat__max(MAX_BACKOFF_MS, queue->backoff_ms), PAT_MAX_DURATION_MS);
-    queue->max_dead = pat__setting(options->max_dead, MAX_DEAD, PAT__MAX_EXACT);
+    pack_settings(queue, options);
     queue->max_payload = max_payload;
     return queue;
 }
@@ -43,12 +52,12 @@ void pat_queue_free(pat_queue *queue) {
     pat__handle_release(queue);
 }
 
-void pat__queue_call(pat__op *op, const pat__script *script) {
+void pat__queue_call(pat__op *op, const pat_queue *queue, const pat__script *script) {
     static const char *const roles[] = {"",       ":state",   ":records", ":payloads",
                                         ":ready", ":delayed", ":leased",  ":dead"};
     pat__call(op, script);
     for (size_t i = 0; i < PAT__COUNT(roles); i++)
-        PAT__KEY(op, ((const pat_queue *)op->handle)->channel, pat_cstr(roles[i]));
+        PAT__KEY(op, queue->channel, pat_cstr(roles[i]));
 }
 
 bool pat__check_job_id(pat__op *op, pat_str id) {
@@ -66,8 +75,10 @@ pat_op pat_queue_stats(const pat_queue *queue, pat_queue_counts *out) {
     static const pat__op_kind kind = {
         .name = "queue_stats", .handle = "queue", .out_size = sizeof *out, .step = read_counts};
     pat__op *const op = pat__op_new(&kind, queue, out);
-    if (pat__op_ok(op))
-        pat__queue_call(op, &stats_lua);
+    if (pat__op_ok(op)) {
+        pat__queue_call(op, op->handle, &stats_lua);
+        pat__merge_equal(op);
+    }
     return pat__op_ready(op);
 }
 
@@ -76,6 +87,6 @@ pat_op pat_queue_clear(const pat_queue *queue) {
         .name = "queue_clear", .handle = "queue", .step = pat__step_count};
     pat__op *const op = pat__op_new(&kind, queue, NULL);
     if (pat__op_ok(op))
-        pat__queue_call(op, &clear_lua);
+        pat__queue_call(op, op->handle, &clear_lua);
     return pat__op_ready(op);
 }

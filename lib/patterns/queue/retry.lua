@@ -1,12 +1,18 @@
 #!lua flags=allow-oom
--- KEYS: see keys.lua
--- ARGV: the id
--- Reply: 1 if it was dead, else 0
---#include patterns/queue/revive.lua
+-- Makes a dead job ready.
+--
+-- KEYS     see includes/keys.lua
+-- ARGV[1]  the id
+-- Reply    1 if it was dead, else 0
+--#include core/includes/time.lua
+--#include patterns/queue/includes/keys.lua
+--#include patterns/queue/includes/record.lua
+local now = server_us()
+--#include patterns/queue/includes/changes.lua
 local record = call('HGET', records, ARGV[1])
-if not record or record:sub(1, 1) ~= 'x' then
+if not record or record:sub(STATE_AT, STATE_AT) ~= 'x' then
     return 0
 end
-revive(ARGV[1], record)
-commit()
+changes.move(ARGV[1], record, 'r', 0, changes.next_stamp())
+changes.commit(nil, true)
 return 1

@@ -1,0 +1,90 @@
+-- Moving jobs between states. changes.move() and changes.erase() only note a change, at most one for
+-- each job, and changes.commit() then writes them all in a few commands. The includer must have
+-- declared now, for stamps.lua.
+--#defines changes
+--#include core/includes/permission.lua
+--#include patterns/queue/includes/call_all.lua
+--#include patterns/queue/includes/keys.lua
+--#include patterns/queue/includes/record.lua
+--#include patterns/queue/includes/sets.lua
+--#include patterns/queue/includes/stamps.lua
+local changes = {}
+do
+    local removed, added = {}, {} -- For each state, the arguments of its ZREM and its ZADD.
+    local written, erased = {}, {} -- The arguments of HSET and HDEL.
+    local latest_stamp
+
+    local function append(lists, job_state, first, second)
+        local list = lists[job_state] or {}
+        lists[job_state], list[#list + 1], list[#list + 2] = list, first, second
+    end
+
+    local function remove_from_set(id, record)
+        local old_state = record:sub(STATE_AT, STATE_AT)
+        append(removed, old_state, old_state == 'r' and record:sub(STAMP_AT, REASON_AT - 1) .. id or id)
+    end
+
+    changes.next_stamp = function()
+        latest_stamp = latest_stamp and latest_stamp + 1 or first_free_stamp
+        return latest_stamp
+    end
+
+    -- new_state is 'r', 'd' or 'x'. Without a stamp, a job that becomes ready keeps its own.
+    changes.move = function(id, record, new_state, attempts, stamp, reason)
+        local stamp_bytes = stamp and struct.pack('>I7', stamp) or record:sub(STAMP_AT, REASON_AT - 1)
+        remove_from_set(id, record)
+        if new_state == 'r' then
+            append(added, 'r', ready_score(record:byte(PRIORITY_AT)), stamp_bytes .. id)
+        else
+            append(added, new_state, string.format('%d', stamp), id)
+        end
+        written[#written + 1] = id
+        written[#written + 1] = new_state .. NO_LEASE .. struct.pack('>I4', attempts)
+            .. record:sub(SIZE_AT, STAMP_AT - 1) .. stamp_bytes .. (reason or '')
+    end
+
+    changes.erase = function(id, record)
+        remove_from_set(id, record)
+        erased[#erased + 1] = id
+    end
+
+    -- If jobs have died, this drops the oldest beyond max_dead. If wakes is set and jobs have become
+    -- ready or delayed, it wakes the workers.
+    changes.commit = function(max_dead, wakes)
+        local died = added.x and #added.x / 2
+        local excess = died and math.min(dead_count + died - max_dead, died + 100) or 0
+        -- The first write is always a ZREM, so that needs no check.
+        if #written > 0 then
+            require_command('ZADD', ready, '0', '')
+            require_command('HSET', records, '', '')
+        end
+        if #erased > 0 or excess > 0 then
+            require_command('HDEL', records, '')
+        end
+        if excess > 0 then
+            require_command('ZRANGE', dead, '0', '0')
+        end
+
+        local keys = { r = ready, d = delayed, l = leased, x = dead }
+        local sizes = { r = ready_count, d = delayed_count, x = dead_count }
+        for old_state, list in pairs(removed) do
+            call_all('ZREM', keys[old_state], list)
+        end
+        for new_state, list in pairs(added) do
+            add_to_set(keys[new_state], sizes[new_state], list)
+        end
+        call_all('HSET', records, written)
+        if excess > 0 then
+            local oldest = call('ZRANGE', dead, '0', excess - 1)
+            call_all('ZREM', dead, oldest)
+            for i = 1, #oldest do
+                erased[#erased + 1] = oldest[i]
+            end
+        end
+        if #erased > 0 then
+            call_all('HDEL', records, erased)
+            call_all('HDEL', payloads, erased)
+        end
+        save_state(latest_stamp, wakes and (added.r or added.d))
+    end
+end

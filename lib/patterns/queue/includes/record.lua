@@ -1,0 +1,14 @@
+-- Where the fields of a job's record begin. Numbers are big-endian, and times are in microseconds.
+-- jobs.c has the same offsets, counted from 0.
+--#defines STATE_AT, ATTEMPTS_AT, SIZE_AT, PRIORITY_AT, PUSH_TOKEN_AT, PUSHED_AT, STAMP_AT, REASON_AT
+--#defines NO_LEASE, STAMP_SIZE
+local STATE_AT = 1 -- 'r'eady, 'd'elayed, 'l'eased or 'x' for dead; then the lease's token or NO_LEASE
+local ATTEMPTS_AT = 14
+local SIZE_AT = 18 -- of the payload
+local PRIORITY_AT = 22
+local PUSH_TOKEN_AT = 23 -- tells a push that was sent again from another push of the same id
+local PUSHED_AT = 31
+local STAMP_AT = 38 -- when the job became or becomes ready, or died
+local REASON_AT = 45 -- only a dead job has one
+local NO_LEASE = '------------'
+local STAMP_SIZE = 7

@@ -1,0 +1,7 @@
+-- The handle's options, which queue.c packs into ARGV[1]. setting() takes one of these offsets.
+--#defines LEASE_MS, MAX_ATTEMPTS, MAX_DEAD, BACKOFF_MS, MAX_BACKOFF_MS, setting
+local LEASE_MS, MAX_ATTEMPTS, MAX_DEAD, BACKOFF_MS, MAX_BACKOFF_MS = 1, 8, 15, 22, 29
+
+local function setting(offset)
+    return (struct.unpack('>I7', ARGV[1], offset))
+end
