@@ -1,65 +1,64 @@
 #!lua
 --#batch
+--#lone
 --#repeatable
--- A lock holds its owner, a space and its fence, then '!' once somebody waits for it.
--- KEYS: for each item its lock and its fence counter
--- ARGV: the lease in ms, '1' if the callers wait; then an owner for each item
--- Reply: for each item its fence, or -1 less the ms until the holder expires
+-- Takes locks. A lock's value is its owner, a space and its fence, and then '!' once somebody waits.
+--
+-- KEYS[2i - 1]  item i's lock
+-- KEYS[2i]      its fence counter
+-- ARGV[1]       the lease in ms
+-- ARGV[2]       '1' if the callers wait for a lock that is held
+-- ARGV[2 + i]   item i's owner and a space
+-- Reply         for each item its fence, or -(ttl_ms + 1) if another owner holds the lock
 --#include core/includes/batch.lua
---#include core/includes/number.lua
---#include core/includes/time.lua
-local call, keys, args, count = redis.call, KEYS, ARGV, #KEYS / 2
--- A batch grants a resource at most once, so its grants can share a fence. The clock keeps fences
--- rising when a counter is lost, the counter when the clock steps back.
-local fence = server_us()
-local text, counters, raised = int(fence), {}, {}
+--#include core/includes/permission.lua
+local call, keys, args, lease_ms = redis.call, KEYS, ARGV, ARGV[1]
+
+-- The fence is the time in microseconds, unless a counter is ahead of that. So fences keep rising when
+-- a counter is lost, and when the clock steps back. It stays text, as formatting numbers is slow.
+local time = call('TIME')
+local fence = #time[2] == 6 and time[1] .. time[2] or time[1] .. string.sub('00000', #time[2]) .. time[2]
+require_command('MSET', keys[2], '')
+
+--#if lone
+local lock, counter, owner = keys[1], keys[2], args[3]
+local last = call('GET', counter)
+--#inline patterns/lock/includes/try_lock.lua
+if held_result then
+    return held_result
+end
+call('MSET', counter, fence)
+return fence
+
+--#else
+-- A batch grants each resource at most once, so its grants can share a fence.
+local count, raised, last_raised = #keys / 2, { unpack(keys) }, 0
 for i = 1, count do
-    counters[i] = keys[2 * i]
+    raised[i] = keys[2 * i]
 end
-local lasts = call('MGET', unpack(counters))
-
-local function rise_above(counter)
-    local last = tonumber(call('GET', counter) or 0)
-    if not (last and last < 2 ^ 53 - 1) then
-        error({ err = 'BADDATA it is not a fence counter' })
-    elseif last >= fence then
-        fence = last + 1
-        text = int(fence)
-    end
-end
-
-local function answer_for_holder(lock, holder, owner)
-    local held_by, held_fence, awaited = holder:match('^(%S+) (%d+)(!?)$')
-    local left = held_by and call('PTTL', lock)
-    if not left or left < 0 then
-        error({ err = 'BADDATA it is not a lock' })
-    elseif held_by == owner then
-        call('PEXPIRE', lock, args[1])
-        return tonumber(held_fence)
-    elseif args[2] == '1' and awaited == '' then
-        call('APPEND', lock, '!')
-    end
-    return -1 - left
-end
-
+local lasts = call('MGET', unpack(raised, 1, count))
 local reply = run_batch(count, nil, function(results, first)
+    local at, known_fence, fence_number = last_raised
     for i = first, count do
-        local lock, owner, last = keys[2 * i - 1], args[2 + i], lasts[i]
-        if not (last and #last == #text and last < text) then
-            rise_above(counters[i])
-        end
-        local holder = call('SET', lock, owner .. ' ' .. text, 'NX', 'PX', args[1], 'GET')
-        if holder then
-            results[i] = answer_for_holder(lock, holder, owner)
+        local lock, counter, owner = keys[2 * i - 1], keys[2 * i], args[2 + i]
+        local last = lasts[i] or call('GET', counter) -- MGET hides a wrong type.
+        --#inline patterns/lock/includes/try_lock.lua
+        if held_result then
+            results[i] = held_result
         else
-            results[i], raised[#raised + 1] = fence, counters[i]
+            if fence ~= known_fence then
+                known_fence, fence_number = fence, tonumber(fence)
+            end
+            results[i], raised[at + 1], at = fence_number, counter, at + 2
+            last_raised = at
         end
     end
 end)
-for i = #raised, 1, -1 do
-    raised[2 * i - 1], raised[2 * i] = raised[i], text
+for i = 2, last_raised, 2 do
+    raised[i] = fence
 end
-if #raised > 0 then
-    call('MSET', unpack(raised))
+if last_raised > 0 then
+    call('MSET', unpack(raised, 1, last_raised))
 end
 return reply
+--#end

@@ -43,23 +43,29 @@ void pat__lease_begin(pat_lease *lease, int64_t lease_ms, int64_t asked_ms) {
     pat__lease_update_validity(lease);
 }
 
+/* Adds a call of one of the three scripts of the handle's type. Each gives its arguments. */
 static void call_as_owner(pat__op *op, const pat__script *script, pat_str subject,
-                          const char *owner) {
+                          const char *owner, int64_t fence) {
     const pat__lease_handle *const handle = op->handle;
     const bool acquires = script == handle->type->acquire;
+    const bool is_lock = handle->permits == 0;
     pat__lease_key key = {0};
+    pat__digits digits;
     handle->type->build_key(handle, subject, &key);
     pat__call(op, script);
-    pat__arg_int(op, handle->lease_ms);
+    if (script != handle->type->release)
+        pat__arg_int(op, handle->lease_ms);
     if (acquires)
-        pat__arg_int(op, pat__op_wait_left_ms(op) > 0);
-    if (acquires && handle->permits > 0)
-        pat__arg_int(op, handle->permits);
+        pat__arg_int(op, is_lock ? pat__op_wait_left_ms(op) > 0 : handle->permits);
     pat__item(op);
     pat__key_parts(op, key.parts, PAT__COUNT(key.parts));
-    if (acquires && handle->type->add_fence_key)
+    if (acquires && is_lock)
         handle->type->add_fence_key(op, &key);
-    pat__arg_text(op, owner);
+    if (is_lock)
+        PAT__ARG(op, pat_cstr(owner), PAT__LIT(" "),
+                 acquires ? PAT__LIT("") : pat__format_int(&digits, fence));
+    else
+        pat__arg_text(op, owner);
 }
 
 static void try_to_acquire(pat__op *op, const pat__replies *none) {
@@ -67,7 +73,8 @@ static void try_to_acquire(pat__op *op, const pat__replies *none) {
     (void)none;
     self->asked_ms = op->started_ms ? pat__monotonic_ms() : 0;
     op->step = pat__step_acquired;
-    call_as_owner(op, pat__lease_handle_of(op->handle)->type->acquire, self->subject, self->owner);
+    call_as_owner(op, pat__lease_handle_of(op->handle)->type->acquire, self->subject, self->owner,
+                  0);
 }
 
 static void wait_to_acquire(pat__op *op, int64_t ms) {
@@ -96,13 +103,14 @@ void pat__step_acquired(pat__op *op, const pat__replies *replies) {
     pat__lease_begin(&lease, handle->lease_ms, pat__or_default(self->asked_ms, op->started_ms));
     if (lease.held) {
         *(pat_lease *)op->out = lease;
-    } else if (!self->got_late_grant) { /* Connecting may have taken the time. Asking again renews
-                                           it. */
+    } else if (!self->got_late_grant) {
+        /* The lease ended before its reply came, perhaps while connecting. Asking again renews it.
+         */
         self->got_late_grant = true;
         try_to_acquire(op, NULL);
     } else {
         op->step = on_late_grant_released;
-        call_as_owner(op, handle->type->release, self->subject, self->owner);
+        call_as_owner(op, handle->type->release, self->subject, self->owner, 0);
     }
 }
 
@@ -167,7 +175,7 @@ pat_op pat__lease_extend(const pat__op_kind *kind, const pat__lease_handle *hand
                          pat_lease *lease) {
     pat__op *const op = pat__op_new(kind, handle, lease);
     if (pat__op_ok(op) && check_lease(op, subject, lease))
-        call_as_owner(op, handle->type->extend, subject, lease->owner);
+        call_as_owner(op, handle->type->extend, subject, lease->owner, lease->fence);
     return pat__op_ready(op);
 }
 
@@ -175,6 +183,6 @@ pat_op pat__lease_release(const pat__op_kind *kind, const pat__lease_handle *han
                           pat_str subject, const pat_lease *lease, bool *was_held) {
     pat__op *const op = pat__op_new(kind, handle, was_held);
     if (pat__op_ok(op) && check_lease(op, subject, lease))
-        call_as_owner(op, handle->type->release, subject, lease->owner);
+        call_as_owner(op, handle->type->release, subject, lease->owner, lease->fence);
     return pat__op_ready(op);
 }

@@ -1,4 +1,4 @@
-/* Leases. Locks and semaphores differ only in their keys and scripts. */
+/* What locks and semaphores share. They differ only in their keys and scripts. */
 #ifndef PAT__LEASE_H
 #define PAT__LEASE_H
 
@@ -7,24 +7,26 @@
 
 typedef struct pat__lease_handle pat__lease_handle;
 
-/* A key in parts, of which some point into text. */
+/* A key, as parts to be joined. Some of them point into text. */
 typedef struct {
     pat_str parts[6];
     char text[32];
 } pat__lease_key;
 
+/* Locks or semaphores. */
 typedef struct {
-    const char *subject; /* What messages call it. */
+    const char *subject; /* The name of that argument, for error messages. */
     const pat__script *acquire, *extend, *release;
     void (*build_key)(const pat__lease_handle *handle, pat_str subject, pat__lease_key *key);
-    void (*add_fence_key)(pat__op *op, const pat__lease_key *key); /* NULL without fences. */
+    void (*add_fence_key)(pat__op *op, const pat__lease_key *key); /* Locks only. */
 } pat__lease_type;
 
 /* The handle of locks and of semaphores. */
 struct pat__lease_handle {
     pat__handle base;
     const pat__lease_type *type;
-    int64_t lease_ms, permits;
+    int64_t lease_ms;
+    int64_t permits; /* 0 for locks. */
 };
 
 static inline const pat__lease_handle *pat__lease_handle_of(const void *locks_or_semaphore) {
@@ -39,7 +41,7 @@ typedef struct {
     pat_str subject;
     char owner[sizeof((pat_lease *)0)->owner];
     int64_t asked_ms;    /* When this attempt began; 0 for the first. */
-    bool got_late_grant; /* A grant has come too late to use. */
+    bool got_late_grant; /* A grant arrived after its lease had ended. */
 } pat__acquire_op;
 
 pat__step_fn pat__step_acquired, pat__step_extended;
@@ -62,7 +64,7 @@ void pat__end_extend(pat__op *op);
         .step = pat__step_flag                                                  \
     }
 
-/* owner is NULL for a new one. */
+/* The public operations, with the kind that names them. If owner is NULL, a random one is made. */
 pat_op pat__lease_acquire(const pat__op_kind *kind, const pat__lease_handle *handle,
                           pat_str subject, const char *owner, int64_t wait_ms, pat_lease *out);
 pat_op pat__lease_extend(const pat__op_kind *kind, const pat__lease_handle *handle, pat_str subject,
@@ -70,13 +72,13 @@ pat_op pat__lease_extend(const pat__op_kind *kind, const pat__lease_handle *hand
 pat_op pat__lease_release(const pat__op_kind *kind, const pat__lease_handle *handle,
                           pat_str subject, const pat_lease *lease, bool *was_held);
 
-/* Fills owner, which has the size of a lease's. */
+/* Writes a random owner. The buffer must be as large as pat_lease.owner. */
 bool pat__new_owner(char *owner, pat_error *err);
 
 /* Sets held and the validity, for a lease of lease_ms that was asked for at asked_ms. */
 void pat__lease_begin(pat_lease *lease, int64_t lease_ms, int64_t asked_ms);
 
-/* Sets held and valid_ms to what is left. */
+/* Brings held and valid_ms up to the present. */
 void pat__lease_update_validity(pat_lease *lease);
 
 #endif

@@ -1,6 +1,7 @@
 #!lua flags=no-writes
--- KEYS: the semaphore
--- Reply: how many leases have not ended
---#include core/includes/number.lua
---#include core/includes/time.lua
-return redis.call('ZCOUNT', KEYS[1], '(' .. int(server_us() / 1000), '+inf')
+-- Counts the permits that are held.
+--
+-- KEYS[1]  the semaphore
+-- Reply    how many leases have not ended
+--#include patterns/lock/includes/permits.lua
+return call('ZCOUNT', KEYS[1], string.format('(%d', now), '+inf')

@@ -54,6 +54,7 @@ pat_op pat_semaphore_count(const pat_semaphore *semaphore, pat_str subject, int6
         build_semaphore_key(op->handle, subject, &key);
         pat__call(op, &permit_count_lua);
         pat__key_parts(op, key.parts, PAT__COUNT(key.parts));
+        pat__merge_equal(op);
     }
     return pat__op_ready(op);
 }

@@ -1,17 +1,9 @@
---#include core/includes/batch.lua
+-- A semaphore is a sorted set of owners, scored by the Unix time in ms at which their leases end.
+--#defines call, now, holds
 --#include core/includes/time.lua
--- A semaphore is a sorted set of owners, scored by when their leases end.
-local now = math.floor(server_us() / 1000)
-
--- Replies with act(semaphore, owner) for each item. Owners are the last arguments.
-local function for_each_permit(act)
-    return run_batch(#KEYS, nil, function(results, first)
-        for i = first, #KEYS do
-            results[i] = act(KEYS[i], ARGV[#ARGV - #KEYS + i])
-        end
-    end)
-end
+local call, now = redis.call, math.floor(server_us() / 1000)
 
 local function holds(key, owner)
-    return (tonumber(redis.call('ZSCORE', key, owner)) or 0) > now
+    local lease_end = call('ZSCORE', key, owner)
+    return lease_end and tonumber(lease_end) > now
 end

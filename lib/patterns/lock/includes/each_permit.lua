@@ -1,0 +1,16 @@
+--#defines each_permit
+--#include core/includes/batch.lua
+
+-- Returns the script's reply, with act(semaphore, owner) for each item. Owners are the last arguments.
+local function each_permit(act)
+    --#if lone
+    return act(KEYS[1], ARGV[#ARGV])
+    --#else
+    return run_batch(#KEYS, nil, function(results, first)
+        local keys, args, shared = KEYS, ARGV, #ARGV - #KEYS
+        for i = first, #keys do
+            results[i] = act(keys[i], args[shared + i])
+        end
+    end)
+    --#end
+end
