@@ -2,6 +2,7 @@
 #include "helpers.h"
 
 #include <float.h>
+#include <math.h>
 #include <patterns/hiredis.h>
 
 #define USER "limited"
@@ -239,6 +240,22 @@ TEST(small_additions_do_not_round_a_large_score, .rows = 2) {
     for (size_t i = 0; i < COUNT_OF(ops); i++)
         EXPECT_OUTCOME(errs[i], i < 2 ? PAT_OK : PAT_ERANGE);
     EXPECT_DOUBLE(rank(board, "ann").score, sign * 0x1p53);
+}
+
+TEST(an_adopted_board_keeps_its_infinite_scores) {
+    const pat_leaderboard *board = BOARD(.key = "theirs");
+    pat_op ops[4];
+    pat_error errs[4];
+    server_do(db_owner(S("theirs")), "ZADD theirs inf ann -inf bob");
+    for (size_t i = 0; i < COUNT_OF(ops); i++)
+        ops[i] = leaderboard_submit(board, i < 2 ? S("ann") : S("bob"), (double)(i % 2),
+                                    PAT_SCORE_ADD, NULL);
+    EXPECT_STATUS(pat_run_all(db, ops, COUNT_OF(ops), errs), PAT_EPARTIAL);
+    for (size_t i = 0; i < COUNT_OF(ops); i++)
+        EXPECT_OUTCOME(errs[i], i % 2 ? PAT_ERANGE : PAT_OK);
+    EXPECT_DOUBLE(rank(board, "ann").score, INFINITY);
+    EXPECT_DOUBLE(rank(board, "bob").score, -INFINITY);
+    EXPECT_BOARD(board, "1:ann=inf 2:bob=-inf");
 }
 
 TEST(a_native_page_notices_a_lost_index, .rows = 2) {

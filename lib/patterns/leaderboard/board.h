@@ -17,7 +17,7 @@ struct pat_leaderboard {
 
 enum { PAT__STAMP_SIZE = 16 };
 
-/* Whether ties go by time, so that each member is stored behind a stamp. */
+/* Whether ties go by time, so that each member is stored with a stamp in front. */
 static inline bool pat__board_is_stamped(const pat_leaderboard *board) {
     return board->ties != PAT_TIES_BY_MEMBER;
 }

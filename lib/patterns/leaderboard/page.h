@@ -23,7 +23,7 @@ typedef enum {
 typedef struct {
     pat__page_type type;
     const pat__board_script *script;
-    const pat_str *args; /* Those that follow the board's. */
+    const pat_str *args; /* Those after the board's. PAT__PARTS() sets the next field too. */
     size_t arg_count;
     size_t max_rows;
     pat__rewrite_fn *rewrite; /* May be NULL. It is not used for a call that reads the data too. */

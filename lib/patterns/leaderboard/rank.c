@@ -6,11 +6,12 @@
 #include "patterns/leaderboard/native_reads.h"
 #include "patterns/leaderboard/rank.lua.h"
 
+/* The reply of includes/standing.lua. */
 typedef struct {
     pat_standing standing;
-    int64_t above;
+    int64_t above; /* How many members are ranked above. */
     pat_str stamp;
-} position;
+} standing_reply;
 
 typedef struct {
     pat__op op;
@@ -23,10 +24,10 @@ static double percentile(int64_t above, int64_t total) {
     return 100 * (double)(total - above) / (double)total;
 }
 
-static bool read_position(const redisReply *reply, position *out) {
+static bool read_standing(const redisReply *reply, standing_reply *out) {
     pat_standing *const standing = &out->standing;
     pat_str *const rest = &out->stamp;
-    *out = (position){.stamp = PAT__LIT("")};
+    *out = (standing_reply){.stamp = PAT__LIT("")};
     if (!pat__reply_text(reply, rest))
         return pat__reply_int(reply, &standing->total) && standing->total >= 0 &&
                standing->total <= PAT__MAX_EXACT;
@@ -40,9 +41,9 @@ static bool read_position(const redisReply *reply, position *out) {
 }
 
 void pat__step_standing(pat__op *op, const pat__replies *replies) {
-    position place;
-    if (read_position(replies->at[0], &place))
-        *(pat_standing *)op->out = place.standing;
+    standing_reply reply;
+    if (read_standing(replies->at[0], &reply))
+        *(pat_standing *)op->out = reply.standing;
     else
         pat__op_unexpected(op);
 }
@@ -86,7 +87,8 @@ static void add_other_boards(pat__op *op, const pat__replies *replies) {
     standing->percentile = percentile(self->above, standing->total);
 }
 
-static bool is_better(const pat_leaderboard *board, const position *a, const position *b) {
+static bool is_better(const pat_leaderboard *board, const standing_reply *a,
+                      const standing_reply *b) {
     if (a->standing.score != b->standing.score)
         return (a->standing.score < b->standing.score) == board->lowest_wins;
     return pat__board_precedes(board, a->stamp, b->stamp);
@@ -96,17 +98,17 @@ static void find_best_board(pat__op *op, const pat__replies *replies) {
     merged_op *const self = (merged_op *)op;
     const pat__board_view *const views = self->boards.views;
     pat_standing *const standing = op->out;
-    position best = {0}, place;
+    standing_reply best = {0}, next;
     size_t best_board = 0;
     for (size_t i = 0; i < replies->count; i++) {
-        if (!read_position(replies->at[i], &place)) {
+        if (!read_standing(replies->at[i], &next)) {
             pat__op_unexpected(op);
             return;
         }
-        standing->total += place.standing.total;
-        if (place.standing.found &&
-            (!best.standing.found || is_better(views->board, &place, &best))) {
-            best = place;
+        standing->total += next.standing.total;
+        if (next.standing.found &&
+            (!best.standing.found || is_better(views->board, &next, &best))) {
+            best = next;
             best_board = i;
         }
     }

@@ -62,10 +62,10 @@ static bool read_size(union_op *self, const redisReply *reply) {
 
 static void on_committed(pat__op *op, const pat__replies *replies) {
     union_op *const self = (union_op *)op;
-    const int64_t most = self->into.board->max_members, before = self->size;
+    const int64_t max_members = self->into.board->max_members, before = self->size;
     if (!read_size(self, replies->at[0]))
         return;
-    if (most == 0 || self->size <= most) {
+    if (max_members == 0 || self->size <= max_members) {
         *(int64_t *)op->out = self->size;
     } else if (self->size < before || pat__op_unexpected(op)) {
         pat__op_unchanged(op);

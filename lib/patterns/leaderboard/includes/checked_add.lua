@@ -1,4 +1,4 @@
--- Statements that add delta to member's score on a bare board.
+-- Statements that add delta to member's score on a bare board. `+ 0` is a cheaper tonumber.
 --#needs call, board, member, delta, sum, format_double
 do
     local old = call('ZSCORE', board, member)

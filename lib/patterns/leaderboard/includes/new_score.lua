@@ -1,6 +1,7 @@
 -- Statements that work out what submitting score in mode 'set', 'add' or 'best' does to member.
 --
 -- old is its stored score, or false. new is the text to store, or false if nothing changes.
+-- Adding 0 to a string converts it to a number, more cheaply than tonumber does.
 --#defines element, old, adds, new
 --#needs call, board, low, mode, score, encode, decode, sum
 --#inline patterns/leaderboard/includes/element.lua
