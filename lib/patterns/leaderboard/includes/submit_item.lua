@@ -5,6 +5,9 @@
 local trims = max_members > 0 and (old and size or size + 1) > max_members
 if trims then
 --#inline patterns/leaderboard/includes/require_trim.lua
+--#if with_result and stamped
+    require_once('ZSCORE', board, '') -- It has not run yet if the member is new.
+--#end
 end
 --#if with_result
 if new or trims then
