@@ -51,10 +51,15 @@ static void add_keys_of(snapshot *self, redisContext *primary) {
     freeReplyObject(names);
 }
 
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const saved_key *)a)->name->str, ((const saved_key *)b)->name->str);
+}
+
 void snapshot_take(snapshot *out) {
     out->count = 0;
     for (size_t i = 0; i < primary_count; i++)
         add_keys_of(out, primaries[i]);
+    qsort(out->keys, out->count, sizeof out->keys[0], by_name);
 }
 
 void snapshot_free(snapshot *self) {

@@ -13,7 +13,7 @@ typedef struct {
 } saved_key;
 
 typedef struct {
-    saved_key keys[MAX_SNAPSHOT_KEYS];
+    saved_key keys[MAX_SNAPSHOT_KEYS]; /* In order of name. */
     size_t count;
 } snapshot;
 
