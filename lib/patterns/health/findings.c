@@ -8,110 +8,125 @@ typedef struct {
     unsigned uses;
     pat_finding *findings;
     size_t count;
-} review;
+} finding_list;
 
-static void note(review *self, pat_severity severity, unsigned concerns, const char *text) {
+static void add_finding(finding_list *self, pat_severity severity, unsigned concerns,
+                        const char *text) {
     if (concerns == ANY_USE || (concerns & self->uses))
         self->findings[self->count++] = (pat_finding){
             .severity = severity, .uses = concerns & self->uses, .text = pat_cstr(text)};
 }
 
-static void judge_eviction(review *self, const pat_server_health *server) {
+static void check_eviction(finding_list *self, const pat_server_health *server) {
     const pat_str policy = server->eviction_policy;
     if (policy.len == 0) {
-        note(self, PAT_FINDING_UNKNOWN, ~0U,
-             "The eviction policy is hidden. Check with your provider that maxmemory-policy is "
-             "noeviction.");
+        add_finding(
+            self, PAT_FINDING_UNKNOWN, ~0U,
+            "The eviction policy is hidden. Check with your provider that maxmemory-policy is "
+            "noeviction.");
         return;
     }
     if (pat__equal(policy, PAT__LIT("noeviction")))
         return;
-    note(self, PAT_FINDING_PROBLEM, PAT_USE_LOCKS,
-         "When memory is full this server evicts keys, and an evicted lock is granted to a second "
-         "holder. Set maxmemory-policy to noeviction.");
-    note(self, PAT_FINDING_PROBLEM, PAT_USE_QUEUES,
-         "When memory is full this server evicts keys, and queues need it to refuse the write "
-         "instead, or jobs may be lost. Set maxmemory-policy to noeviction.");
-    note(self, PAT_FINDING_PROBLEM, PAT_USE_BILLING,
-         "When memory is full this server evicts keys, and an evicted counter or idempotency key "
-         "bills wrongly. Set maxmemory-policy to noeviction.");
-    note(self, PAT_FINDING_WARNING, PAT_USE_RATE_LIMITS,
-         "When memory is full this server evicts keys, which gives subjects their quota back. If "
-         "limits guard logins or money, set maxmemory-policy to noeviction.");
+    add_finding(
+        self, PAT_FINDING_PROBLEM, PAT_USE_LOCKS,
+        "When memory is full this server evicts keys, and an evicted lock is granted to a second "
+        "holder. Set maxmemory-policy to noeviction.");
+    add_finding(
+        self, PAT_FINDING_PROBLEM, PAT_USE_QUEUES,
+        "When memory is full this server evicts keys, and queues need it to refuse the write "
+        "instead, or jobs may be lost. Set maxmemory-policy to noeviction.");
+    add_finding(
+        self, PAT_FINDING_PROBLEM, PAT_USE_BILLING,
+        "When memory is full this server evicts keys, and an evicted counter or idempotency key "
+        "bills wrongly. Set maxmemory-policy to noeviction.");
+    add_finding(
+        self, PAT_FINDING_WARNING, PAT_USE_RATE_LIMITS,
+        "When memory is full this server evicts keys, which gives subjects their quota back. If "
+        "limits guard logins or money, set maxmemory-policy to noeviction.");
     if (pat__starts_with(policy, PAT__LIT("volatile")))
         return;
-    note(
+    add_finding(
         self, PAT_FINDING_PROBLEM, PAT_USE_SESSIONS,
         "When memory is full this server evicts any key, so sessions compete with cached data and "
         "users are logged out at random. Set maxmemory-policy to noeviction or a volatile policy.");
-    note(self, PAT_FINDING_PROBLEM, PAT_USE_LEADERBOARDS,
-         "When memory is full this server evicts any key, a whole leaderboard included. Set "
-         "maxmemory-policy to noeviction.");
+    add_finding(self, PAT_FINDING_PROBLEM, PAT_USE_LEADERBOARDS,
+                "When memory is full this server evicts any key, a whole leaderboard included. Set "
+                "maxmemory-policy to noeviction.");
 }
 
-static void judge_memory(review *self, const pat_server_health *server) {
+static void check_memory(finding_list *self, const pat_server_health *server) {
     if (server->headroom == PAT_UNKNOWN)
-        note(self, PAT_FINDING_UNKNOWN, ANY_USE,
-             "The memory in use is hidden. Watch it in your provider's console.");
+        add_finding(self, PAT_FINDING_UNKNOWN, ANY_USE,
+                    "The memory in use is hidden. Watch it in your provider's console.");
     else if (server->headroom == 0)
-        note(self, PAT_FINDING_PROBLEM, ANY_USE,
-             "Memory is full: writes are refused or keys are evicted. Raise maxmemory or store "
-             "less.");
+        add_finding(
+            self, PAT_FINDING_PROBLEM, ANY_USE,
+            "Memory is full: writes are refused or keys are evicted. Raise maxmemory or store "
+            "less.");
     else if (server->headroom < server->max_memory / 100 * LOW_HEADROOM_PERCENT)
-        note(self, PAT_FINDING_WARNING, ANY_USE,
-             "Less than a tenth of the memory is free. Raise maxmemory or store less before it "
-             "fills.");
+        add_finding(
+            self, PAT_FINDING_WARNING, ANY_USE,
+            "Less than a tenth of the memory is free. Raise maxmemory or store less before it "
+            "fills.");
 }
 
-static void judge_persistence(review *self, const pat_server_health *server) {
-    const unsigned lasting = PAT_USE_SESSIONS | PAT_USE_LEADERBOARDS | PAT_USE_QUEUES;
+static void check_persistence(finding_list *self, const pat_server_health *server) {
+    const unsigned persistent = PAT_USE_SESSIONS | PAT_USE_LEADERBOARDS | PAT_USE_QUEUES;
     if (server->append_only == 0 && server->snapshots == 0)
-        note(self, PAT_FINDING_WARNING, lasting,
-             "Nothing is saved to disk, so a restart loses everything. Set appendonly to yes.");
+        add_finding(
+            self, PAT_FINDING_WARNING, persistent,
+            "Nothing is saved to disk, so a restart loses everything. Set appendonly to yes.");
     else if (server->append_only == 0 && server->snapshots == 1)
-        note(self, PAT_FINDING_WARNING, PAT_USE_QUEUES,
-             "Only snapshots are saved, so a crash loses the jobs since the last one. Set "
-             "appendonly to yes.");
+        add_finding(self, PAT_FINDING_WARNING, PAT_USE_QUEUES,
+                    "Only snapshots are saved, so a crash loses the jobs since the last one. Set "
+                    "appendonly to yes.");
     else if (server->append_only != 1)
-        note(self, PAT_FINDING_UNKNOWN, lasting,
-             "Whether data is saved to disk is hidden. Check with your provider what a restart "
-             "loses.");
+        add_finding(self, PAT_FINDING_UNKNOWN, persistent,
+                    "The persistence settings are hidden. Check with your provider what a restart "
+                    "loses.");
 
     const bool hidden = server->append_only == PAT_UNKNOWN ||
                         (server->append_only == 1 && server->append_fsync.len == 0);
     if (server->append_only == 1 && pat__equal(server->append_fsync, PAT__LIT("always")))
         return;
     if (hidden)
-        note(self, PAT_FINDING_UNKNOWN, PAT_USE_BILLING,
-             "Whether appendfsync is always is hidden. Confirm billing writes with pat_durable().");
+        add_finding(
+            self, PAT_FINDING_UNKNOWN, PAT_USE_BILLING,
+            "The appendfsync setting is hidden. Confirm billing writes with pat_durable().");
     else if (server->replicas > 0)
-        note(self, PAT_FINDING_WARNING, PAT_USE_BILLING,
-             "A crash can lose acknowledged writes. Confirm billing writes on a replica with "
-             "pat_durable(), or set appendonly to yes and appendfsync to always.");
+        add_finding(
+            self, PAT_FINDING_WARNING, PAT_USE_BILLING,
+            "A crash can lose acknowledged writes. Confirm billing writes on a replica with "
+            "pat_durable(), or set appendonly to yes and appendfsync to always.");
     else
-        note(self, PAT_FINDING_PROBLEM, PAT_USE_BILLING,
-             "A crash can lose acknowledged writes, and there is no replica to confirm them. Set "
-             "appendonly to yes and appendfsync to always, or confirm billing writes with "
-             "pat_durable().");
+        add_finding(
+            self, PAT_FINDING_PROBLEM, PAT_USE_BILLING,
+            "A crash can lose acknowledged writes, and there is no replica to confirm them. Set "
+            "appendonly to yes and appendfsync to always, or confirm billing writes with "
+            "pat_durable().");
 }
 
-size_t pat__health_judge(const pat_server_health *server, bool saving_fails, unsigned uses,
-                         pat_finding *findings) {
-    review self = {uses, findings, 0};
+size_t pat__health_evaluate(const pat_server_health *server, bool saving_fails, unsigned uses,
+                            pat_finding *findings) {
+    finding_list self = {uses, findings, 0};
     if (!server->is_primary)
-        note(&self, PAT_FINDING_PROBLEM, ANY_USE,
-             "This server is a replica and refuses writes. Connect to the primary, or through its "
-             "sentinels.");
+        add_finding(
+            &self, PAT_FINDING_PROBLEM, ANY_USE,
+            "This server is a replica and refuses writes. Connect to the primary, or through its "
+            "sentinels.");
     if (saving_fails)
-        note(&self, PAT_FINDING_PROBLEM, ANY_USE,
-             "The last attempt to write to disk failed, and the server may refuse writes. See its "
-             "log.");
-    judge_eviction(&self, server);
-    judge_memory(&self, server);
-    judge_persistence(&self, server);
+        add_finding(
+            &self, PAT_FINDING_PROBLEM, ANY_USE,
+            "The last attempt to write to disk failed, and the server may refuse writes. See its "
+            "log.");
+    check_eviction(&self, server);
+    check_memory(&self, server);
+    check_persistence(&self, server);
     if (server->replicas > 0)
-        note(&self, PAT_FINDING_WARNING, PAT_USE_LOCKS,
-             "A failover can forget a lock that was just granted. Check fences where the lock's "
-             "work is stored, or acquire with pat_durable().");
+        add_finding(
+            &self, PAT_FINDING_WARNING, PAT_USE_LOCKS,
+            "A failover can forget a lock that was just granted. Check fences where the lock's "
+            "work is stored, or acquire with pat_durable().");
     return self.count;
 }

@@ -1,4 +1,4 @@
-/* Judging one server's settings. */
+/* Turning one server's settings into findings. */
 #ifndef PAT__FINDINGS_H
 #define PAT__FINDINGS_H
 
@@ -7,7 +7,7 @@
 enum { PAT__MAX_FINDINGS = 16 };
 
 /* Writes up to PAT__MAX_FINDINGS findings, whose texts are static, and returns how many. */
-size_t pat__health_judge(const pat_server_health *server, bool saving_fails, unsigned uses,
-                         pat_finding *findings);
+size_t pat__health_evaluate(const pat_server_health *server, bool saving_fails, unsigned uses,
+                            pat_finding *findings);
 
 #endif

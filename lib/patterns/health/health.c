@@ -6,8 +6,8 @@
 #include "core/wire.h"
 #include "patterns/health/findings.h"
 
-enum { ALL_USES = PAT_USE_BILLING * 2 - 1, LONGEST_WORD = 300, WORDS_PER_SERVER = 5 };
-enum { HELLO, INFO, CONFIG, QUESTIONS };
+enum { ALL_USES = PAT_USE_BILLING * 2 - 1, MAX_STRING = 300, STRINGS_PER_SERVER = 5 };
+enum { HELLO, INFO, CONFIG, QUERIES };
 
 typedef struct {
     pat__op op;
@@ -26,7 +26,7 @@ static void clear_report(void *report) {
     pat_health_clear(report);
 }
 
-static pat_str named_text(const redisReply *pairs, const char *name) {
+static pat_str field_text(const redisReply *pairs, const char *name) {
     const redisReply *const value = pat__reply_find(pairs, name);
     pat_str text = {NULL, 0};
     if (value)
@@ -45,26 +45,27 @@ static pat_str info_text(const redisReply *info, const char *name) {
     return lines;
 }
 
-static int64_t number_in(pat_str text) {
+static int64_t parse_count(pat_str text) {
     int64_t value;
     return pat__parse_int(text, &value) && value >= 0 ? value : PAT_UNKNOWN;
 }
 
-static pat_str either(pat_str first, pat_str second) {
+static pat_str first_nonempty(pat_str first, pat_str second) {
     return first.len > 0 ? first : second;
 }
 
-static pat_str place_word(char **cursor, pat_str word) {
-    word.len = word.len < LONGEST_WORD ? word.len : LONGEST_WORD;
-    return pat__copy_and_advance(cursor, word);
+static pat_str copy_string(char **cursor, pat_str text) {
+    text.len = text.len < MAX_STRING ? text.len : MAX_STRING;
+    return pat__copy_and_advance(cursor, text);
 }
 
 static void read_memory(pat_server_health *server, const redisReply *info,
                         const redisReply *config) {
-    server->used_memory = number_in(info_text(info, "used_memory"));
+    server->used_memory = parse_count(info_text(info, "used_memory"));
     server->max_memory =
-        number_in(either(info_text(info, "maxmemory"), named_text(config, "maxmemory")));
-    const int64_t uncounted = pat__max(0, number_in(info_text(info, "mem_not_counted_for_evict")));
+        parse_count(first_nonempty(info_text(info, "maxmemory"), field_text(config, "maxmemory")));
+    const int64_t uncounted =
+        pat__max(0, parse_count(info_text(info, "mem_not_counted_for_evict")));
     if (server->max_memory == 0)
         server->headroom = INT64_MAX;
     else if (server->max_memory == PAT_UNKNOWN || server->used_memory == PAT_UNKNOWN)
@@ -74,21 +75,22 @@ static void read_memory(pat_server_health *server, const redisReply *info,
             pat__max(0, server->max_memory - pat__max(0, server->used_memory - uncounted));
 }
 
-static void read_server(pat_server_health *server, char **text, redisReply *const *answers) {
-    const redisReply *const hello = answers[HELLO], *const info = answers[INFO],
-                            *const config = answers[CONFIG];
-    const pat_str save = named_text(config, "save"), append_only = named_text(config, "appendonly");
-    server->server = place_word(text, named_text(hello, "server"));
-    server->version = place_word(text, named_text(hello, "version"));
-    server->is_primary = !pat__equal(named_text(hello, "role"), PAT__LIT("replica"));
-    server->eviction_policy = place_word(
-        text, either(info_text(info, "maxmemory_policy"), named_text(config, "maxmemory-policy")));
+static void read_server(pat_server_health *server, char **text, redisReply *const *results) {
+    const redisReply *const hello = results[HELLO], *const info = results[INFO],
+                            *const config = results[CONFIG];
+    const pat_str save = field_text(config, "save"), append_only = field_text(config, "appendonly");
+    server->server = copy_string(text, field_text(hello, "server"));
+    server->version = copy_string(text, field_text(hello, "version"));
+    server->is_primary = !pat__equal(field_text(hello, "role"), PAT__LIT("replica"));
+    server->eviction_policy =
+        copy_string(text, first_nonempty(info_text(info, "maxmemory_policy"),
+                                         field_text(config, "maxmemory-policy")));
     read_memory(server, info, config);
     server->append_only = append_only.ptr ? pat__equal(append_only, PAT__LIT("yes"))
-                                          : number_in(info_text(info, "aof_enabled"));
-    server->append_fsync = place_word(text, named_text(config, "appendfsync"));
+                                          : parse_count(info_text(info, "aof_enabled"));
+    server->append_fsync = copy_string(text, field_text(config, "appendfsync"));
     server->snapshots = save.ptr ? save.len > 0 : PAT_UNKNOWN;
-    server->replicas = number_in(info_text(info, "connected_slaves"));
+    server->replicas = parse_count(info_text(info, "connected_slaves"));
 }
 
 static bool saving_fails(const redisReply *info) {
@@ -102,10 +104,10 @@ static void write_report(pat__op *op, const pat__replies *replies) {
                                               [PAT__CLUSTER] = PAT_TOPOLOGY_CLUSTER};
     const health_op *const self = (health_op *)op;
     pat_health *const report = op->out;
-    const size_t count = replies->count / QUESTIONS;
+    const size_t count = replies->count / QUERIES;
     pat_server_health *const servers = pat__op_alloc_result(
         op, count * (sizeof *servers + PAT__MAX_FINDINGS * sizeof(pat_finding) +
-                     (size_t)WORDS_PER_SERVER * (LONGEST_WORD + 1)));
+                     (size_t)STRINGS_PER_SERVER * (MAX_STRING + 1)));
     if (!servers)
         return;
     pat_finding *const findings = (pat_finding *)(servers + count);
@@ -117,14 +119,14 @@ static void write_report(pat__op *op, const pat__replies *replies) {
                            .findings = findings};
 
     for (size_t i = 0; i < count; i++) {
-        redisReply *const *const answers = &replies->at[i * QUESTIONS];
+        redisReply *const *const results = &replies->at[i * QUERIES];
         servers[i] = (pat_server_health){
-            .address = place_word(&text, self->addresses ? self->addresses[i] : PAT__LIT(""))};
-        read_server(&servers[i], &text, answers);
+            .address = copy_string(&text, self->addresses ? self->addresses[i] : PAT__LIT(""))};
+        read_server(&servers[i], &text, results);
         if (servers[i].version.len == 0)
             pat__op_unexpected(op);
-        size_t added = pat__health_judge(&servers[i], saving_fails(answers[INFO]), self->uses,
-                                         findings + report->finding_count);
+        size_t added = pat__health_evaluate(&servers[i], saving_fails(results[INFO]), self->uses,
+                                            findings + report->finding_count);
         for (; added > 0; added--) {
             pat_finding *const finding = &findings[report->finding_count++];
             finding->server = i;
@@ -133,12 +135,12 @@ static void write_report(pat__op *op, const pat__replies *replies) {
     }
 }
 
-static void ask_server(pat__op *op, int slot) {
+static void query_server(pat__op *op, int slot) {
     /* HELLO without a version leaves the protocol as it is. */
-    static const char *const questions[QUESTIONS] = {
+    static const char *const queries[QUERIES] = {
         "HELLO", "INFO", "CONFIG GET maxmemory maxmemory-policy appendonly appendfsync save"};
-    for (size_t i = 0; i < QUESTIONS; i++) {
-        pat__send(op, PAT_READS, questions[i]);
+    for (size_t i = 0; i < QUERIES; i++) {
+        pat__send(op, PAT_READS, queries[i]);
         pat__route_to_slot(op, slot);
         if (i != HELLO)
             pat__tolerate_error(op);
@@ -153,11 +155,11 @@ static bool is_among(pat_str address, const pat_str *addresses, size_t count) {
     return false;
 }
 
-static void ask_primaries(pat__op *op, const pat__replies *replies) {
+static void query_primaries(pat__op *op, const pat__replies *replies) {
     health_op *const self = (health_op *)op;
     const redisReply *const ranges = replies->at[0];
-    if (!pat__reply_is_array(ranges) || ranges->elements == 0) { /* The map is hidden. */
-        ask_server(op, PAT__NO_SLOT);
+    if (!pat__reply_is_array(ranges) || ranges->elements == 0) { /* CLUSTER SLOTS is forbidden. */
+        query_server(op, PAT__NO_SLOT);
         return;
     }
     self->addresses = pat__op_alloc(op, ranges->elements * sizeof *self->addresses);
@@ -177,21 +179,21 @@ static void ask_primaries(pat__op *op, const pat__replies *replies) {
             pat__op_copy(op, PAT__PARTS(host, PAT__LIT(":"), pat__format_int(&digits, port)));
         if (!is_among(address, self->addresses, count)) {
             self->addresses[count++] = address;
-            ask_server(op, (int)first);
+            query_server(op, (int)first);
         }
     }
 }
 
-/* By the first reply the runner has found out the topology. */
+/* The topology is known only after a first reply, which is what the first HELLO is for. */
 static void choose_servers(pat__op *op, const pat__replies *replies) {
     (void)replies;
     if (op->topology != PAT__CLUSTER) {
-        ask_server(op, PAT__NO_SLOT);
+        query_server(op, PAT__NO_SLOT);
         return;
     }
     pat__send(op, PAT_READS, "CLUSTER SLOTS");
     pat__tolerate_error(op);
-    op->step = ask_primaries;
+    op->step = query_primaries;
 }
 
 pat_op pat_health_check(unsigned uses, pat_health *out) {
