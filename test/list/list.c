@@ -210,3 +210,29 @@ TEST(bad_arguments_and_foreign_keys_are_refused) {
     RUN_FAILS(db, list_push(jobs, S("x"), NULL), PAT_EDATA);
     RUN_FAILS(db, list_pop(jobs, 1, HOUR_MS, &got), PAT_EDATA);
 }
+
+TEST(merged_pushes_each_get_their_own_length, .rows = 2) {
+    enum { CALLS = 300 };
+    static int numbers[2 * CALLS];
+    int64_t lengths[CALLS], wanted[CALLS], pushed = 0;
+    pat_op ops[CALLS];
+    rng r = rng_new((uint64_t)row);
+    use((pat_list_options){.push_left = row});
+    for (size_t i = 0; i < CALLS; i++) {
+        const size_t count = rng_chance(&r, 95) ? 1 : 2 * (size_t)rng_between(&r, 0, 1);
+        pat_str payloads[2];
+        for (size_t j = 0; j < count; j++, pushed++) {
+            numbers[pushed] = (int)pushed;
+            payloads[j] = (pat_str){(const char *)&numbers[pushed], sizeof(int)};
+        }
+        ops[i] = list_push_all(jobs, payloads, count, &lengths[i]);
+        wanted[i] = pushed;
+    }
+    RUN_ALL_OK(db, ops, CALLS);
+    EXPECT(db_calls(row ? "lpush" : "rpush") < CALLS / 4);
+    for (size_t i = 0; i < CALLS; i++)
+        EXPECT_INT(lengths[i], wanted[i]);
+    EXPECT_INT(pop(PAT_MAX_BATCH, 0), pushed);
+    for (size_t i = 0; i < got.count; i++)
+        EXPECT_STR(got.items[i], ((pat_str){(const char *)&numbers[i], sizeof(int)}));
+}

@@ -1,6 +1,7 @@
 #include "patterns/list.h"
 
 #include "core/payload.h"
+#include "core/rewrite.h"
 #include "core/slices.h"
 
 struct pat_list {
@@ -33,9 +34,10 @@ void pat_items_clear(pat_items *items) {
     *items = (pat_items){0};
 }
 
-static void ask_length(pat__op *op, const pat_list *list) {
+static void send_length(pat__op *op, const pat_list *list) {
     pat__send(op, PAT_READS, "LLEN");
     PAT__KEY(op, list->handle.name);
+    pat__merge_equal(op);
 }
 
 pat_op pat_list_length(const pat_list *list, int64_t *length) {
@@ -45,8 +47,36 @@ pat_op pat_list_length(const pat_list *list, int64_t *length) {
                                       .step = pat__step_count};
     pat__op *const op = pat__op_new(&kind, list, length);
     if (pat__op_ok(op))
-        ask_length(op, list);
+        send_length(op, list);
     return pat__op_ready(op);
+}
+
+static void begin_push(pat__op *op, const pat_list *list) {
+    pat__send(op, PAT_WRITES, list->push_left ? "LPUSH" : "RPUSH");
+    PAT__KEY(op, list->handle.name);
+}
+
+/* Each push gets the length that the list had after its own item. */
+static bool split_lengths(pat__command *const *commands, size_t count, redisReply **reply,
+                          redisReply **answers) {
+    int64_t length;
+    (void)commands;
+    if (!pat__reply_int(*reply, &length) || length < (int64_t)count)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        answers[i] = pat__reply_new_int(length - (int64_t)(count - 1 - i));
+    return true;
+}
+
+static const pat__call_form *merge_pushes(pat__op *call, pat__command *const *commands,
+                                          size_t *count) {
+    static const pat__call_form form = {.split = split_lengths};
+    if (*count == 1)
+        return NULL;
+    begin_push(call, commands[0]->op->handle);
+    for (size_t i = 0; i < *count; i++)
+        PAT__ARG(call, pat__item_arg(commands[i], 0));
+    return &form;
 }
 
 pat_op pat_list_push_all(const pat_list *list, const pat_str *payloads, size_t count,
@@ -57,11 +87,14 @@ pat_op pat_list_push_all(const pat_list *list, const pat_str *payloads, size_t c
     if (!pat__op_ok(op) || !pat__check_array(op, "payloads", payloads, count))
         return pat__op_ready(op);
     if (count == 0) {
-        ask_length(op, list);
+        send_length(op, list);
         return pat__op_ready(op);
     }
-    pat__send(op, PAT_WRITES, list->push_left ? "LPUSH" : "RPUSH");
-    PAT__KEY(op, list->handle.name);
+    begin_push(op, list);
+    if (count == 1) {
+        pat__set_rewrite(op, merge_pushes);
+        pat__item(op);
+    }
     for (size_t i = 0; i < count && pat__check_payload(op, payloads[i], list->max_payload); i++)
         PAT__ARG(op, payloads[i]);
     return pat__op_ready(op);
@@ -74,9 +107,9 @@ pat_op pat_list_push(const pat_list *list, pat_str payload, int64_t *length) {
 typedef struct {
     pat__op op;
     size_t max;
-} pop;
+} pop_op;
 
-static void ask_for_items(pat__op *op) {
+static void send_pop(pat__op *op) {
     const pat_list *const list = op->handle;
     const int64_t slice_ms = pat__slice_ms(op);
     pat__send(op, PAT_WRITES, slice_ms > 0 ? "BLMPOP" : "LMPOP");
@@ -86,7 +119,7 @@ static void ask_for_items(pat__op *op) {
     PAT__KEY(op, list->handle.name);
     pat__arg_text(op, list->push_left ? "RIGHT" : "LEFT");
     pat__arg_text(op, "COUNT");
-    pat__arg_int(op, (int64_t)((pop *)op)->max);
+    pat__arg_int(op, (int64_t)((pop_op *)op)->max);
     pat__mark_slice(op, slice_ms);
 }
 
@@ -94,10 +127,10 @@ static void read_items(pat__op *op, const pat__replies *replies) {
     pat_str key;
     const redisReply *popped;
     size_t bytes = 0;
-    if (pat__poll_again(op, replies, ask_for_items))
+    if (pat__poll_again(op, replies, send_pop))
         return;
     if (!pat__reply_unpack(replies->at[0], "sa", &key, &popped) ||
-        !pat__reply_strings(popped, &bytes) || popped->elements > ((pop *)op)->max) {
+        !pat__reply_strings(popped, &bytes) || popped->elements > ((pop_op *)op)->max) {
         pat__op_unexpected(op);
         return;
     }
@@ -117,15 +150,15 @@ static void clear_items(void *items) {
 pat_op pat_list_pop(const pat_list *list, size_t max, int64_t wait_ms, pat_items *out) {
     static const pat__op_kind kind = {.name = "list_pop",
                                       .handle = "list",
-                                      .size = sizeof(pop),
+                                      .size = sizeof(pop_op),
                                       .out_size = sizeof *out,
                                       .step = read_items,
                                       .clear = clear_items};
-    pop *const self = pat__op_new(&kind, list, out);
+    pop_op *const self = pat__op_new(&kind, list, out);
     if (pat__op_ok(self) && pat__check_range(&self->op, "max", (int64_t)max, 1, PAT_MAX_BATCH) &&
         pat__check_wait(&self->op, wait_ms)) {
         self->max = max;
-        ask_for_items(&self->op);
+        send_pop(&self->op);
     }
     return pat__op_ready(self);
 }
