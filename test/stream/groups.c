@@ -186,3 +186,40 @@ TEST(a_lag_of_a_thousand_is_still_exact) {
     const pat_stream_group group = group_stats();
     EXPECT(group.lag == 1000 && group.lag_exact);
 }
+
+TEST(acks_without_a_result_are_merged_and_the_others_count_for_themselves) {
+    enum { ENTRIES = 100, CALLS = 150 };
+    bool acked[ENTRIES] = {false};
+    int64_t counts[CALLS] = {0}, wanted[CALLS] = {0}, pending = ENTRIES;
+    pat_op ops[CALLS];
+    rng r = rng_new(1);
+    make_group();
+    append_many(ENTRIES);
+    RUN_OK(db, stream_read(orders, GROUP, ANN, ENTRIES, 0, &got));
+    for (size_t i = 0; i < CALLS; i++) {
+        const int64_t entry = rng_between(&r, 0, ENTRIES - 1);
+        const bool counted = rng_chance(&r, 10);
+        ops[i] = stream_ack(orders, GROUP, &got.entries[entry].id, 1, counted ? &counts[i] : NULL);
+        wanted[i] = counted && !acked[entry];
+        pending -= !acked[entry];
+        acked[entry] = true;
+    }
+    RUN_ALL_OK(db, ops, CALLS);
+    EXPECT(db_calls("xack") < CALLS / 3 && memcmp(counts, wanted, sizeof counts) == 0);
+    EXPECT_INT(group_stats().pending, pending);
+}
+
+TEST(thousands_of_entries_are_extended_and_acknowledged_in_one_call) {
+    enum { ENTRIES = 4500 };
+    static pat_stream_id ids[ENTRIES];
+    int64_t count;
+    make_group();
+    append_many(ENTRIES);
+    RUN_OK(db, stream_read(orders, GROUP, ANN, ENTRIES, 0, &got));
+    for (size_t i = 0; i < ENTRIES; i++)
+        ids[i] = got.entries[i].id;
+    RUN_OK(db, stream_extend(orders, GROUP, ANN, ids, ENTRIES, &count));
+    EXPECT_INT(count, ENTRIES);
+    RUN_OK(db, stream_ack(orders, GROUP, ids, ENTRIES, &count));
+    EXPECT(count == ENTRIES && group_stats().pending == 0);
+}

@@ -1,4 +1,4 @@
-/* Adding entries, to a stream or to its dead one. */
+/* Appending entries, and moving one to a dead-letter stream. */
 #include "patterns/stream/internal.h"
 
 #include "core/payload.h"
@@ -14,7 +14,7 @@ static void begin_append(pat__op *op, const pat_stream *stream) {
     pat__arg_text(op, "*");
 }
 
-/* Returns their size. */
+/* Returns the bytes in the names and values. */
 static size_t add_fields(pat__op *op, const pat_field *fields, size_t count) {
     size_t size = 0;
     for (size_t i = 0; i < count; i++) {
@@ -66,7 +66,7 @@ typedef struct {
 } bury_op;
 
 /* A step of its own, because the two streams may be on different nodes. */
-static void ack_buried(pat__op *op, const pat__replies *replies) {
+static void ack_original(pat__op *op, const pat__replies *replies) {
     const bury_op *const self = (bury_op *)op;
     const pat_stream *const stream = op->handle;
     pat_stream_id copy;
@@ -84,7 +84,7 @@ static void ack_buried(pat__op *op, const pat__replies *replies) {
 pat_op pat_stream_bury(const pat_stream *stream, pat_str group, const pat_stream_entry *entry,
                        const pat_stream *dead, pat_str reason) {
     static const pat__op_kind kind = {
-        .name = "stream_bury", .handle = "stream", .size = sizeof(bury_op), .step = ack_buried};
+        .name = "stream_bury", .handle = "stream", .size = sizeof(bury_op), .step = ack_original};
     pat__op *const op = pat__op_new(&kind, stream, NULL);
     if (!pat__op_ok(op) || !pat__check_member(op, "group", group) ||
         !pat__check_given(op, "entry", entry) || !pat__check_given(op, "dead", dead) ||

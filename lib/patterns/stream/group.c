@@ -1,4 +1,4 @@
-/* Groups: making them, measuring them, and trimming what they are done with. */
+/* Creating, removing and measuring groups, and trimming the entries that none of them needs. */
 #include "patterns/stream/internal.h"
 
 #include "patterns/stream/create_group.lua.h"
@@ -101,7 +101,7 @@ static void clear_info(void *info) {
     pat_stream_info_clear(info);
 }
 
-/* The name is left in the reply. */
+/* group->name points into the reply. */
 static bool read_group(const redisReply *row, pat_stream_group *group) {
     pat_str delivered;
     int64_t exact = 0;
@@ -147,6 +147,7 @@ pat_op pat_stream_stats(const pat_stream *stream, pat_stream_info *out) {
     if (pat__op_ok(op)) {
         pat__call(op, &stats_lua);
         PAT__KEY(op, stream->handle.name);
+        pat__merge_equal(op);
     }
     return pat__op_ready(op);
 }

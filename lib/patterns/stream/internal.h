@@ -13,12 +13,12 @@ struct pat_stream {
     pat_str payload_field;
 };
 
-/* A handle with stream's options, whose key is stream's and ":dead". */
+/* Makes a handle with stream's options, whose key is stream's followed by ":dead". */
 pat_stream *pat__dead_letter_stream_new(const pat_stream *stream, pat_error *err);
 
 void pat__arg_id(pat__op *op, pat_stream_id id);
 
-/* Adds the start of a range that leaves out `after`, which must not be the end. */
+/* Adds the exclusive start of a range. after must not be pat_stream_end(). */
 void pat__arg_after(pat__op *op, pat_stream_id after);
 
 static inline bool pat__id_is_end(pat_stream_id id) {
@@ -46,16 +46,17 @@ typedef struct {
 
 void pat__clear_entries(void *entries);
 
-/* Each checks its arguments and keeps them. self may be NULL or have failed. */
+/* Each checks its arguments and stores them in self, which may be NULL or have failed. */
 bool pat__read_op_init(pat__read_op *self, pat_stream_id after, size_t max);
 bool pat__read_op_set_consumer(pat__read_op *self, pat_str group, pat_str consumer);
 
-/* Makes the result from rows of an id, fields or nil, and perhaps a count of deliveries. */
+/* Fills in the operation's result. Each row holds an id, the entry's fields or nil if it is gone,
+ * and optionally its count of deliveries. */
 void pat__read_entries(pat__read_op *self, const redisReply *rows, bool newest_first);
 
 /* Which pending entries to take. */
 typedef struct {
-    bool own;
+    bool own; /* The consumer's own entries, whatever their idle time. */
     int64_t idle_ms;
     pat_stream_id after;
     size_t max;
@@ -66,11 +67,11 @@ typedef struct {
 pat_op pat__stream_claim(const pat_stream *stream, pat_str group, pat_str consumer,
                          const pat__claim_options *claim, pat_stream_entries *out);
 
-/* What to record of a pending entry. */
+/* New values for a pending entry. */
 typedef struct {
     pat_stream_id id;
-    int64_t idle_ms;    /* PAT_OFF: it has been idle for ever. */
-    int64_t deliveries; /* PAT_OFF: as it is. */
+    int64_t idle_ms;    /* PAT_OFF: the longest possible, so it can be claimed at once. */
+    int64_t deliveries; /* PAT_OFF: unchanged. */
 } pat__pending_update;
 
 /* Applies the updates to those entries that consumer still has. */

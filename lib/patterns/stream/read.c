@@ -1,4 +1,4 @@
-/* Reading entries: by range, or as they come. */
+/* Reading entries: a range, the latest ones, or new ones as they are appended. */
 #include "patterns/stream/internal.h"
 
 #include "core/slices.h"
@@ -29,6 +29,7 @@ pat_op pat_stream_range(const pat_stream *stream, pat_stream_id after, pat_strea
         pat__arg_after(&self->op, after);
         pat__arg_id(&self->op, until);
         add_count(&self->op, max);
+        pat__merge_equal(&self->op);
     }
     return pat__op_ready(self);
 }
@@ -39,6 +40,7 @@ static void send_latest(pat__op *op, size_t count) {
     pat__arg_text(op, "+");
     pat__arg_text(op, "-");
     add_count(op, count);
+    pat__merge_equal(op);
 }
 
 static void read_latest(pat__op *op, const pat__replies *replies) {
@@ -91,7 +93,8 @@ static void read_new_entries(pat__op *op, const pat__replies *replies) {
         pat__op_unexpected(op);
 }
 
-/* The server's own "$" would skip whatever is appended between two slices. */
+/* Finds the id to follow from. Reading from "$" would skip entries that are appended between two
+ * blocking reads. */
 static void read_end(pat__op *op, const pat__replies *replies) {
     pat__read_op *const self = (pat__read_op *)op;
     const redisReply *newest;

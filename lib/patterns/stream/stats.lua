@@ -1,9 +1,11 @@
 #!lua flags=no-writes
--- KEYS: the stream
--- Reply: its length; a row for each group: name, consumers, pending, lag, 1 if that is exact, the
---        age in ms of the oldest entry in that lag, and the last id delivered
+-- Measures a stream and its groups.
+--
+-- KEYS[1]  the stream
+-- Reply    its length, and a row for each group: name, consumers, pending, lag, 1 if the lag is exact,
+--          the age in ms of the oldest undelivered entry, and the last id delivered
 --#include core/includes/time.lua
---#include patterns/stream/info.lua
+--#include patterns/stream/includes/xinfo.lua
 local key = KEYS[1]
 if redis.call('EXISTS', key) == 0 then
     return { 0, {} }
@@ -14,8 +16,8 @@ local function entries_after(id, count)
     return redis.call('XRANGE', key, '(' .. id, '+', 'COUNT', count)
 end
 
--- The server's count is missing after a deletion, and too high once a cap has overtaken the group.
--- So a short lag is counted here. Returns nil for a long one.
+-- Counts the entries after id, or returns nil if there are too many. The server's own lag is missing
+-- after a deletion, and too high once a cap has dropped entries that the group had not read.
 local function count_after(id)
     local count, bytes, page = 0, 0, 10
     while count <= 1000 and bytes < 1000000 do
@@ -35,7 +37,7 @@ end
 
 local oldest, rows = redis.call('XRANGE', key, '-', '+', 'COUNT', 1)[1], {}
 for i, words in ipairs(redis.call('XINFO', 'GROUPS', key)) do
-    local group = named(words)
+    local group = to_table(words)
     local delivered = group['last-delivered-id']
     local unread = entries_after(delivered, 1)[1]
     local lag = unread and unread[1] == oldest[1] and length or count_after(delivered)

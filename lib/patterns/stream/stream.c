@@ -27,7 +27,9 @@ pat_stream *pat_stream_new(const pat_stream_options *options, pat_error *err) {
 pat_stream *pat__dead_letter_stream_new(const pat_stream *stream, pat_error *err) {
     char name[PAT_MAX_NAME + sizeof ":dead"];
     if (stream->handle.name.len + strlen(":dead") > PAT_MAX_NAME) {
-        pat__error(err, PAT_EINVAL, "the stream's name leaves no room for \":dead\"; set dead");
+        pat__error(
+            err, PAT_EINVAL,
+            "the stream's name is too long to add \":dead\"; set the consumer's dead option");
         return NULL;
     }
     *pat__join(name, PAT__PARTS(stream->handle.name, PAT__LIT(":dead"))) = '\0';

@@ -1,18 +1,20 @@
 #!lua flags=allow-oom
--- KEYS: the stream
--- ARGV: the age in ms up to which entries are kept in any case
--- Reply: how many were removed; 1 if there may be more to remove
 --#repeatable
+-- Removes the oldest entries that no group needs: one bounded step of doing so.
+--
+-- KEYS[1]  the stream
+-- ARGV[1]  an age in ms: younger entries are always kept
+-- Reply    how many were removed, and 1 if there may be more to remove
 --#include core/includes/number.lua
 --#include core/includes/time.lua
---#include patterns/stream/info.lua
+--#include patterns/stream/includes/xinfo.lua
 local key, keep_ms, step = KEYS[1], tonumber(ARGV[1]), 10000
 local groups = redis.call('XLEN', key) > 0 and redis.call('XINFO', 'GROUPS', key) or {}
 if #groups == 0 and keep_ms == 0 then
     return { 0, 0 }
 end
 
--- The halves of an id have 64 bits each, which Lua's numbers lack.
+-- Pads an id so that ids compare as text. Its 64-bit halves do not fit in Lua's numbers.
 local function sortable(id)
     local ms, seq = id:match('(%d+)-(%d+)')
     return ('0'):rep(20 - #ms) .. ms .. ('0'):rep(20 - #seq) .. seq
@@ -29,7 +31,7 @@ if keep_ms > 0 then
     keep(int(math.max(math.floor(server_us() / 1000) - keep_ms, 0)) .. '-0')
 end
 for _, words in ipairs(groups) do
-    local group = named(words)
+    local group = to_table(words)
     local unread = redis.call('XRANGE', key, '(' .. group['last-delivered-id'], '+', 'COUNT', 1)[1]
     if unread then
         keep(unread[1])
@@ -39,7 +41,7 @@ for _, words in ipairs(groups) do
     end
 end
 
--- Only a trim of whole blocks takes a limit. The exact one then has less than a block to do.
+-- Only an approximate trim accepts LIMIT, so that goes first. It leaves less than a block for the exact one.
 local rule, bound = first_kept and 'MINID' or 'MAXLEN', first_kept or 0
 local removed = redis.call('XTRIM', key, rule, '~', bound, 'LIMIT', step)
 if removed >= step / 2 then
