@@ -71,3 +71,23 @@ TEST(a_user_without_channels_still_gets_its_turn, .threaded = true) {
     threads_join(holder);
     pat_client_free(limited);
 }
+
+TEST(a_forbidden_command_leaves_no_lock_or_permit, .rows = 4) {
+    const size_t count = row / 2 ? 3 : 1;
+    const pat_locks *locks = locks_of(0);
+    const pat_semaphore *semaphore = semaphore_of(1, 0);
+    pat_op ops[3];
+    server_do(redis, "ACL SETUSER app on >secret ~app:* +@all -mset -pexpireat");
+    limited = MUST_MAKE(pat_client_new, &(pat_client_options){.url = redis->url,
+                                                              .timeout_ms = PATIENCE_MS,
+                                                              .username = "app",
+                                                              .password = "secret"});
+    for (size_t i = 0; i < count; i++) {
+        const pat_str subject = pat_cstr(text("%d", (int)i));
+        ops[i] = row % 2 ? lock_acquire(locks, subject, 0, NULL)
+                         : semaphore_acquire(semaphore, subject, 0, NULL);
+    }
+    EXPECT_STATUS(pat_run_all(limited, ops, count, NULL), PAT_EAUTH);
+    EXPECT_INT(server_integer(redis, "DBSIZE"), 0);
+    pat_client_free(limited);
+}
