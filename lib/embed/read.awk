@@ -26,7 +26,7 @@ function add_words(set, key, list,    words, count, i) {
 function read_code(file, n, text,    i, c, quote, mask) {
     for (i = 1; i <= length(text); i++) {
         c = substr(text, i, 1)
-        if (quote == "" && substr(text, i, 4) ~ /^(--)?\[[[=]/)
+        if (quote == "" && substr(text, i, 4) ~ /^(--)?\[(\[|=)/)
             fail(file, n, "long strings and block comments are not supported")
         if (quote == "" && substr(text, i, 2) == "--")
             break
