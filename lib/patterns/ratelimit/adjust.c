@@ -3,6 +3,7 @@
 
 #include "core/number.h"
 #include "patterns/ratelimit/block.lua.h"
+#include "patterns/ratelimit/packed.h"
 #include "patterns/ratelimit/refund.lua.h"
 #include "patterns/ratelimit/unblock.lua.h"
 
@@ -46,11 +47,12 @@ pat_op pat_ratelimit_refund(const pat_ratelimit *limiter, pat_str subject, const
         pat__check_range(op, "cost", cost, 0, PAT_MAX_QUOTA) &&
         pat__check_range(op, "the verdict's receipt", spent->receipt, 0, PAT__MAX_EXACT) &&
         cost > 0 && spent->spent > 0 && limiter->capacity > 0) {
-        pat__call(op, &refund_lua);
+        char packed[PAT__RULE_SIZE + 2 * sizeof(double)];
+        char *const amount_at = pat__pack_rule(packed, limiter, self->now_ms, false);
+        pat__pack_number(pat__pack_number(amount_at, pat__min(cost, spent->spent)), spent->receipt);
+        pat__call(op, &refund_lua[limiter->algorithm]);
         pat__limiter_state_key(op, limiter, subject, self->now_ms);
-        pat__limiter_rule(op, limiter, self->now_ms);
-        pat__arg_int(op, pat__min(cost, spent->spent));
-        pat__arg_int(op, spent->receipt);
+        PAT__ARG(op, {packed, sizeof packed});
     }
     return pat__op_ready(op);
 }

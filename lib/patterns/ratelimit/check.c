@@ -3,9 +3,10 @@
 
 #include "core/clock.h"
 #include "core/number.h"
-#include "patterns/ratelimit/check.lua.h"
+#include "patterns/ratelimit/check_all.lua.h"
 #include "patterns/ratelimit/look.lua.h"
-#include "patterns/ratelimit/spend_fixed.lua.h"
+#include "patterns/ratelimit/spend.h"
+#include "patterns/ratelimit/verdict.h"
 
 typedef struct {
     const pat_ratelimit *limiter;
@@ -19,7 +20,7 @@ typedef struct {
     charge *charges;
     pat_verdict *cached; /* What the deny cache said of the charge at cached_at. */
     size_t cached_at;
-    bool counts; /* The reply is a bare count. */
+    bool spends; /* Otherwise it only looks. */
     charge only;
 } check_op;
 
@@ -97,22 +98,57 @@ static void update_caches(const check_op *self) {
     }
 }
 
+/* What a script is asked to spend. A cost that can never fit is denied here, so it only looks. */
+static int64_t cost_to_send(const charge *one) {
+    return one->cost <= one->limiter->capacity ? one->cost : 0;
+}
+
+/* Reads a report for each charge, and the server's time if the reply has it. */
+static bool read_reports(const check_op *self, const pat__replies *replies, pat__report *reports,
+                         int64_t *server_us) {
+    const redisReply *const reply = replies->at[0];
+    const charge *const first = self->charges;
+    *server_us = replies->common;
+    if (*server_us < 0 || *server_us > PAT__MAX_EXACT)
+        return false;
+    if (reply->type == REDIS_REPLY_INTEGER)
+        return !is_several(self) &&
+               pat__unpack_count(first->limiter, first->now_ms, reply->integer, reports, server_us);
+    pat_str packed;
+    bool valid = pat__reply_text(reply, &packed);
+    for (size_t i = 0; valid && i < self->count; i++)
+        valid = pat__unpack_report(&packed, &reports[i]);
+    if (!valid || packed.len > 0)
+        return valid && pat__unpack_time(packed, server_us);
+    if (*server_us == 0 && first->limiter->algorithm == PAT_TOKEN_BUCKET)
+        *server_us = reports->state.numbers[0];
+    return true;
+}
+
+static bool make_verdicts(const check_op *self, pat__report *reports, int64_t server_us) {
+    bool all_spent = self->spends;
+    for (size_t i = 0; i < self->count; i++)
+        all_spent &= !reports[i].refused;
+    for (size_t i = 0; i < self->count; i++) {
+        const charge *const one = &self->charges[i];
+        const pat_ratelimit *const limiter = one->limiter;
+        const int64_t now_us = limiter->clock.now_ms ? one->now_ms * 1000 : server_us;
+        if (!all_spent && !reports[i].refused &&
+            !pat__state_unspend(limiter, &reports[i].state, cost_to_send(one), true))
+            return false;
+        if (!pat__verdict_from_report(limiter, now_us, one->cost, &reports[i],
+                                      &verdicts_of(self)[i]))
+            return false;
+    }
+    return true;
+}
+
 static void read_verdicts(pat__op *op, const pat__replies *replies) {
     check_op *const self = (check_op *)op;
-    const redisReply *const reply = replies->at[0];
-    pat_str packed = {0};
-    bool fits = self->counts ? reply->type == REDIS_REPLY_INTEGER : pat__reply_text(reply, &packed);
-    fits = fits && replies->common >= 0 && replies->common <= PAT__MAX_EXACT;
-    for (size_t i = 0; fits && i < self->count; i++) {
-        const charge *const one = &self->charges[i];
-        const int64_t now_us = one->limiter->clock.now_ms ? one->now_ms * 1000 : replies->common;
-        pat_verdict *const verdict = &verdicts_of(self)[i];
-        if (self->counts)
-            pat__verdict_from_count(one->limiter, now_us, reply->integer, verdict);
-        else
-            fits = pat__verdict_from_state(one->limiter, now_us, one->cost, &packed, verdict);
-    }
-    if (!fits || packed.len > 0) {
+    pat__report reports[PAT_MAX_CHARGES];
+    int64_t server_us;
+    if (!read_reports(self, replies, reports, &server_us) ||
+        !make_verdicts(self, reports, server_us)) {
         pat__op_unexpected(op);
         return;
     }
@@ -179,50 +215,40 @@ static bool prepare(check_op *self, const pat_charge *given) {
     return self->cached;
 }
 
-/* A lone fixed window is the commonest check, and has a script that needs a single call for it. */
-static void ask_fixed(check_op *self, pat_str subject) {
+static void send_list(check_op *self, const pat_charge *given) {
     pat__op *const op = &self->op;
-    const charge *const one = &self->only;
-    pat__call(op, &spend_fixed_lua);
-    pat__arg_int(op, one->limiter->limit);
-    pat__arg_int(op, one->limiter->window_ms);
-    pat__limiter_time(op, one->limiter, one->now_ms);
-    pat__item(op);
-    pat__limiter_state_key(op, one->limiter, subject, one->now_ms);
-    pat__arg_int(op, one->cost);
-    self->counts = true;
-}
-
-static void ask(check_op *self, const pat_charge *given) {
-    pat__op *const op = &self->op;
-    bool stored = false, spends = false, hopeless = false;
+    char rules[PAT_MAX_CHARGES * PAT__RULE_SIZE], costs[PAT_MAX_CHARGES * sizeof(double)];
     for (size_t i = 0; i < self->count; i++) {
         const charge *const one = &self->charges[i];
-        stored |= one->limiter->capacity > 0 || one->limiter->blocks;
-        spends |= one->limiter->capacity > 0 && one->cost > 0;
-        hopeless |= is_hopeless(one);
+        pat__pack_rule(&rules[i * PAT__RULE_SIZE], one->limiter, one->now_ms, self->spends);
+        pat__pack_number(&costs[i * sizeof(double)], cost_to_send(one));
     }
-    if (!stored || self->cached) {
-        op->step = decide_locally;
-        return;
-    }
-    if (spends && !hopeless && !is_several(self) && given->limiter->algorithm == PAT_FIXED_WINDOW &&
-        !given->limiter->blocks) {
-        ask_fixed(self, given->subject);
-        return;
-    }
-    pat__call(op, spends && !hopeless ? &check_lua : &look_lua);
-    pat__arg_int(op, (int64_t)self->count);
-    for (size_t i = 0; i < self->count; i++)
-        pat__limiter_rule(op, given[i].limiter, self->charges[i].now_ms);
+    pat__call(op, self->spends ? &check_all_lua : &look_lua);
+    PAT__ARG(op, {rules, self->count * PAT__RULE_SIZE});
     pat__item(op);
     for (size_t i = 0; i < self->count; i++) {
         pat__limiter_state_key(op, given[i].limiter, given[i].subject, self->charges[i].now_ms);
         if (given[i].limiter->blocks)
             pat__limiter_block_key(op, given[i].limiter, given[i].subject);
     }
-    for (size_t i = 0; i < self->count; i++)
-        pat__arg_int(op, given[i].cost);
+    PAT__ARG(op, {costs, self->count * sizeof(double)});
+}
+
+static void ask(check_op *self, const pat_charge *given) {
+    bool has_keys = false, has_cost = false, hopeless = false;
+    for (size_t i = 0; i < self->count; i++) {
+        const charge *const one = &self->charges[i];
+        has_keys |= one->limiter->capacity > 0 || one->limiter->blocks;
+        has_cost |= cost_to_send(one) > 0;
+        hopeless |= is_hopeless(one);
+    }
+    self->spends = has_cost && !hopeless;
+    if (!has_keys || self->cached)
+        self->op.step = decide_locally;
+    else if (self->spends && !is_several(self))
+        pat__send_spend(&self->op, given->subject, given->cost, self->only.now_ms);
+    else
+        send_list(self, given);
 }
 
 pat_op pat_ratelimit_check(const pat_ratelimit *limiter, pat_str subject, int64_t cost,

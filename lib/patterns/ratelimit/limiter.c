@@ -107,15 +107,3 @@ void pat__limiter_time(pat__op *op, const pat_ratelimit *limiter, int64_t now_ms
     else
         pat__arg_text(op, "");
 }
-
-void pat__limiter_rule(pat__op *op, const pat_ratelimit *limiter, int64_t now_ms) {
-    pat__arg_text(op, algorithm_codes[limiter->algorithm]);
-    pat__arg_int(op, limiter->limit);
-    pat__arg_int(op, limiter->window_ms);
-    pat__arg_int(op, limiter->capacity);
-    pat__limiter_time(op, limiter, now_ms);
-    if (limiter->blocks)
-        pat__arg_int(op, limiter->block_ms == PAT_FOREVER ? -1 : limiter->block_ms);
-    else
-        pat__arg_text(op, "");
-}

@@ -6,7 +6,7 @@
 #include "patterns/ratelimit.h"
 
 struct pat_ratelimit {
-    pat__handle handle; /* Its companion is the deny cache. */
+    pat__handle handle; /* Its dependency is the deny cache. */
     pat_ratelimit_algorithm algorithm;
     int64_t limit, window_ms;
     int64_t capacity; /* The most that can be spent at once; PAT_OFF without a limit. */
@@ -26,14 +26,6 @@ void pat__limiter_state_key(pat__op *op, const pat_ratelimit *limiter, pat_str s
                             int64_t now_ms);
 void pat__limiter_block_key(pat__op *op, const pat_ratelimit *limiter, pat_str subject);
 void pat__limiter_time(pat__op *op, const pat_ratelimit *limiter, int64_t now_ms);
-void pat__limiter_rule(pat__op *op, const pat_ratelimit *limiter, int64_t now_ms);
-
-/* Work out a verdict from what spend_fixed.lua replies, or from the start of what decide.lua does,
- * which is then consumed. */
-void pat__verdict_from_count(const pat_ratelimit *limiter, int64_t now_us, int64_t count,
-                             pat_verdict *verdict);
-bool pat__verdict_from_state(const pat_ratelimit *limiter, int64_t now_us, int64_t cost,
-                             pat_str *packed, pat_verdict *verdict);
 
 /* A subject of a limiter's name, as the deny cache knows it. */
 typedef struct {

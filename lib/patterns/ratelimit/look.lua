@@ -1,5 +1,12 @@
 #!lua flags=no-writes
 --#fold
--- Checks without spending. decide.lua gives KEYS, ARGV and the reply.
---#include patterns/ratelimit/decide.lua
-return decide(false)
+--#lone
+-- Checks lists of limits without spending. Keys, arguments and reply are those of check_all.lua. No RULE may let a
+-- denial begin a block.
+--#include patterns/ratelimit/includes/options.lua
+--#set task look
+--#set algorithm any_algorithm
+--#set blocks true
+--#set fused false
+--#include patterns/ratelimit/includes/check_list.lua
+return check_lists()

@@ -1,8 +1,23 @@
 #!lua flags=allow-oom
--- KEYS: the subject's state
--- ARGV: a rule (see rule.lua), the amount, the check's receipt
--- Reply: 0
---#include patterns/ratelimit/algorithms.lua
-local rule = read_rule(1)
-rule.algorithm.refund(rule, KEYS[1], ARGV[7] + 0, ARGV[8] + 0)
+-- Returns some of what a check spent, if it still counts.
+--
+-- KEYS[1]  the subject's state
+-- ARGV[1]  the RULE (see includes/records.lua), then two doubles: the amount and the check's receipt
+-- Reply    0
+--#include patterns/ratelimit/includes/options.lua
+--#set task refund
+--#set blocks false
+--#set fused false
+--#skip any_algorithm
+--#include core/includes/permission.lua
+--#include patterns/ratelimit/includes/records.lua
+--#include patterns/ratelimit/includes/sliding_window_entry.lua
+local call, write, format, key = redis.call, redis.call, string.format, KEYS[1]
+local time, state -- luacheck: ignore
+--#include patterns/ratelimit/includes/rule.lua
+local amount, receipt = struct.unpack('<dd', ARGV[1], 1 + RULE_SIZE)
+--#if not sliding_window
+local stored = call('GET', key)
+--#end
+--#include patterns/ratelimit/includes/algorithm.lua
 return 0

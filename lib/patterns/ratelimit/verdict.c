@@ -1,15 +1,11 @@
-/* From the state that a script reports to a verdict. The script only decides: arithmetic costs the
- * server far more than it costs here. Each algorithm's .lua file describes its state. */
-#include "patterns/ratelimit/limiter.h"
+#include "patterns/ratelimit/verdict.h"
 
 #include "core/number.h"
-
-enum { STATE = 1, REFUSAL = 2, STORED_STATE = 3 };
 
 typedef struct {
     const pat_ratelimit *limiter;
     int64_t now_us, now_ms;
-    int64_t state[4]; /* The last is only the script's business. */
+    const int64_t *state;
 } account;
 
 /* (a * b + extra) / c, exactly, for numbers from 0 to 2^53. A result past that is cut to it. */
@@ -90,33 +86,6 @@ static void describe(const account *self, pat_verdict *verdict) {
                            : self->state[is_log ? 2 : 0];
 }
 
-void pat__verdict_from_count(const pat_ratelimit *limiter, int64_t now_us, int64_t count,
-                             pat_verdict *verdict) {
-    const int64_t now_ms = now_us / 1000;
-    const account self = {limiter,
-                          now_us,
-                          now_ms,
-                          {now_ms - now_ms % limiter->window_ms, count >= 0 ? count : -1 - count}};
-    describe(&self, verdict);
-    verdict->allowed = count >= 0;
-    verdict->retry_after_ms = count >= 0 ? 0 : window_left_ms(&self);
-}
-
-/* Reads a mark and count doubles, which must be from least up. */
-static bool unpack(pat_str *packed, char mark, int64_t *numbers, size_t count, int64_t least) {
-    if (packed->len == 0 || packed->ptr[0] != mark)
-        return false;
-    *packed = pat__skip(*packed, 1);
-    for (size_t i = 0; i < count; i++) {
-        double number;
-        if (!pat__take_double(packed, &number) || number < (double)least ||
-            number > (double)PAT__MAX_EXACT)
-            return false;
-        numbers[i] = (int64_t)number;
-    }
-    return true;
-}
-
 static void apply_block(const pat_ratelimit *limiter, int64_t blocked_ms, pat_verdict *verdict) {
     verdict->allowed = false;
     verdict->blocked = true;
@@ -129,27 +98,37 @@ static void apply_block(const pat_ratelimit *limiter, int64_t blocked_ms, pat_ve
     verdict->remaining = 0;
 }
 
-bool pat__verdict_from_state(const pat_ratelimit *limiter, int64_t now_us, int64_t cost,
-                             pat_str *packed, pat_verdict *verdict) {
-    account self = {limiter, now_us, now_us / 1000, {0}};
-    int64_t refusal[2] = {-1, 0};
-    if ((packed->len > 0 && packed->ptr[0] == REFUSAL &&
-         !unpack(packed, REFUSAL, refusal, PAT__COUNT(refusal), -1)) ||
-        !(packed->len > 0 && packed->ptr[0] == STORED_STATE
-              ? unpack(packed, STORED_STATE, self.state, 4, 0)
-              : unpack(packed, STATE, self.state, 3, 0)))
-        return false;
-    const int64_t fits_at_ms = refusal[0], blocked_ms = refusal[1];
+bool pat__verdict_from_report(const pat_ratelimit *limiter, int64_t now_us, int64_t cost,
+                              const pat__report *report, pat_verdict *verdict) {
+    const account self = {limiter, now_us, now_us / 1000, report->state.numbers};
+    const pat__refusal *const refusal = &report->refusal;
     describe(&self, verdict);
-    if (fits_at_ms >= 0) {
+    if (!report->refused)
+        return true;
+    if (refusal->fits_at_ms != PAT__FITS_NOW) {
         if (cost > limiter->capacity || limiter->capacity == 0)
             return false;
         verdict->allowed = false;
         verdict->retry_after_ms =
-            pat__max(1, fits_at_ms > 0 ? fits_at_ms - self.now_ms
-                                       : wait_ms(&self, limiter->capacity - cost));
+            pat__max(1, refusal->fits_at_ms > 0 ? refusal->fits_at_ms - self.now_ms
+                                                : wait_ms(&self, limiter->capacity - cost));
     }
-    if (blocked_ms != 0)
-        apply_block(limiter, blocked_ms, verdict);
+    if (refusal->blocked_ms != 0)
+        apply_block(limiter, refusal->blocked_ms, verdict);
+    return !verdict->allowed;
+}
+
+bool pat__state_unspend(const pat_ratelimit *limiter, pat__limit_state *state, int64_t units,
+                        bool is_all) {
+    static const size_t count_at[] = {[PAT_SLIDING_WINDOW] = 0,
+                                      [PAT_FIXED_WINDOW] = 1,
+                                      [PAT_SLIDING_COUNTER] = 2,
+                                      [PAT_TOKEN_BUCKET] = 1};
+    int64_t *const count = &state->numbers[count_at[limiter->algorithm]];
+    if (*count < units)
+        return false;
+    *count -= units;
+    if (is_all && limiter->algorithm == PAT_SLIDING_WINDOW)
+        state->numbers[2] = state->numbers[3];
     return true;
 }

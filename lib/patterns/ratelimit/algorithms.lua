@@ -1,4 +1,0 @@
---#include patterns/ratelimit/fixed_window.lua
---#include patterns/ratelimit/sliding_counter.lua
---#include patterns/ratelimit/sliding_window.lua
---#include patterns/ratelimit/token_bucket.lua

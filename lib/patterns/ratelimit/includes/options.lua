@@ -1,0 +1,10 @@
+-- The options from which the rate limit scripts are built. Each script sets those that it does not vary.
+--
+-- task: spend checks one limit. check_all checks a list of limits, and look does so without writing.
+--#option task spend check_all look refund
+-- algorithm: in the order of pat_ratelimit_algorithm. any_algorithm takes it from each limit's rule.
+--#option algorithm sliding_window fixed_window sliding_counter token_bucket any_algorithm
+-- blocks: the limit may have blocks.
+--#option blocks
+-- fused: spend serves many subjects, and many charges for each.
+--#option fused

@@ -1,0 +1,25 @@
+-- The binary records and constants that the scripts share with each other and with packed.h.
+--#defines RULE, RULE_SIZE, HAS_BLOCKS_OFFSET, STATE, STATE_TAG, STATE_SIZE, RUN, RUN_SIZE, REFUSAL, REFUSAL_TAG
+--#defines PLAIN_DENIAL, SMALL_COUNT, FOREVER, MIN_CLOCK_TTL, LATEST_EXPIRY, EXACT, NOT_A_LIMIT
+
+-- A limiter's options: capacity, window in ms, the caller's time in microseconds or -1, limit, for how many ms a
+-- denial blocks, 1 if it has blocks, and algorithm.
+local RULE, RULE_SIZE, HAS_BLOCKS_OFFSET = '<dddddBB', 42, 40
+
+-- A tag and four numbers, which each algorithm describes. Token buckets and sliding counters store it too.
+local STATE, STATE_TAG, STATE_SIZE = '<Bdddd', 3, 33
+
+-- Consecutive charges of equal cost to one subject: the cost, and how many there are.
+local RUN, RUN_SIZE = '<dB', 9
+
+-- What became of a run: a tag; how many of its charges were admitted; for the others the time in ms at which one
+-- would fit, 0 if the STATE tells, or -1 if it fits now; and for how many ms the subject is blocked.
+local REFUSAL, REFUSAL_TAG = '<BBdd', 2
+local PLAIN_DENIAL = '\2\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0' -- The REFUSAL whose three numbers are 0.
+
+local SMALL_COUNT = 1024 -- A count below this fits into one integer with the time in ms.
+local FOREVER = -1 -- As the length or the end of a block.
+local MIN_CLOCK_TTL = 3600000 -- The caller's clock may be slower than the server's, so its keys last an hour.
+local LATEST_EXPIRY = 12623040000000 -- 400 years, in ms.
+local EXACT = 4503599627370496 -- 2^52. Whole numbers below it can be added without rounding.
+local NOT_A_LIMIT = 'BADDATA it is not a rate limit'

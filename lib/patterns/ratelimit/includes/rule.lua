@@ -1,0 +1,38 @@
+-- Unpacks a RULE from ARGV[1], at rule_at if there are several, and finds the time. A variant unpacks only the numbers
+-- that it uses.
+--
+-- now_us and now are the time in microseconds and in ms: the caller's if clock is true, else the server's. time is set
+-- to the reply to TIME.
+--#defines capacity, window, limit, block_ms, has_blocks, algorithm, clock, now_us, now, window_start, near_edge
+--#needs call, rule_at, rules, time, server_us
+--#include patterns/ratelimit/includes/records.lua
+--#if any_algorithm and lone
+local capacity, window, now_us, limit, block_ms, has_blocks, algorithm = struct.unpack(RULE, ARGV[1], rule_at)
+--#elseif any_algorithm
+local capacity, window, now_us, limit, block_ms, has_blocks, algorithm = unpack(rules[rule_at])
+--#elseif blocks
+local capacity, window, now_us, limit, block_ms = struct.unpack('<ddddd', ARGV[1]) -- luacheck: ignore limit
+--#elseif token_bucket
+local capacity, window, now_us, limit = struct.unpack('<dddd', ARGV[1]) -- luacheck: ignore capacity
+--#else
+local capacity, window, now_us = struct.unpack('<ddd', ARGV[1]) -- luacheck: ignore capacity
+--#end
+
+local clock = true
+if now_us < 0 then
+    --#if any_algorithm
+    time = time or call('TIME')
+    server_us = server_us or time[1] * 1000000 + time[2]
+    clock, now_us = false, server_us
+    --#else
+    time = call('TIME')
+    clock, now_us = false, time[1] * 1000000 + time[2]
+    --#end
+end
+--#if not token_bucket or blocks
+local now = (now_us - now_us % 1000) / 1000
+--#end
+--#if fixed_window or any_algorithm
+local window_start = now - now % window
+local near_edge = now - window_start < 20 and not clock -- The previous window's counter may not have expired yet.
+--#end

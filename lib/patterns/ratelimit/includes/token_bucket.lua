@@ -1,0 +1,48 @@
+-- A token bucket (GCRA). It keeps the tokens that are missing rather than the time at which they will be back, so a
+-- change of rate keeps what was spent. A fraction of a token is exact too, so no rounding accumulates.
+--
+-- STATE: a time in microseconds; the whole tokens missing then; a further fraction of a token, whose denominator is
+-- the window in microseconds; and when the key expires.
+--#needs window, limit, now_us, time, state, amount, receipt
+--#include patterns/ratelimit/includes/records.lua
+do
+    local window_us = window * 1000
+    --#inline patterns/ratelimit/includes/read_state.lua
+    local whole, fraction = first, second
+    if since < now_us then -- It is later only if the clock went back.
+        local refill_us = now_us - since
+        --#inline patterns/ratelimit/includes/token_bucket_refill.lua
+        since = now_us
+    end
+
+    --#if refund
+    -- The receipt is when the refill will have made up for that check and all before it. So the refund is the
+    -- refill until then, but at most amount.
+    local changed = receipt > since and whole + fraction > 0
+    if changed then
+        local least_whole, least_fraction, refill_us = whole - amount, fraction, math.min(receipt - since, EXACT)
+        --#inline patterns/ratelimit/includes/token_bucket_refill.lua
+        if whole < least_whole or whole == least_whole and fraction < least_fraction then
+            whole, fraction = least_whole, least_fraction
+        end
+    end
+    --#else
+    local used = fraction > 0 and whole + 1 or whole
+    --#inline patterns/ratelimit/includes/admit.lua
+    local changed = spent > 0
+    whole = whole + spent
+    --#end
+
+    first, second = whole, fraction
+    if changed then
+        local needed_until = (since + (whole * window_us + fraction) / limit) / 1000 + 2
+        --#inline patterns/ratelimit/includes/write_state.lua
+    --#if not refund
+    else
+        state = struct.pack(STATE, STATE_TAG, since, first, second, 0)
+    --#end
+    end
+    --#if spend and not fused
+    time = since ~= now_us and time -- Usually the STATE tells the time, so the reply need not.
+    --#end
+end

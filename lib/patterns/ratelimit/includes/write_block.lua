@@ -1,0 +1,9 @@
+-- Stores a block that lasts for block_ms, or FOREVER.
+--#needs block_key, block_ms, now, clock, write, format
+--#include patterns/ratelimit/includes/records.lua
+if block_ms == FOREVER then
+    write('SET', block_key, '-1')
+else
+    local ttl = clock and math.max(block_ms, MIN_CLOCK_TTL) or block_ms
+    write('SET', block_key, format('%d', now + block_ms), 'PX', format('%d', ttl))
+end

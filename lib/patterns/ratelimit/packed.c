@@ -1,0 +1,110 @@
+#include "patterns/ratelimit/packed.h"
+
+#include "core/number.h"
+
+enum { REFUSAL_TAG = 2, STATE_TAG = 3, SMALL_COUNT = 1024 };
+
+char *pat__pack_number(char *to, int64_t number) {
+    const double value = (double)number;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    for (size_t i = 0; i < sizeof bits; i++)
+        to[i] = (char)(bits >> 8 * i);
+    return to + sizeof bits;
+}
+
+char *pat__pack_rule(char *to, const pat_ratelimit *limiter, int64_t now_ms, bool may_block) {
+    const int64_t block_ms = limiter->block_ms == PAT_FOREVER ? -1 : limiter->block_ms;
+    to = pat__pack_number(to, limiter->capacity);
+    to = pat__pack_number(to, limiter->window_ms);
+    to = pat__pack_number(to, limiter->clock.now_ms ? now_ms * 1000 : -1);
+    to = pat__pack_number(to, limiter->limit);
+    to = pat__pack_number(to, may_block ? block_ms : 0);
+    *to++ = (char)limiter->blocks;
+    *to++ = (char)limiter->algorithm;
+    return to;
+}
+
+char *pat__pack_run(char *to, int64_t cost, size_t count) {
+    to = pat__pack_number(to, cost);
+    *to++ = (char)count;
+    return to;
+}
+
+char *pat__pack_report(char *to, const pat__report *report) {
+    if (report->refused) {
+        *to++ = REFUSAL_TAG;
+        *to++ = (char)report->refusal.admitted;
+        to = pat__pack_number(to, report->refusal.fits_at_ms);
+        to = pat__pack_number(to, report->refusal.blocked_ms);
+    }
+    *to++ = STATE_TAG;
+    for (size_t i = 0; i < PAT__COUNT(report->state.numbers); i++)
+        to = pat__pack_number(to, report->state.numbers[i]);
+    return to;
+}
+
+static bool unpack_number(pat_str *packed, int64_t least, int64_t *number) {
+    double value;
+    if (!pat__take_double(packed, &value) || value < (double)least ||
+        value > (double)PAT__MAX_EXACT)
+        return false;
+    *number = (int64_t)value;
+    return true;
+}
+
+bool pat__has_refusal(pat_str packed) {
+    return packed.len >= 2 && packed.ptr[0] == REFUSAL_TAG;
+}
+
+bool pat__unpack_refusal(pat_str *packed, pat__refusal *refusal) {
+    if (!pat__has_refusal(*packed))
+        return false;
+    refusal->admitted = (unsigned char)packed->ptr[1];
+    *packed = pat__skip(*packed, 2);
+    return unpack_number(packed, -1, &refusal->fits_at_ms) &&
+           unpack_number(packed, -1, &refusal->blocked_ms);
+}
+
+bool pat__unpack_state(pat_str *packed, pat__limit_state *state) {
+    if (packed->len == 0 || packed->ptr[0] != STATE_TAG)
+        return false;
+    *packed = pat__skip(*packed, 1);
+    for (size_t i = 0; i < PAT__COUNT(state->numbers); i++)
+        if (!unpack_number(packed, 0, &state->numbers[i]))
+            return false;
+    return true;
+}
+
+bool pat__unpack_report(pat_str *packed, pat__report *report) {
+    report->refused = pat__has_refusal(*packed);
+    return (!report->refused || pat__unpack_refusal(packed, &report->refusal)) &&
+           pat__unpack_state(packed, &report->state);
+}
+
+bool pat__unpack_time(pat_str text, int64_t *server_us) {
+    int64_t seconds, microseconds;
+    if (!pat__parse_int(pat__split(&text, ' '), &seconds) || !text.ptr ||
+        !pat__parse_int(text, &microseconds) || seconds < 0 ||
+        seconds >= PAT__MAX_EXACT / 1000000 || microseconds < 0 || microseconds >= 1000000)
+        return false;
+    *server_us = seconds * 1000000 + microseconds;
+    return true;
+}
+
+bool pat__unpack_count(const pat_ratelimit *limiter, int64_t now_ms, int64_t integer,
+                       pat__report *report, int64_t *server_us) {
+    int64_t count = integer >= 0 ? integer : -1 - integer;
+    if (limiter->algorithm != PAT_FIXED_WINDOW || count > PAT__MAX_EXACT)
+        return false;
+    if (!limiter->clock.now_ms) {
+        if (*server_us == 0) {
+            *server_us = count / SMALL_COUNT * 1000;
+            count %= SMALL_COUNT;
+        }
+        now_ms = *server_us / 1000;
+    }
+    *report = (pat__report){.refused = integer < 0,
+                            .state = {{now_ms - now_ms % limiter->window_ms, count}}};
+    return true;
+}

@@ -1,0 +1,51 @@
+/* The binary records that the rate limit scripts take and return, which includes/records.lua
+ * describes. One packed argument costs the server far less than several numbers in decimal. */
+#ifndef PAT__PACKED_H
+#define PAT__PACKED_H
+
+#include "patterns/ratelimit/limiter.h"
+
+enum { PAT__RULE_SIZE = 42, PAT__RUN_SIZE = 9, PAT__MAX_REPORT_SIZE = 18 + 33 };
+
+typedef struct {
+    int64_t numbers[4];
+} pat__limit_state;
+
+enum { PAT__FITS_NOW = -1 };
+
+/* What became of a run of charges of equal cost. */
+typedef struct {
+    size_t admitted;    /* The first so many. The other members are about the rest. */
+    int64_t fits_at_ms; /* 0 if the state tells, or PAT__FITS_NOW. */
+    int64_t blocked_ms; /* -1 for ever. */
+} pat__refusal;
+
+/* What a script says about one charge. */
+typedef struct {
+    bool refused;
+    pat__refusal refusal;
+    pat__limit_state state;
+} pat__report;
+
+/* Each writes one record and returns its end. may_block lets a denial begin a block. */
+char *pat__pack_number(char *to, int64_t number);
+char *pat__pack_rule(char *to, const pat_ratelimit *limiter, int64_t now_ms, bool may_block);
+char *pat__pack_run(char *to, int64_t cost, size_t count);
+char *pat__pack_report(char *to, const pat__report *report);
+
+/* Each takes one record off the front of packed, or returns false if no valid one is there. */
+bool pat__has_refusal(pat_str packed);
+bool pat__unpack_refusal(pat_str *packed, pat__refusal *refusal);
+bool pat__unpack_state(pat_str *packed, pat__limit_state *state);
+bool pat__unpack_report(pat_str *packed, pat__report *report);
+
+/* Reads the "SECONDS MICROSECONDS" that may end a reply. */
+bool pat__unpack_time(pat_str text, int64_t *server_us);
+
+/* Reads the integer that spend.lua may give as a fixed window's report. now_ms is the caller's
+ * time, if the limiter has a clock. If neither that nor *server_us is known, the integer holds the
+ * time too, and sets *server_us. */
+bool pat__unpack_count(const pat_ratelimit *limiter, int64_t now_ms, int64_t integer,
+                       pat__report *report, int64_t *server_us);
+
+#endif

@@ -1,0 +1,214 @@
+#include "patterns/ratelimit/spend.h"
+
+#include "core/number.h"
+#include "core/rewrite.h"
+#include "patterns/ratelimit/spend.lua.h"
+#include "patterns/ratelimit/verdict.h"
+
+enum { STATE_KEY, BLOCK_KEY };
+
+/* The charges to one subject, in order. */
+typedef struct {
+    const uint8_t *indexes; /* Into the group's commands. */
+    size_t count;
+} item;
+
+/* A group of commands, sorted into items. Those with several charges come first. */
+typedef struct {
+    const pat_ratelimit *limiter; /* The first command's. All have the same rule. */
+    size_t item_count, merged_count;
+    item items[PAT__MAX_GROUP];
+    uint8_t indexes[PAT__MAX_GROUP];
+    int64_t costs[PAT__MAX_GROUP]; /* By command. */
+} group;
+
+static void sort_group(group *self, pat__command *const *commands, size_t count) {
+    uint8_t subject_of[PAT__MAX_GROUP], sizes[PAT__MAX_GROUP] = {0}, next[PAT__MAX_GROUP];
+    self->limiter = commands[0]->op->handle;
+    self->item_count = pat__classify_items(commands, count, subject_of);
+    self->merged_count = 0;
+    for (size_t i = 0; i < count; i++)
+        self->merged_count += ++sizes[subject_of[i]] == 2;
+
+    size_t merged_at = 0, single_at = self->merged_count, placed = 0;
+    for (size_t subject = 0; subject < self->item_count; subject++) {
+        self->items[sizes[subject] > 1 ? merged_at++ : single_at++] =
+            (item){&self->indexes[placed], sizes[subject]};
+        next[subject] = (uint8_t)placed;
+        placed += sizes[subject];
+    }
+    for (size_t i = 0; i < count; i++) {
+        self->indexes[next[subject_of[i]]++] = (uint8_t)i;
+        pat__parse_int(pat__item_arg(commands[i], 0), &self->costs[i]);
+    }
+}
+
+static int64_t cost_at(const group *self, item charges, size_t at) {
+    return self->costs[charges.indexes[at]];
+}
+
+/* How many charges in a row have the cost of the one at start. */
+static size_t run_length(const group *self, item charges, size_t start) {
+    size_t end = start + 1;
+    while (end < charges.count && cost_at(self, charges, end) == cost_at(self, charges, start))
+        end++;
+    return end - start;
+}
+
+/* Any total above the capacity fails to fit, and capping it keeps the script's sums exact. */
+static int64_t total_cost(const group *self, item charges) {
+    int64_t total = 0;
+    for (size_t i = 0; i < charges.count; i++)
+        total += cost_at(self, charges, i);
+    return pat__min(total, self->limiter->capacity + 1);
+}
+
+/* Reads the refusals that precede a merged item's state into the reports of the charges that they
+ * refuse. Without refusals, all charges were admitted. */
+static bool read_refusals(const group *self, item charges, pat_str *packed, pat__report *reports) {
+    const bool any_refused = pat__has_refusal(*packed);
+    for (size_t start = 0, length; start < charges.count; start += length) {
+        length = run_length(self, charges, start);
+        pat__refusal refusal = {.admitted = length};
+        if (any_refused && (!pat__unpack_refusal(packed, &refusal) || refusal.admitted > length))
+            return false;
+        for (size_t i = 0; i < length; i++)
+            reports[start + i] = (pat__report){i >= refusal.admitted, refusal, {{0}}};
+    }
+    return true;
+}
+
+/* The reply has the state after the last charge. Each charge is told the state just after its own.
+ */
+static bool split_report(const group *self, item charges, pat_str packed, redisReply **answers) {
+    pat__report reports[PAT__MAX_GROUP];
+    pat__limit_state last;
+    if (!read_refusals(self, charges, &packed, reports) || !pat__unpack_state(&packed, &last) ||
+        packed.len > 0)
+        return false;
+    int64_t spent = 0, spent_so_far = 0;
+    for (size_t i = 0; i < charges.count; i++)
+        spent += reports[i].refused ? 0 : cost_at(self, charges, i);
+    for (size_t i = 0; i < charges.count; i++) {
+        spent_so_far += reports[i].refused ? 0 : cost_at(self, charges, i);
+        reports[i].state = last;
+        if (!pat__state_unspend(self->limiter, &reports[i].state, spent - spent_so_far,
+                                spent_so_far == 0))
+            return false;
+        char text[PAT__MAX_REPORT_SIZE];
+        const char *const end = pat__pack_report(text, &reports[i]);
+        answers[charges.indexes[i]] = pat__reply_new_text((pat_str){text, (size_t)(end - text)});
+    }
+    return true;
+}
+
+/* The same for a fixed window's count, if all charges were admitted. */
+static bool split_count(const group *self, item charges, int64_t count, redisReply **answers) {
+    for (size_t i = charges.count; i-- > 0 && count >= 0;) {
+        answers[charges.indexes[i]] = pat__reply_new_int(count);
+        count -= cost_at(self, charges, i);
+    }
+    return count >= 0;
+}
+
+static bool split_merged(const group *self, item charges, const redisReply *reply,
+                         redisReply **answers) {
+    pat_str packed;
+    if (reply->type == REDIS_REPLY_INTEGER && reply->integer >= 0)
+        return split_count(self, charges, reply->integer, answers);
+    if (reply->type != REDIS_REPLY_INTEGER && !pat__reply_is_error(reply))
+        return pat__reply_text(reply, &packed) && split_report(self, charges, packed, answers);
+    for (size_t i = 0; i < charges.count; i++) /* An error or a plain denial holds for each. */
+        answers[charges.indexes[i]] = pat__reply_copy(reply);
+    return true;
+}
+
+static bool split_fused(pat__command *const *commands, size_t count, redisReply **reply,
+                        redisReply **answers) {
+    group self;
+    sort_group(&self, commands, count);
+    if (!pat__reply_has(*reply, self.item_count + 1))
+        return false;
+    redisReply **const elements = (*reply)->element;
+    const redisReply *const time = elements[self.item_count];
+    if (time->type != REDIS_REPLY_INTEGER)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        commands[i]->common = time->integer;
+    for (size_t i = 0; i < self.merged_count; i++)
+        if (!split_merged(&self, self.items[i], elements[i], answers))
+            return false;
+    for (size_t i = self.merged_count; i < self.item_count; i++) {
+        answers[self.items[i].indexes[0]] = elements[i];
+        elements[i] = NULL;
+    }
+    return true;
+}
+
+static void add_runs(pat__op *call, const group *self, item charges) {
+    char runs[PAT__MAX_GROUP * PAT__RUN_SIZE], *end = runs;
+    for (size_t start = 0, length; start < charges.count; start += length) {
+        length = run_length(self, charges, start);
+        end = pat__pack_run(end, cost_at(self, charges, start), length);
+    }
+    PAT__ARG(call, {runs, (size_t)(end - runs)});
+}
+
+static void add_totals(pat__op *call, const group *self) {
+    size_t given = self->item_count;
+    const int64_t last = total_cost(self, self->items[given - 1]);
+    while (given > 1 && total_cost(self, self->items[given - 2]) == last)
+        given--;
+    for (size_t i = 0; i < given; i++)
+        pat__arg_int(call, total_cost(self, self->items[i]));
+}
+
+static const pat__call_form *build_fused(pat__op *call, pat__command *const *commands,
+                                         size_t count) {
+    static const pat__call_form form = {.split = split_fused};
+    group self;
+    sort_group(&self, commands, count);
+    pat__call(call, &spend_lua[self.limiter->algorithm][self.limiter->blocks][true]);
+    for (size_t i = 0; self.limiter->blocks && i < self.item_count; i++)
+        PAT__KEY(call, pat__item_key(commands[self.items[i].indexes[0]], BLOCK_KEY));
+    for (size_t i = 0; i < self.item_count; i++)
+        PAT__KEY(call, pat__item_key(commands[self.items[i].indexes[0]], STATE_KEY));
+    PAT__ARG(call, pat__shared_arg(commands[0], 0));
+    pat__arg_int(call, (int64_t)self.merged_count);
+    for (size_t i = 0; i < self.merged_count; i++)
+        add_runs(call, &self, self.items[i]);
+    add_totals(call, &self);
+    return &form;
+}
+
+/* A command is built with its cost so that it can join any other. Alone, a cost of 1 is left out,
+ * since each argument costs the server time. */
+static const pat__call_form *build_alone(pat__op *call, const pat__command *command) {
+    static const pat__call_form form = {0};
+    if (!pat__equal(pat__item_arg(command, 0), PAT__LIT("1")))
+        return NULL;
+    pat__call(call, command->script);
+    for (size_t i = 0; i < command->own.keys; i++)
+        PAT__KEY(call, pat__item_key(command, i));
+    PAT__ARG(call, pat__shared_arg(command, 0));
+    return &form;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): it is a pat__rewrite_fn.
+static const pat__call_form *rewrite(pat__op *call, pat__command *const *commands, size_t *count) {
+    return *count == 1 ? build_alone(call, commands[0]) : build_fused(call, commands, *count);
+}
+
+void pat__send_spend(pat__op *op, pat_str subject, int64_t cost, int64_t now_ms) {
+    const pat_ratelimit *const limiter = op->handle;
+    char rule[PAT__RULE_SIZE];
+    pat__pack_rule(rule, limiter, now_ms, true);
+    pat__call(op, &spend_lua[limiter->algorithm][limiter->blocks][false]);
+    pat__set_rewrite(op, rewrite);
+    PAT__ARG(op, {rule, sizeof rule});
+    pat__item(op);
+    pat__limiter_state_key(op, limiter, subject, now_ms);
+    if (limiter->blocks)
+        pat__limiter_block_key(op, limiter, subject);
+    pat__arg_int(op, cost);
+}
