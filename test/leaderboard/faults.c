@@ -90,7 +90,8 @@ TEST(a_transaction_with_a_reply_of_the_wrong_shape_is_a_protocol_error) {
     const pat_client_options options = {.url = proxy_url(wire), .timeout_ms = PATIENCE_MS};
     for (size_t i = 0; i < 2 * COUNT_OF(wrong_transactions); i++) {
         pat_client *client = MUST_MAKE(pat_client_new, &options);
-        RUN_OK(client, leaderboard_rank(board, S("ann"), NULL));
+        RUN_OK(client, leaderboard_rank(board, S("ann"), NULL)); /* These two are the trials. */
+        RUN_OK(client, leaderboard_top(board, 0, 10, NULL));
         proxy_inject(wire, (proxy_fault){.action = REPLACE_REPLY,
                                          .command = "EXEC",
                                          .bytes = pat_cstr(wrong_transactions[i / 2])});

@@ -134,7 +134,7 @@ static const pat_leaderboard_options kinds[] = {
     {.ties = PAT_TIES_LATEST, .ranking = PAT_RANK_DENSE, .lowest_wins = true, .max_members = 4},
     {.half_life_ms = HOUR_MS, .ranking = PAT_RANK_COMPETITION}};
 
-static const char *const users[] = {"", "-multi -exec"};
+static const char *const users[] = {"", "-multi", "-exec"};
 
 TEST(a_pipeline_gives_what_its_calls_give_one_by_one, .rows = COUNT_OF(kinds) * COUNT_OF(users)) {
     pat_leaderboard_options options = kinds[(size_t)row / COUNT_OF(users)];
@@ -191,15 +191,18 @@ TEST(handles_that_name_one_key_keep_their_order) {
 TEST(the_reads_of_a_board_share_one_transaction) {
     const pat_leaderboard *board = BOARD(.name = "best");
     pat_standing standings[3];
-    pat_page other;
+    pat_page other = {0};
     fill(board, "ann=1 bob=2");
-    rank(board, "ann"); /* The first transaction on a connection is only a trial. */
-    db_do("CONFIG RESETSTAT");
-    pat_op ops[] = {
-        leaderboard_rank(board, S("ann"), &standings[0]), leaderboard_top(board, 0, 10, &page),
-        leaderboard_rank(board, S("bob"), &standings[1]), leaderboard_top(board, 0, 10, &other),
-        leaderboard_rank(board, S("ann"), &standings[2])};
-    RUN_ALL_OK(db, ops, COUNT_OF(ops));
+    for (int round = 0; round < 2; round++) { /* The first transaction is only a trial. */
+        pat_page_clear(&page);
+        pat_page_clear(&other);
+        db_do("CONFIG RESETSTAT");
+        pat_op ops[] = {
+            leaderboard_rank(board, S("ann"), &standings[0]), leaderboard_top(board, 0, 10, &page),
+            leaderboard_rank(board, S("bob"), &standings[1]), leaderboard_top(board, 0, 10, &other),
+            leaderboard_rank(board, S("ann"), &standings[2])};
+        RUN_ALL_OK(db, ops, COUNT_OF(ops));
+    }
     EXPECT(standings[0].rank == 2 && standings[1].rank == 1 && standings[2].rank == 2);
     EXPECT(page.count == 2 && other.count == 2);
     EXPECT_INT(db_calls("evalsha") + db_calls("eval"), 0);
@@ -301,6 +304,40 @@ TEST(a_forbidden_page_does_not_fail_the_ranks_beside_it) {
         EXPECT_STATUS(pat_run_all(client, ops, COUNT_OF(ops), errs), PAT_EPARTIAL);
         EXPECT_OUTCOME(errs[0], PAT_EAUTH);
         EXPECT_INT(standing.rank, 1);
+    }
+    pat_client_free(client);
+}
+
+/* A refused transaction would be sent again as a script, after the write that follows it. */
+TEST(a_forbidden_read_does_not_let_a_write_overtake_the_others) {
+    const pat_leaderboard *board = BOARD(.name = "best");
+    pat_client *const client = client_with("-zrevrank");
+    pat_error errs[3];
+    fill(board, "ann=1");
+    RUN_OK(client, leaderboard_top(board, 0, 10, NULL));
+    pat_op ops[] = {leaderboard_top(board, 0, 10, &page), leaderboard_rank(board, S("ann"), NULL),
+                    leaderboard_remove(board, S("ann"), NULL)};
+    EXPECT_STATUS(pat_run_all(client, ops, COUNT_OF(ops), errs), PAT_EPARTIAL);
+    EXPECT_OUTCOME(errs[1], PAT_EAUTH);
+    EXPECT_STR(describe_page(), S("1:ann=1"));
+    pat_client_free(client);
+}
+
+TEST(reads_go_on_when_transactions_begin_to_be_refused, .rows = 2) {
+    const pat_leaderboard *board = BOARD(.name = "best");
+    pat_client *const client = client_with("");
+    pat_standing standing;
+    fill(board, "ann=1");
+    for (int round = 0; round < 4; round++) {
+        if (round == 2 && row == 0)
+            db_set_full(true);
+        else if (round == 2)
+            db_do("ACL SETUSER " USER " -@transaction");
+        RUN_OK(client, leaderboard_rank(board, S("ann"), &standing));
+        EXPECT_INT(standing.rank, 1);
+        pat_page_clear(&page);
+        RUN_OK(client, leaderboard_top(board, 0, 10, &page));
+        EXPECT_STR(describe_page(), S("1:ann=1"));
     }
     pat_client_free(client);
 }

@@ -8,6 +8,15 @@
 
 #include <stdlib.h>
 
+/* A connection tries each form before it relies on it, so each set of commands needs a form of its
+ * own. This makes two: the commands differ with lowest_wins, which is the index. */
+#define FORMS_BY_ORDER(split_fn)                      \
+    {                                                 \
+        {.split = (split_fn), .transaction = true}, { \
+            .split = (split_fn), .transaction = true  \
+        }                                             \
+    }
+
 static void send_on_key(pat__op *call, const char *name, pat_str key) {
     pat__send(call, PAT_READS, name);
     PAT__KEY(call, key);
@@ -151,7 +160,9 @@ static bool split_group(pat__command *const *commands, size_t count, redisReply 
 
 static const pat__call_form *rewrite_group(pat__op *call, pat__command *const *commands,
                                            size_t *count) {
-    static const pat__call_form form = {.split = split_group, .transaction = true};
+    static const pat__call_form standings[] = FORMS_BY_ORDER(split_group),
+                                pages[] = FORMS_BY_ORDER(split_group),
+                                both[] = FORMS_BY_ORDER(split_group);
     const bool lowest_wins = pat__equal(pat__shared_arg(commands[0], 0), PAT__LIT("low"));
     const pat_str key = pat__command_key(commands[0]);
     group_plan plan;
@@ -166,14 +177,15 @@ static const pat__call_form *rewrite_group(pat__op *call, pat__command *const *c
                        item_number(read, MEMBER_OR_COUNT));
         }
     }
-    if (plan.standings > 0)
-        send_on_key(call, "ZMSCORE", key);
+    if (plan.standings == 0)
+        return &pages[lowest_wins];
+    send_on_key(call, "ZMSCORE", key);
     for (size_t i = 0; i < plan.reads; i++) {
         const pat__command *const read = commands[plan.first_command[i]];
         if (wants_standing(read))
             PAT__ARG(call, pat__item_arg(read, MEMBER_OR_COUNT));
     }
-    return &form;
+    return plan.standings == plan.reads ? &standings[lowest_wins] : &both[lowest_wins];
 }
 
 void pat__board_grouped_read(pat__op *op, const pat__board_view *view, pat_str offset,
@@ -222,7 +234,7 @@ static bool split_top(pat__command *const *commands, size_t count, redisReply **
 
 const pat__call_form *pat__rewrite_top(pat__op *call, pat__command *const *commands,
                                        size_t *count) {
-    static const pat__call_form form = {.split = split_top, .transaction = true};
+    static const pat__call_form forms[][2] = {FORMS_BY_ORDER(split_top), FORMS_BY_ORDER(split_top)};
     const pat__command *const command = commands[0];
     const pat_leaderboard *const board = board_of(command);
     const pat__page_query *const query = query_of(command);
@@ -238,7 +250,7 @@ const pat__call_form *pat__rewrite_top(pat__op *call, pat__command *const *comma
         send_on_key(call, "HLEN", pat__shared_key(command, 1));
     if (board->ranking == PAT_RANK_DENSE)
         send_on_key(call, "ZCARD", pat__shared_key(command, command->shared.keys - 1));
-    return &form;
+    return &forms[pat__board_is_stamped(board)][board->lowest_wins];
 }
 
 enum { MAX_NATIVE_FRIENDS = 256 };
@@ -302,7 +314,7 @@ static bool split_friends(pat__command *const *commands, size_t count, redisRepl
 
 const pat__call_form *pat__rewrite_friends(pat__op *call, pat__command *const *commands,
                                            size_t *count) {
-    static const pat__call_form form = {.split = split_friends, .transaction = true};
+    static const pat__call_form forms[] = FORMS_BY_ORDER(split_friends);
     const pat_leaderboard *const board = board_of(commands[0]);
     const size_t members = query_of(commands[0])->arg_count;
     if (!pat__board_is_bare_ordinal(board) || members == 0 || members > MAX_NATIVE_FRIENDS)
@@ -317,5 +329,5 @@ const pat__call_form *pat__rewrite_friends(pat__op *call, pat__command *const *c
     }
     for (pat_str rest = encoded_friends(commands[0]); rest.len > 0;)
         send_position(call, key, board->lowest_wins, pat__take_word(&rest));
-    return &form;
+    return &forms[board->lowest_wins];
 }
