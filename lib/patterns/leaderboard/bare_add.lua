@@ -29,8 +29,10 @@ local delta, member, reply = ARGV[SHARED + 1], ARGV[SHARED + 2], 0
 local count, applied = (#ARGV - SHARED) / 2, false
 
 -- If every score is below 2^52 in magnitude, the items of one call cannot take one to 2^53, where sums
--- begin to round. Then the server can add by itself.
-local unchecked = count > 2 and redis.acl_check_cmd('ZCOUNT', board, '0', '0')
+-- begin to round. Then the server can add by itself. A lone call needs ZSCORE, so these do too.
+local unchecked = count > 2
+    and redis.acl_check_cmd('ZSCORE', board, '')
+    and redis.acl_check_cmd('ZCOUNT', board, '0', '0')
     and call('ZCOUNT', board, '4503599627370496', '+inf') == 0
     and call('ZCOUNT', board, '-inf', '-4503599627370496') == 0
 
