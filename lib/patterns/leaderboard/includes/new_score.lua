@@ -2,19 +2,28 @@
 --
 -- old is its stored score, or false. new is the text to store, or false if nothing changes.
 -- Adding 0 to a string converts it to a number, more cheaply than tonumber does.
---#defines element, old, adds, new
+--#defines element, old, new
 --#needs call, board, low, mode, score, encode, decode, sum
 --#inline patterns/leaderboard/includes/element.lua
 local old = element and call('ZSCORE', board, element)
-local adds = old and mode == 'add'
+local new
+if old and mode == 'add' then
 --#if decays
-local new = adds and score + 0 == 0 and old or encode(adds and sum(decode(old), score + 0, true) or score + 0)
+    new = score + 0 ~= 0 and encode(sum(decode(old), score + 0, true))
+    new = new and new + 0 ~= old + 0 and new
 --#else
-local new = adds and encode(sum(decode(old), score + 0)) or score
+    local before = old + 0
+    local after = sum(before, score + 0)
+    new = after ~= before and encode(after)
 --#end
-if old then
-    local before, after = old + 0, new + 0
-    if after == before or (mode == 'best' and (after < before) ~= low) then
-        new = false
+else
+--#if decays
+    new = encode(score + 0)
+--#else
+    new = score
+--#end
+    if old then
+        local before, after = old + 0, new + 0
+        new = after ~= before and (mode == 'set' or (after < before) == low) and new
     end
 end

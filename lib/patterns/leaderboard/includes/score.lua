@@ -21,5 +21,5 @@ local function decode(stored)
     return stored == 0 and 0 or math.min(2 ^ (math.abs(stored) - age), 1e308) * (stored < 0 and -1 or 1)
 end
 --#else
-local encode, decode = format_double, tonumber
+local encode = format_double
 --#end

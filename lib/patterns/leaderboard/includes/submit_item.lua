@@ -1,5 +1,5 @@
 -- Statements that do one item of submit.lua. Every check comes before the first write.
---#defines element, old, adds, new, trims, stored, standing
+--#defines element, old, new, trims, stored, standing
 --#needs call, board, size, max_members, require_once, rank_command, counts_down, stamp_time, now_us
 --#inline patterns/leaderboard/includes/new_score.lua
 local trims = max_members > 0 and (old and size or size + 1) > max_members
