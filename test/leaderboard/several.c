@@ -67,12 +67,23 @@ TEST(a_union_that_fails_leaves_the_board_and_no_staging_keys, .rows = 2) {
     EXPECT_INT(db_keys("sum").count, 1);
 }
 
+static const char *const tagged_keys[] = {"{game}:top", "top:{game}", "}a{b}c}"};
+
+TEST(a_union_may_replace_an_adopted_key_with_a_hash_tag, .rows = COUNT_OF(tagged_keys)) {
+    const pat_leaderboard *sum = BOARD(.key = tagged_keys[row]);
+    EXPECT_INT(unite(sum, numbered("a", 2), 2, sum, 0), 2);
+    EXPECT_BOARD(sum, "1:1=2 2:0=0");
+    EXPECT_INT(db_keys("").count, 2);
+}
+
 TEST(a_union_never_replaces_a_key_of_another_type) {
     const pat_weighted_board source = {numbered("a", 3), 1};
     server_do(db_owner(S("words")), "SET words text");
     RUN_FAILS(db, leaderboard_union(BOARD(.key = "words"), &source, 1, 0, NULL), PAT_EDATA);
     EXPECT_STR(db_only_key("words"), S("words"));
     RUN_FAILS(db, leaderboard_union(BOARD(.key = "stray}"), &source, 1, 0, NULL), PAT_EINVAL);
+    RUN_FAILS(db, leaderboard_union(BOARD(.key = "{stray"), &source, 1, 0, NULL), PAT_EINVAL);
+    RUN_FAILS(db, leaderboard_union(BOARD(.key = "a{}b"), &source, 1, 0, NULL), PAT_EINVAL);
 }
 
 TEST(a_source_of_another_type_leaves_no_doubt, .rows = 2) {

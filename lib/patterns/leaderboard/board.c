@@ -149,10 +149,24 @@ bool pat__boards_open_alike(pat__op *op, pat__board_views *boards,
     return true;
 }
 
-/* A key without a hash tag is hashed whole, so the tag {KEY} gives the slot of KEY. */
+static bool has_hash_tag(pat_str key) {
+    pat__split(&key, '{');
+    return pat__split(&key, '}').len > 0 && key.ptr;
+}
+
+bool pat__board_can_have_side_keys(const pat_leaderboard *board) {
+    const pat_str key = board->handle.prefix;
+    return has_hash_tag(key) || !(memchr(key.ptr, '{', key.len) || memchr(key.ptr, '}', key.len));
+}
+
+/* A key without a hash tag is hashed whole, so the tag {KEY} gives the slot of KEY. An adopted key
+ * that has a tag gets no second one, because some services hash up to the last brace. */
 void pat__board_side_key(pat__op *op, const pat__board_view *view, pat_str staging, pat_str role) {
     const pat_str prefix = view->board->handle.prefix, label = label_of(view);
-    PAT__KEY(op, prefix, label, staging, role, PAT__LIT("{"), prefix, label, PAT__LIT("}"));
+    if (has_hash_tag(prefix))
+        PAT__KEY(op, prefix, label, staging, role);
+    else
+        PAT__KEY(op, prefix, label, staging, role, PAT__LIT("{"), prefix, label, PAT__LIT("}"));
 }
 
 void pat__board_keys(pat__op *op, const pat__board_view *view, pat_str staging) {

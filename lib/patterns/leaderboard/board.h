@@ -69,6 +69,9 @@ bool pat__boards_open_alike(pat__op *op, pat__board_views *boards,
 /* Adds the keys of includes/board.lua. staging is empty, or names the staging board of a union. */
 void pat__board_keys(pat__op *op, const pat__board_view *view, pat_str staging);
 
+/* False for an adopted key with a brace that is not part of a hash tag. */
+bool pat__board_can_have_side_keys(const pat_leaderboard *board);
+
 /* Adds a key that is named after the board, and is in its slot. */
 void pat__board_side_key(pat__op *op, const pat__board_view *view, pat_str staging, pat_str role);
 

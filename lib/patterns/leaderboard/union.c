@@ -3,7 +3,6 @@
 #include "patterns/leaderboard/board.h"
 
 #include "core/token.h"
-#include "core/wire.h"
 #include "patterns/leaderboard/union_add.lua.h"
 #include "patterns/leaderboard/union_commit.lua.h"
 #include "patterns/leaderboard/union_scan.lua.h"
@@ -138,18 +137,15 @@ static bool name_staging(union_op *self) {
     unsigned char token[TOKEN_SIZE];
     char text[PAT__BASE64_LENGTH(TOKEN_SIZE)];
     pat__op *const op = &self->op;
+    if (!pat__board_can_have_side_keys(self->into.board))
+        return pat__op_fail(op, PAT_EINVAL,
+                            "the key has a brace that is not part of a hash tag, so no staging key "
+                            "can share its slot; use another key");
     if (!pat__random(op, token, sizeof token))
         return false;
     self->staging =
         pat__op_copy(op, PAT__PARTS(PAT__LIT(":union-"), pat__base64(text, token, sizeof token)));
-    /* This can fail only for an adopted key. */
-    const pat_str key = self->into.board->handle.prefix;
-    const pat_str beside =
-        pat__op_copy(op, PAT__PARTS(key, self->staging, PAT__LIT("{"), key, PAT__LIT("}")));
-    return pat__op_ok(op) && (pat__key_slot(beside) == pat__key_slot(key) ||
-                              pat__op_fail(op, PAT_EINVAL,
-                                           "the key has a brace that is not part of a hash tag, so "
-                                           "no staging key can share its slot; use another key"));
+    return pat__op_ok(op);
 }
 
 static bool open_sources(union_op *self, const pat_weighted_board *sources, size_t count) {
