@@ -2,7 +2,8 @@
 #include "command.h"
 
 /* All four commands accept these, so a command line can be reused with another verb. */
-#define LIMITER_OPTIONS (OPT(LIMIT) | OPT(WINDOW) | OPT(ALGORITHM) | OPT(BURST) | OPT(GROUP))
+#define LIMITER_OPTIONS \
+    (OPT(LIMIT) | OPT(WINDOW) | OPT(ALGORITHM) | OPT(BURST) | OPT(GROUP) | OPT(SHARDS))
 
 typedef int limit_action(pat_client *db, const pat_ratelimit *limiter, pat_str subject,
                          const request *asked);
@@ -16,6 +17,7 @@ static int with_limiter(pat_client *db, const request *asked, limit_action *act)
         .window_ms = asked->given & OPT(WINDOW) ? asked->number[OPT_WINDOW] : 1,
         .burst = asked->number[OPT_BURST],
         .group = asked->text[OPT_GROUP],
+        .shards = (int)asked->number[OPT_SHARDS],
         .blocks = true,
     };
     pat_error err;
@@ -102,8 +104,9 @@ const command limit_show_command = {
     .verb = "show",
     .needs = OPT(LIMIT) | OPT(WINDOW),
     .summary = "Show what a subject has left, and spend nothing",
-    .details = "Give the application's own options: with another window, algorithm or group it\n"
-               "is another limiter. Exits with 1 if the next request would be denied.",
+    .details = "Give the application's own options: with another window, algorithm, group or\n"
+               "shards it is another limiter.\n"
+               "Exits with 1 if the next request would be denied.",
     .run = run_show,
 };
 
@@ -112,7 +115,7 @@ const command limit_reset_command = {
     .verb = "reset",
     .needs = OPT(WINDOW),
     .summary = "Forget what a subject has spent",
-    .details = "Give the application's own window, algorithm and group. A block stays.",
+    .details = "Give the application's own window, algorithm, group and shards. A block stays.",
     .run = run_reset,
 };
 
@@ -121,9 +124,8 @@ const command limit_block_command = {
     .verb = "block",
     .needs = OPT(FOR),
     .summary = "Deny a subject for a time, or for good",
-    .details =
-        "It applies to all limiters of this name and group that have blocks or block_ms set.\n"
-        "Other limiters ignore it.",
+    .details = "It applies to all limiters of this name, group and shards that have blocks or\n"
+               "block_ms set. Other limiters ignore it.",
     .run = run_block,
 };
 
@@ -131,6 +133,6 @@ const command limit_unblock_command = {
     LIMIT_COMMAND,
     .verb = "unblock",
     .summary = "Lift a subject's block",
-    .details = "Only the name and the group matter. Exits with 1 if there was no block.",
+    .details = "Only the name, group and shards matter. Exits with 1 if there was no block.",
     .run = run_unblock,
 };

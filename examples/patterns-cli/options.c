@@ -40,6 +40,7 @@ const option options[OPTION_COUNT] = {
     [OPT_BURST] =
         NUMBER("burst", "What a token bucket holds, if not the limit", NULL, 1, PAT_MAX_QUOTA),
     [OPT_GROUP] = TEXT("group", "GROUP", "The limiter's group"),
+    [OPT_SHARDS] = NUMBER("shards", "The limiter's shards", "0", 0, 16384),
     [OPT_FOR] = DURATION("for", "How long, or forever", NULL, 1, PAT_FOREVER),
     [OPT_COUNT] = NUMBER("count", "The most rows to show", "20", 1, PAT_MAX_BATCH),
     [OPT_OFFSET] = NUMBER("offset", "Rows to skip", "0", 0, INT64_MAX),

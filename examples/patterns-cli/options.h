@@ -21,6 +21,7 @@ typedef enum {
     OPT_ALGORITHM,
     OPT_BURST,
     OPT_GROUP,
+    OPT_SHARDS,
     OPT_FOR,
     OPT_COUNT,
     OPT_OFFSET,

@@ -27,8 +27,8 @@ typedef enum {
 
 typedef struct pat_deny_cache pat_deny_cache;
 
-/* A limit. Limiters with equal name, algorithm, window and group share what was spent, whatever
- * their limit. Those with equal name and group share blocks. */
+/* A limit. Limiters with equal name, group and shards share blocks. If their algorithm and window
+ * are equal too, they share what was spent, whatever their limit. */
 typedef struct {
     const char *name;
     pat_ratelimit_algorithm algorithm;
@@ -42,7 +42,14 @@ typedef struct {
     int64_t block_ms;   /* Exceeding the limit blocks this long, or PAT_FOREVER. Implies blocks. */
     bool fail_open;     /* In an outage allow, marked degraded, instead of failing. */
     pat_deny_cache *deny_cache;
-    uint64_t reserved[16];
+    __extension__ union {
+        uint64_t reserved[16]; /* Later options take the place of these words. */
+        __extension__ struct {
+            int shards; /* Puts the subjects in only this many cluster slots, so that checks can be
+                           fused there. Part of the key. Not with group. Default: any slot. */
+            uint64_t unused[15];
+        };
+    };
 } pat_ratelimit_options;
 
 /* The answer to a check. */
@@ -98,8 +105,8 @@ typedef struct {
     uint64_t reserved[8];
 } pat_verdicts;
 
-/* Spends every charge or none. They must all have one subject and no group, or all have one group:
- * anything else is PAT_EINVAL on every topology, as is charging one limiter's subject twice. It
+/* Spends every charge or none. They must all have one group, or else one subject and equal shards.
+ * Anything else is PAT_EINVAL on every topology, as is charging one limiter's subject twice. It
  * fails open only if every limiter does. */
 PAT_MUST_USE pat_op pat_ratelimit_check_all(const pat_charge *charges, size_t count,
                                             pat_verdicts *out);

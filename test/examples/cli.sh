@@ -135,8 +135,8 @@ sessions_are_listed_and_revoked() {
 
 limits_are_seen_and_reset() {
     seed spend l ada
-    for option in --group=site --algorithm=sliding-window --algorithm=fixed-window \
-        --algorithm=sliding-counter --algorithm=token-bucket; do
+    for option in --group=site --shards=16 --algorithm=sliding-window \
+        --algorithm=fixed-window --algorithm=sliding-counter --algorithm=token-bucket; do
         exits 0 limit show l ada --limit 2 --window 365d $option --json
         json '[.remaining, .retry_after_ms]' '[1,0]'
         exits 0 limit reset l ada --window 8760h $option
@@ -157,6 +157,7 @@ limits_are_blocked_and_unblocked() {
     exits 1 limit show l eve --limit 2 --window 1s --json
     json '[.blocked, .retry_after_ms]' '[true,null]'
     exits 1 limit unblock l eve --group site
+    exits 1 limit unblock l eve --shards 16
     exits 0 limit unblock l eve
     exits 0 limit show l eve --limit 2 --window 1s
 }

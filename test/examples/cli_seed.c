@@ -25,9 +25,10 @@ static void log_in(const char *name, pat_str text) {
 static void spend(const char *name, pat_str text) {
     pat_ratelimit_options options = {
         .name = name, .limit = 2, .window_ms = INT64_C(365) * 86400000};
-    for (int i = PAT_SLIDING_WINDOW; i <= PAT_TOKEN_BUCKET + 1; i++) {
+    for (int i = PAT_SLIDING_WINDOW; i <= PAT_TOKEN_BUCKET + 2; i++) {
         options.algorithm = i > PAT_TOKEN_BUCKET ? PAT_SLIDING_WINDOW : (pat_ratelimit_algorithm)i;
-        options.group = i > PAT_TOKEN_BUCKET ? "site" : NULL;
+        options.group = i == PAT_TOKEN_BUCKET + 1 ? "site" : NULL;
+        options.shards = i == PAT_TOKEN_BUCKET + 2 ? 16 : 0;
         pat_ratelimit *limiter = pat_ratelimit_new(&options, &err);
         run(ratelimit_check(limiter, text, 1, NULL));
         pat_ratelimit_free(limiter);

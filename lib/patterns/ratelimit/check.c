@@ -277,6 +277,11 @@ static bool check_company(pat__op *op, const pat_charge *charges, size_t index) 
                             "charges 0 and %zu could lie on different nodes of a cluster: give "
                             "them the same subject, or give their limiters the same group",
                             index);
+    if (one->limiter->shards != charges->limiter->shards)
+        return pat__op_fail(op, PAT_EINVAL,
+                            "charges 0 and %zu could lie on different nodes of a cluster: give "
+                            "their limiters the same shards",
+                            index);
     for (size_t i = 0; i < index; i++)
         if (pat__equal(charges[i].limiter->handle.prefix, one->limiter->handle.prefix) &&
             pat__equal(charges[i].subject, one->subject))

@@ -51,7 +51,8 @@ void pat_deny_cache_free(pat_deny_cache *cache) {
 pat__subject_id pat__deny_cache_id(const pat_ratelimit *limiter, pat_str subject) {
     unsigned char digest[PAT__DIGEST_SIZE];
     pat__subject_id id;
-    pat__digest(digest, PAT__PARTS(limiter->handle.name, PAT__LIT("{"), limiter->group,
+    const pat_str shards = {(const char *)&limiter->shards, sizeof limiter->shards};
+    pat__digest(digest, PAT__PARTS(shards, limiter->handle.name, PAT__LIT("{"), limiter->group,
                                    PAT__LIT("}"), subject));
     memcpy(id.words, digest, sizeof id.words);
     return id;

@@ -2,6 +2,7 @@
 #include "patterns/ratelimit/limiter.h"
 
 #include "core/number.h"
+#include "core/shard.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,7 +19,9 @@ static int64_t capacity_of(const pat_ratelimit_options *options) {
 }
 
 static bool check_options(const pat_ratelimit_options *options, pat_error *err) {
-    if (!PAT__OPTIONS_GIVEN(options, err) ||
+    if (!options)
+        return pat__error(err, PAT_EINVAL, "options is NULL");
+    if (!pat__option_reserved(options->unused, PAT__COUNT(options->unused), err) ||
         !pat__option_range("algorithm", options->algorithm, PAT_SLIDING_WINDOW, PAT_TOKEN_BUCKET,
                            err) ||
         !pat__option_range("limit", options->limit, PAT_OFF, PAT_MAX_QUOTA, err) ||
@@ -26,8 +29,12 @@ static bool check_options(const pat_ratelimit_options *options, pat_error *err) 
         !pat__option_range("burst", options->burst, 0, PAT_MAX_QUOTA, err) ||
         (options->block_ms != PAT_FOREVER &&
          !pat__option_range("block_ms", options->block_ms, PAT_OFF, PAT_MAX_DURATION_MS, err)) ||
-        (options->group && !pat__option_name("group", options->group, err)))
+        (options->group && !pat__option_name("group", options->group, err)) ||
+        !pat__option_shards(options->shards, err))
         return false;
+    if (options->group && options->shards > 0)
+        return pat__error(err, PAT_EINVAL,
+                          "a group lies in one slot, so it cannot have shards; set only one");
     if (pat_cstr(options->policy).len > PAT_MAX_NAME)
         return pat__error(err, PAT_EINVAL, "policy is longer than %d bytes", PAT_MAX_NAME);
     return options->limit <= 0 ||
@@ -55,6 +62,7 @@ pat_ratelimit *pat_ratelimit_new(const pat_ratelimit_options *options, pat_error
     limiter->capacity = capacity_of(options);
     limiter->block_ms = pat__max(0, options->block_ms);
     limiter->blocks = options->blocks || limiter->block_ms > 0;
+    limiter->shards = options->shards;
     limiter->fail_open = options->fail_open;
     limiter->clock = options->clock;
     limiter->group = pat__copy_and_advance(&text, group);
@@ -78,11 +86,13 @@ bool pat__limiter_begin(pat__op *op, const pat_ratelimit *limiter, pat_str subje
 
 static void add_key(pat__op *op, const pat_ratelimit *limiter, const pat_str start[3],
                     pat_str subject) {
+    pat__shard_text tag;
     if (limiter->group.len > 0)
         PAT__KEY(op, start[0], start[1], start[2], PAT__LIT("{@"), limiter->group, PAT__LIT("}"),
                  subject);
     else
-        PAT__KEY(op, start[0], start[1], start[2], PAT__SUBJECT_TAG(subject));
+        PAT__KEY(op, start[0], start[1], start[2],
+                 PAT__SHARDED_SUBJECT(&tag, limiter->shards, subject));
 }
 
 void pat__limiter_state_key(pat__op *op, const pat_ratelimit *limiter, pat_str subject,

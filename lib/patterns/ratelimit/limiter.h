@@ -11,6 +11,7 @@ struct pat_ratelimit {
     int64_t limit, window_ms;
     int64_t capacity; /* The most that can be spent at once; PAT_OFF without a limit. */
     int64_t block_ms;
+    int shards;
     bool blocks, fail_open;
     pat_clock clock;
     pat_str group, policy;

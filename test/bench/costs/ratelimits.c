@@ -65,4 +65,12 @@ BENCH_CLUSTER_GROUP(ratelimits_cluster) {
                            .title = "Sliding window on a cluster",
                            .floor_alone = 0.8,
                            .floor_loaded = 0.8});
+    count((pat_ratelimit_options){.algorithm = PAT_FIXED_WINDOW, .shards = 16}, BENCH_SUBJECTS,
+          (bench_cost_row){.name = "fixed_shards",
+                           .title = "Fixed window on a cluster, with 16 shards",
+                           .floor_loaded = 1.6});
+    count((pat_ratelimit_options){.algorithm = PAT_TOKEN_BUCKET, .shards = 16}, BENCH_SUBJECTS,
+          (bench_cost_row){.name = "bucket_shards",
+                           .title = "Token bucket on a cluster, with 16 shards",
+                           .floor_loaded = 1.5});
 }
