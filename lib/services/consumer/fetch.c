@@ -73,21 +73,21 @@ static void on_claimed(const pat_error *outcome, void *arg) {
  * delivery count. */
 static void claim_one(pat_consumer *self) {
     pat__list *const lists[] = {&self->ready, &self->running, &self->finished, &self->reporting};
-    pat_stream_id *const spared = malloc((self->held_count + 1) * sizeof *spared);
+    pat_stream_id *const held_ids = malloc((self->held_count + 1) * sizeof *held_ids);
     pat__claim_options claim = {.own = self->recovering,
                                 .idle_ms = self->options.claim_after_ms,
                                 .after = self->cursor,
                                 .max = 1,
-                                .excluded = spared};
-    if (!spared) {
+                                .excluded = held_ids};
+    if (!held_ids) {
         on_claimed(&pat__no_memory, self);
         return;
     }
     for (size_t i = 0; i < PAT__COUNT(lists); i++)
         PAT__EACH (at, lists[i])
-            spared[claim.excluded_count++] = pat__held_at(at)->entry->id;
+            held_ids[claim.excluded_count++] = pat__held_at(at)->entry->id;
     pat_op op = pat__stream_claim(self->stream, self->group, self->name, &claim, &self->claimed);
-    free(spared);
+    free(held_ids);
     pat__consumer_request_start(self, &self->claim, &op, 1, NULL, on_claimed);
 }
 

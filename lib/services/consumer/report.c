@@ -33,7 +33,8 @@ static void on_reported(const pat_error *outcome, void *arg) {
 
 /* An entry can be claimed once it has been idle for claim_after_ms. For a retry, its idle time is
  * backdated so that this happens after the retry delay. */
-static pat__pending_update mark_of(const pat_consumer *self, const pat__held_entry *held) {
+static pat__pending_update pending_update_of(const pat_consumer *self,
+                                             const pat__held_entry *held) {
     const pat_stream_entry *const entry = held->entry;
     if (held->action == PAT__GIVE_BACK)
         return (pat__pending_update){entry->id, PAT_OFF,
@@ -47,15 +48,15 @@ static pat__pending_update mark_of(const pat_consumer *self, const pat__held_ent
 
 /* Fills ops with one operation for each dead entry, one for all acknowledgements, and one for all
  * entries that are retried or given back. Returns how many that is. */
-static size_t build(pat_consumer *self, pat_op *ops, pat_stream_id *ids,
-                    pat__pending_update *marks) {
-    size_t count = 0, id_count = 0, mark_count = 0;
+static size_t build_ops(pat_consumer *self, pat_op *ops, pat_stream_id *ids,
+                        pat__pending_update *updates) {
+    size_t count = 0, id_count = 0, update_count = 0;
     PAT__EACH (at, &self->reporting) {
         pat__held_entry *const held = pat__held_at(at);
         if (held->action == PAT__ACK) {
             ids[id_count++] = held->entry->id;
         } else if (held->action != PAT__DEAD_LETTER) {
-            marks[mark_count++] = mark_of(self, held);
+            updates[update_count++] = pending_update_of(self, held);
         } else {
             /* This takes two steps, and a slow handler could make it time out between them. */
             self->report.blocks_handlers = true;
@@ -71,9 +72,9 @@ static size_t build(pat_consumer *self, pat_op *ops, pat_stream_id *ids,
     }
     if (id_count > 0)
         ops[count++] = pat_stream_ack(self->stream, self->group, ids, id_count, NULL);
-    if (mark_count > 0)
-        ops[count++] =
-            pat__stream_update_pending(self->stream, self->group, self->name, marks, mark_count);
+    if (update_count > 0)
+        ops[count++] = pat__stream_update_pending(self->stream, self->group, self->name, updates,
+                                                  update_count);
     return count;
 }
 
@@ -83,15 +84,15 @@ void pat__consumer_report(pat_consumer *self) {
     pat__list_move_all(&self->reporting, &self->finished);
     pat_op *const ops = malloc(self->held_count * sizeof *ops);
     pat_stream_id *const ids = malloc(self->held_count * sizeof *ids);
-    pat__pending_update *const marks = malloc(self->held_count * sizeof *marks);
+    pat__pending_update *const updates = malloc(self->held_count * sizeof *updates);
     self->report_errors =
-        ops && ids && marks ? malloc(self->held_count * sizeof *self->report_errors) : NULL;
+        ops && ids && updates ? malloc(self->held_count * sizeof *self->report_errors) : NULL;
     if (self->report_errors)
-        pat__consumer_request_start(self, &self->report, ops, build(self, ops, ids, marks),
+        pat__consumer_request_start(self, &self->report, ops, build_ops(self, ops, ids, updates),
                                     self->report_errors, on_reported);
     else
         on_reported(&pat__no_memory, self);
-    free(marks);
+    free(updates);
     free(ids);
     free(ops);
 }
