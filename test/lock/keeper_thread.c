@@ -131,7 +131,6 @@ static void stop_at_event(const pat_event *event, void *arg) {
 }
 
 TEST(on_event_may_stop_the_last_keeper, .threaded = true) {
-
     const pat_client_options options = {.url = redis->url, .on_event = stop_at_event};
     pat_client *const client = MUST_MAKE(pat_client_new, &options);
     const int64_t threads = thread_count();

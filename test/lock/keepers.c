@@ -35,7 +35,7 @@ static void keep(int row, pat_keeper_options options) {
                  : MUST_MAKE(pat_keeper_start, app_client, &options);
 }
 
-TEST(a_short_cut_is_survived_and_a_long_one_reported_in_time, .rows = 2, .threaded = true) {
+TEST(a_short_outage_is_survived_and_a_long_one_reported_in_time, .rows = 2, .threaded = true) {
     const pat_locks *locks = locks_of(LEASE_MS);
     const pat_lease lease = acquire(direct, locks, 0);
     keep(row, (pat_keeper_options){.locks = locks, .lease = &lease});
@@ -79,7 +79,7 @@ TEST(a_permit_that_was_taken_away_is_reported, .rows = 2, .threaded = true) {
     EXPECT_STATUS(loss_status, PAT_OK);
 }
 
-TEST(a_stalled_loop_does_not_claim_the_lease) {
+TEST(the_lease_is_not_held_once_a_blocked_loop_has_missed_its_renewals) {
     const pat_locks *locks = locks_of(200);
     const pat_lease lease = acquire(direct, locks, PATIENCE_MS);
     keep(0, (pat_keeper_options){.locks = locks, .lease = &lease});

@@ -45,7 +45,7 @@ static pat_lease take(int64_t wait_ms, pat_status wanted) {
     return lease;
 }
 
-static bool give_back(const pat_lease *lease) {
+static bool unlock(const pat_lease *lease) {
     bool was_held;
     EXPECT_STATUS(pat_redlock_release(redlock, S("door"), lease, &was_held, NULL), PAT_OK);
     return was_held;
@@ -63,7 +63,7 @@ TEST(it_works_with_two_servers_down_and_not_with_three, .rows = 2) {
     EXPECT(lease.held && lease.fence == 0 && lease.valid_ms <= 29698);
     EXPECT(!take(0, PAT_OK).held);
     EXPECT(pat_redlock_extend(redlock, S("door"), &lease, NULL) == PAT_OK && lease.held);
-    EXPECT(give_back(&lease) && !give_back(&lease));
+    EXPECT(unlock(&lease) && !unlock(&lease));
     EXPECT(pat_redlock_extend(redlock, S("door"), &lease, NULL) == PAT_OK && !lease.held);
 
     lease = take(0, PAT_OK);
@@ -89,7 +89,7 @@ TEST(connections_that_were_closed_between_calls_are_replaced) {
     const pat_lease lease = take(0, PAT_OK);
     for (size_t i = 0; i < SERVERS; i++)
         server_do(servers[i], "CLIENT KILL TYPE normal");
-    EXPECT(give_back(&lease));
+    EXPECT(unlock(&lease));
 }
 
 static _Atomic int inside;
@@ -101,11 +101,11 @@ static void take_turns(size_t index, void *arg) {
         EXPECT(lease.held && ++inside == 1);
         RUN_OK(clients[0], pat_ping());
         inside--;
-        EXPECT(give_back(&lease));
+        EXPECT(unlock(&lease));
     }
 }
 
-TEST(rivals_take_turns, .threaded = true) {
+TEST(threads_take_turns, .threaded = true) {
     threads_join(threads_start(4, take_turns, NULL));
 }
 
@@ -142,7 +142,7 @@ static void start_in_order(thread_group **waiters, size_t count, thread_fn *body
     }
 }
 
-static void wait_in_line(size_t index, void *arg) {
+static void wait_for_turn(size_t index, void *arg) {
     pat_redlock **const handle = arg;
     pat_lease lease;
     (void)index;
@@ -167,13 +167,13 @@ TEST(a_crowd_shares_connections_and_is_served_in_order, .rows = 2) {
         handles[i] = row ? MUST_MAKE(pat_redlock_new, &own) : redlock;
 
     const pat_lease lease = take(0, PAT_OK);
-    start_in_order(waiters, CROWD, wait_in_line);
+    start_in_order(waiters, CROWD, wait_for_turn);
     for (size_t i = 0; i < SERVERS; i++) /* The other is the one that asks. */
         WAIT_UNTIL(server_info(servers[i], "connected_clients") == 2);
 
     server_do(servers[0], "CONFIG RESETSTAT");
     const int64_t began_ms = now_ms();
-    EXPECT(give_back(&lease));
+    EXPECT(unlock(&lease));
     for (size_t i = 0; i < CROWD; i++)
         threads_join(waiters[i]);
     EXPECT_INT(served, CROWD);
@@ -213,7 +213,7 @@ static void keep_it_busy(size_t index, void *arg) {
         const pat_lease lease = take(PATIENCE_MS, PAT_OK);
         served++;
         sleep_ms(20);
-        EXPECT(give_back(&lease));
+        EXPECT(unlock(&lease));
     }
 }
 
@@ -241,13 +241,13 @@ TEST(a_busy_queue_lets_other_processes_in, .threaded = true) {
         pat_client_free(others[i]);
 }
 
-TEST(a_forked_child_is_a_rival) {
+TEST(a_forked_child_does_not_share_the_lock) {
     const pat_lease lease = take(0, PAT_OK);
     int status;
     const pid_t child = fork();
     if (child == 0)
         _exit(take(0, PAT_OK).held);
-    EXPECT(waitpid(child, &status, 0) == child && status == 0 && give_back(&lease));
+    EXPECT(waitpid(child, &status, 0) == child && status == 0 && unlock(&lease));
 }
 
 TEST(bad_servers_and_arguments_are_refused) {

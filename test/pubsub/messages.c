@@ -3,51 +3,51 @@
 
 static void setup(void) {
     app_open(db_options());
-    use_bus(false);
+    use_pubsub(false);
 }
 
 DEPLOYMENT_FIXTURE(setup, rig_teardown)
 
 static int64_t publish(const char *channel, const char *payload) {
     int64_t receivers;
-    RUN_OK(db, pubsub_publish(bus, pat_cstr(channel), pat_cstr(payload), &receivers));
+    RUN_OK(db, pubsub_publish(pubsub, pat_cstr(channel), pat_cstr(payload), &receivers));
     return receivers;
 }
 
 static void add(const char *channel) {
-    const int before = heard.subscribed;
+    const int before = received.subscribed;
     EXPECT_STATUS(pat_subscriber_add(subscriber, pat_cstr(channel), NULL), PAT_OK);
-    APP_UNTIL(heard.subscribed > before);
+    APP_UNTIL(received.subscribed > before);
 }
 
 TEST(messages_arrive_in_order_from_any_program, BOTH_KINDS) {
-    use_bus(row);
+    use_pubsub(row);
     EXPECT_INT(publish("news", "early"), 0);
     listen_to_news((pat_subscriber_options){0});
     EXPECT_INT(publish("news", "1"), 1);
     server_do(db_owner(S("news")), "%s news 2", row ? "SPUBLISH" : "PUBLISH");
     server_do(db_owner(S("news")), "%s news other-kind", row ? "PUBLISH" : "SPUBLISH");
     publish("news", "3");
-    APP_UNTIL(heard.messages >= 3);
-    EXPECT_STORY("+news news=1 news=2 news=3 ");
-    EXPECT_INT(heard.errors, 0);
+    APP_UNTIL(received.messages >= 3);
+    EXPECT_LOG("+news news=1 news=2 news=3 ");
+    EXPECT_INT(received.errors, 0);
 }
 
-TEST(an_ordinary_channel_and_a_pattern_hear_every_node) {
+TEST(an_ordinary_channel_and_a_pattern_receive_from_every_node) {
     SKIP_UNLESS(!db_is_managed());
     server *primaries[MAX_SERVERS];
     const size_t count = deployment_primaries(db_deployment(), primaries);
     listen_to_news((pat_subscriber_options){0});
     EXPECT_STATUS(pat_subscriber_add_pattern(subscriber, S("n*"), NULL), PAT_OK);
-    APP_UNTIL(heard.subscribed == 2);
+    APP_UNTIL(received.subscribed == 2);
     db_do("PUBLISH news x");
-    APP_UNTIL(heard.messages == 2 * (int)count);
-    heard.story[0] = '\0';
-    pass_on(db, "novel", "y");
+    APP_UNTIL(received.messages == 2 * (int)count);
+    received.log[0] = '\0';
+    publish_and_receive(db, "novel", "y");
     EXPECT(pat_subscriber_remove_pattern(subscriber, S("n*")));
-    publish("novel", "unheard");
-    pass_on(db, "news", "z");
-    EXPECT_STORY("n*>novel=y news=z ");
+    publish("novel", "ignored");
+    publish_and_receive(db, "news", "z");
+    EXPECT_LOG("n*>novel=y news=z ");
 }
 
 static void expect_binary(const pat_message *message) {
@@ -60,37 +60,38 @@ TEST(channels_and_payloads_are_any_bytes_up_to_the_limit, BOTH_KINDS) {
     enum { LIMIT = 1024 * 1024 };
     char *const bytes = allocate(LIMIT + 1);
     bytes[LIMIT - 1] = 'z';
-    use_bus(row);
+    use_pubsub(row);
     listen_to_news((pat_subscriber_options){.max_buffered = 100});
     EXPECT_STATUS(pat_subscriber_add(subscriber, S("a\0{}\r\n"), NULL), PAT_OK);
-    APP_UNTIL(heard.subscribed == 2);
-    heard.then = expect_binary;
-    RUN_FAILS(db, pubsub_publish(bus, S("news"), ((pat_str){bytes, LIMIT + 1}), NULL), PAT_EINVAL);
-    RUN_OK(db, pubsub_publish(bus, S("a\0{}\r\n"), ((pat_str){bytes, LIMIT}), NULL));
-    APP_UNTIL(heard.messages == 1);
+    APP_UNTIL(received.subscribed == 2);
+    received.then = expect_binary;
+    RUN_FAILS(db, pubsub_publish(pubsub, S("news"), ((pat_str){bytes, LIMIT + 1}), NULL),
+              PAT_EINVAL);
+    RUN_OK(db, pubsub_publish(pubsub, S("a\0{}\r\n"), ((pat_str){bytes, LIMIT}), NULL));
+    APP_UNTIL(received.messages == 1);
     free(bytes);
 }
 
-TEST(a_removed_channel_is_left_and_can_be_added_again, BOTH_KINDS) {
-    use_bus(row);
+TEST(a_removed_channel_is_unsubscribed_and_can_be_added_again, BOTH_KINDS) {
+    use_pubsub(row);
     listen_to_news((pat_subscriber_options){0});
     add("sport");
     EXPECT_STATUS(pat_subscriber_add(subscriber, S("sport"), NULL), PAT_OK);
-    pass_on(db, "sport", "1");
+    publish_and_receive(db, "sport", "1");
     EXPECT(pat_subscriber_remove(subscriber, S("sport")));
     EXPECT(!pat_subscriber_remove(subscriber, S("sport")));
-    APP_UNTIL(publish("sport", "unheard") == 0);
+    APP_UNTIL(publish("sport", "ignored") == 0);
     add("sport");
-    pass_on(db, "sport", "2");
-    EXPECT_STORY("+news +sport sport=1 +sport sport=2 ");
+    publish_and_receive(db, "sport", "2");
+    EXPECT_LOG("+news +sport sport=1 +sport sport=2 ");
 }
 
-TEST(after_any_adds_and_removes_it_hears_just_its_channels, BOTH_KINDS) {
+TEST(after_any_adds_and_removes_it_receives_only_its_channels, BOTH_KINDS) {
     enum { CHANNELS = 12 };
     bool wanted[CHANNELS] = {false};
     rng random = rng_new(1);
     int count = 0;
-    use_bus(row);
+    use_pubsub(row);
     listen_to_news((pat_subscriber_options){0});
     for (int i = 0; i < 2000; i++) {
         const int64_t n = rng_between(&random, 0, CHANNELS - 1);
@@ -104,7 +105,7 @@ TEST(after_any_adds_and_removes_it_hears_just_its_channels, BOTH_KINDS) {
             app_turn();
     }
     add("last");
-    APP_UNTIL(heard.unconfirmed == 0);
+    APP_UNTIL(received.unconfirmed == 0);
     for (int n = 0; n < CHANNELS; n++) {
         count += wanted[n];
         if (wanted[n])
@@ -112,9 +113,9 @@ TEST(after_any_adds_and_removes_it_hears_just_its_channels, BOTH_KINDS) {
         else
             APP_UNTIL(publish(text("c%d", n), "x") == 0);
     }
-    APP_UNTIL(heard.messages >= count);
-    EXPECT_INT(heard.messages, count);
-    EXPECT_INT(heard.errors + heard.gaps, 0);
+    APP_UNTIL(received.messages >= count);
+    EXPECT_INT(received.messages, count);
+    EXPECT_INT(received.errors + received.gaps, 0);
 }
 
 TEST(subscribers_on_one_client_share_a_subscription) {
@@ -123,9 +124,9 @@ TEST(subscribers_on_one_client_share_a_subscription) {
     pat_subscriber *const first = subscriber;
     listen_to_news((pat_subscriber_options){0});
     EXPECT_INT(publish("news", "1"), 1);
-    APP_UNTIL(heard.messages == 1 && other.messages == 1);
+    APP_UNTIL(received.messages == 1 && other.messages == 1);
     pat_subscriber_stop(first, NULL, NULL);
-    pass_on(db, "news", "2");
+    publish_and_receive(db, "news", "2");
     EXPECT_INT(other.messages, 1);
 }
 
@@ -152,24 +153,24 @@ static void close_client(const pat_message *message) {
     app_client = NULL;
 }
 
-TEST(a_callback_may_remove_stop_or_close_and_hears_no_more, .rows = 3) {
+TEST(a_callback_may_remove_stop_or_close_and_is_not_called_again, .rows = 3) {
     void (*const actions[])(const pat_message *) = {remove_channel, stop, close_client};
     listen_to_news((pat_subscriber_options){0});
-    heard.then = actions[row];
+    received.then = actions[row];
     publish("news", "1");
     publish("news", "2");
     APP_UNTIL(publish("news", "3") == 0);
-    EXPECT_STORY("+news news=1 ");
+    EXPECT_LOG("+news news=1 ");
     if (row > 0)
         WAIT_UNTIL(!app_turn() && stopped);
 }
 
 static int64_t last_number = -1, skipped;
 
-static void dawdle(const pat_message *message) {
+static void handle_slowly(const pat_message *message) {
     const int64_t number = strtoll(message->payload.ptr, NULL, 10);
     skipped += number - last_number - 1;
-    EXPECT_INT(skipped, heard.dropped); /* Each gap is told, exactly, before what follows it. */
+    EXPECT_INT(skipped, received.dropped); /* A gap is reported before what follows it. */
     last_number = number;
     sleep_ms(1);
 }
@@ -178,17 +179,18 @@ TEST(a_slow_handler_loses_the_oldest_and_is_told_how_many) {
     enum { COUNT = 3000 };
     static pat_op ops[COUNT];
     listen_to_news((pat_subscriber_options){.max_buffered = 4096});
-    heard.then = dawdle;
+    received.then = handle_slowly;
     for (int i = 0; i < COUNT; i++)
-        ops[i] = pubsub_publish(bus, S("news"), pat_cstr(text("%d", i)), NULL);
+        ops[i] = pubsub_publish(pubsub, S("news"), pat_cstr(text("%d", i)), NULL);
     RUN_ALL_OK(db, ops, COUNT);
     APP_UNTIL(last_number == COUNT - 1);
-    EXPECT(heard.dropped > 0);
-    EXPECT_INT(heard.messages + heard.dropped, COUNT);
-    EXPECT_OUTCOME(heard.error, PAT_EOVERLOADED);
+    EXPECT(received.dropped > 0);
+    EXPECT_INT(received.messages + received.dropped, COUNT);
+    EXPECT_OUTCOME(received.error, PAT_EOVERLOADED);
 }
 
-static void greet(pat_subscriber *self, const pat_subscription *subscription, void *arg) {
+static void publish_when_subscribed(pat_subscriber *self, const pat_subscription *subscription,
+                                    void *arg) {
     (void)self, (void)arg;
     publish(subscription->name.ptr, "hello");
 }
@@ -198,14 +200,14 @@ static void interrupt(const pat_message *message) {
     pat_client_interrupt(db);
 }
 
-TEST(a_plain_program_runs_until_it_is_stopped_or_interrupted, .rows = 2) {
+TEST(a_blocking_program_runs_until_it_is_stopped_or_interrupted, .rows = 2) {
     const pat_subscriber_options options = recording((pat_subscriber_options){
-        .channels = &S("news"), .channel_count = 1, .on_subscribed = greet});
+        .channels = &S("news"), .channel_count = 1, .on_subscribed = publish_when_subscribed});
     pat_error err;
-    heard.then = row ? interrupt : stop;
-    EXPECT_STATUS(pat_subscriber_run(db, bus, &options, &err), PAT_OK);
+    received.then = row ? interrupt : stop;
+    EXPECT_STATUS(pat_subscriber_run(db, pubsub, &options, &err), PAT_OK);
     EXPECT_OUTCOME(err, PAT_OK);
-    EXPECT_STORY("news=hello ");
+    EXPECT_LOG("news=hello ");
 }
 
 TEST(bad_arguments_are_refused) {
@@ -214,19 +216,19 @@ TEST(bad_arguments_are_refused) {
     pat_error err;
     MUST_REFUSE(pat_pubsub_new, &(pat_pubsub_options){.max_payload = -2});
     RUN_FAILS(db, pubsub_publish(NULL, S("a"), S("b"), NULL), PAT_EINVAL);
-    RUN_FAILS(db, pubsub_publish(bus, names[1], S("b"), NULL), PAT_EINVAL);
-    EXPECT_MENTIONS(MUST_REFUSE(pat_subscriber_start, app_client, bus, &options), "on_message");
+    RUN_FAILS(db, pubsub_publish(pubsub, names[1], S("b"), NULL), PAT_EINVAL);
+    EXPECT_MENTIONS(MUST_REFUSE(pat_subscriber_start, app_client, pubsub, &options), "on_message");
     options = recording(options);
-    MUST_REFUSE(pat_subscriber_start, NULL, bus, &options);
+    MUST_REFUSE(pat_subscriber_start, NULL, pubsub, &options);
     MUST_REFUSE(pat_subscriber_start, app_client, NULL, &options);
-    MUST_REFUSE(pat_subscriber_start, app_client, bus, NULL);
+    MUST_REFUSE(pat_subscriber_start, app_client, pubsub, NULL);
     options.pattern_count = 2;
-    MUST_REFUSE(pat_subscriber_start, app_client, bus, &options);
+    MUST_REFUSE(pat_subscriber_start, app_client, pubsub, &options);
     options.patterns = names;
-    MUST_REFUSE(pat_subscriber_start, app_client, bus, &options);
+    MUST_REFUSE(pat_subscriber_start, app_client, pubsub, &options);
     options.pattern_count = 1;
-    use_bus(true);
-    EXPECT_STATUS(pat_subscriber_run(db, bus, &options, &err), PAT_EINVAL);
+    use_pubsub(true);
+    EXPECT_STATUS(pat_subscriber_run(db, pubsub, &options, &err), PAT_EINVAL);
     EXPECT_MENTIONS(err, "sharded");
     EXPECT_STATUS(pat_subscriber_add(NULL, S("a"), NULL), PAT_EINVAL);
     EXPECT(!pat_subscriber_remove(NULL, S("a")));

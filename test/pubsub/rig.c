@@ -1,24 +1,24 @@
 #include "rig.h"
 
-pat_pubsub *bus;
+pat_pubsub *pubsub;
 pat_subscriber *subscriber;
-record heard;
+record received;
 
 void rig_teardown(void) {
     app_close();
-    pat_pubsub_free(bus);
-    bus = NULL;
-    heard = (record){0};
+    pat_pubsub_free(pubsub);
+    pubsub = NULL;
+    received = (record){0};
 }
 
-void use_bus(bool sharded) {
-    pat_pubsub_free(bus);
-    bus = MUST_MAKE(pat_pubsub_new, &(pat_pubsub_options){.sharded = sharded});
+void use_pubsub(bool sharded) {
+    pat_pubsub_free(pubsub);
+    pubsub = MUST_MAKE(pat_pubsub_new, &(pat_pubsub_options){.sharded = sharded});
 }
 
-static void tell(record *to, const char *a, const char *b, const char *c) {
-    const size_t used = strlen(to->story);
-    (void)snprintf(to->story + used, sizeof to->story - used, "%s%s%s", a, b, c);
+static void append_to_log(record *to, const char *a, const char *b, const char *c) {
+    const size_t used = strlen(to->log);
+    (void)snprintf(to->log + used, sizeof to->log - used, "%s%s%s", a, b, c);
 }
 
 static void on_message(pat_subscriber *self, const pat_message *message, void *arg) {
@@ -26,9 +26,9 @@ static void on_message(pat_subscriber *self, const pat_message *message, void *a
     subscriber = self;
     to->messages++;
     if (message->pattern.ptr)
-        tell(to, message->pattern.ptr, ">", "");
-    tell(to, message->channel.ptr, "=", message->payload.ptr);
-    tell(to, " ", "", "");
+        append_to_log(to, message->pattern.ptr, ">", "");
+    append_to_log(to, message->channel.ptr, "=", message->payload.ptr);
+    append_to_log(to, " ", "", "");
     if (to->then)
         to->then(message);
 }
@@ -38,7 +38,7 @@ static void on_subscribed(pat_subscriber *self, const pat_subscription *subscrip
     (void)self;
     to->subscribed++;
     to->unconfirmed = subscription->unconfirmed;
-    tell(to, "+", subscription->name.ptr, " ");
+    append_to_log(to, "+", subscription->name.ptr, " ");
 }
 
 static void on_gap(pat_subscriber *self, const pat_gap *gap, void *arg) {
@@ -46,7 +46,7 @@ static void on_gap(pat_subscriber *self, const pat_gap *gap, void *arg) {
     (void)self;
     to->gaps++;
     to->dropped += gap->dropped;
-    tell(to, "!", gap->name.ptr, " ");
+    append_to_log(to, "!", gap->name.ptr, " ");
 }
 
 static void on_error(const pat_error *error, void *arg) {
@@ -60,7 +60,7 @@ pat_subscriber_options recording(pat_subscriber_options options) {
     options.on_subscribed = options.on_subscribed ? options.on_subscribed : on_subscribed;
     options.on_gap = on_gap;
     options.on_error = on_error;
-    options.arg = options.arg ? options.arg : &heard;
+    options.arg = options.arg ? options.arg : &received;
     return options;
 }
 
@@ -69,7 +69,7 @@ void start_on_news(pat_subscriber_options options) {
     options = recording(options);
     options.channels = &news;
     options.channel_count = 1;
-    subscriber = MUST_MAKE(pat_subscriber_start, app_client, bus, &options);
+    subscriber = MUST_MAKE(pat_subscriber_start, app_client, pubsub, &options);
 }
 
 void listen_to_news(pat_subscriber_options options) {
@@ -78,8 +78,8 @@ void listen_to_news(pat_subscriber_options options) {
     APP_UNTIL(to->subscribed == 1);
 }
 
-void pass_on(pat_client *publisher, const char *channel, const char *payload) {
-    const int before = heard.messages;
-    RUN_OK(publisher, pubsub_publish(bus, pat_cstr(channel), pat_cstr(payload), NULL));
-    APP_UNTIL(heard.messages > before);
+void publish_and_receive(pat_client *publisher, const char *channel, const char *payload) {
+    const int before = received.messages;
+    RUN_OK(publisher, pubsub_publish(pubsub, pat_cstr(channel), pat_cstr(payload), NULL));
+    APP_UNTIL(received.messages > before);
 }

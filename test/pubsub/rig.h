@@ -1,4 +1,4 @@
-/* rig - a subscriber on the application's loop, and a record of what it was told. */
+/* rig - a subscriber on the application's loop, and a record of its callbacks. */
 #ifndef PUBSUB_RIG_H
 #define PUBSUB_RIG_H
 
@@ -7,7 +7,7 @@
 /* A test with .rows = 2 runs on ordinary channels and then on sharded ones. */
 #define BOTH_KINDS .rows = 2
 
-extern pat_pubsub *bus;
+extern pat_pubsub *pubsub;
 extern pat_subscriber *subscriber;
 
 typedef struct {
@@ -16,17 +16,17 @@ typedef struct {
     size_t unconfirmed;
     pat_error error;
     /* "+name" for a subscription, "!name" for a gap, and "[pattern>]channel=payload", in order. */
-    char story[1024];
+    char log[1024];
     void (*then)(const pat_message *message); /* Runs at the end of on_message. */
 } record;
 
-extern record heard;
+extern record received;
 
 void rig_teardown(void);
 
-void use_bus(bool sharded);
+void use_pubsub(bool sharded);
 
-/* Adds callbacks that write to heard, or to the record that options.arg names. */
+/* Adds callbacks that write to received, or to the record that options.arg names. */
 pat_subscriber_options recording(pat_subscriber_options options);
 
 /* Starts subscriber on the channel "news". */
@@ -35,9 +35,9 @@ void start_on_news(pat_subscriber_options options);
 /* The same, and waits until it is subscribed. */
 void listen_to_news(pat_subscriber_options options);
 
-/* Publishes from a client and waits until one more message is heard. */
-void pass_on(pat_client *publisher, const char *channel, const char *payload);
+/* Publishes from a client and waits until one more message is received. */
+void publish_and_receive(pat_client *publisher, const char *channel, const char *payload);
 
-#define EXPECT_STORY(wanted) EXPECT_STR(pat_cstr(heard.story), pat_cstr(wanted))
+#define EXPECT_LOG(wanted) EXPECT_STR(pat_cstr(received.log), pat_cstr(wanted))
 
 #endif

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 static const pat_job *pending[8];
-static pat_worker *takers[8];
+static pat_worker *pending_workers[8];
 static _Atomic int started, lost, stopped;
 
 static void setup(void) {
@@ -24,16 +24,16 @@ DEPLOYMENT_FIXTURE(setup, teardown)
 #define START(...) \
     MUST_MAKE(pat_worker_start, app_client, queue, &(pat_worker_options){__VA_ARGS__})
 
-static pat_job_outcome put_off(pat_worker *worker, const pat_job *job, void *arg) {
+static pat_job_outcome finish_later(pat_worker *worker, const pat_job *job, void *arg) {
     (void)arg;
     EXPECT(pat_worker_holds(worker, job));
-    takers[started] = worker;
+    pending_workers[started] = worker;
     pending[started++] = job;
     return PAT_JOB_LATER;
 }
 
 /* The payload's first letter is the outcome. */
-static pat_job_outcome obey(pat_worker *worker, const pat_job *job, void *arg) {
+static pat_job_outcome act_on_payload(pat_worker *worker, const pat_job *job, void *arg) {
     const int deliveries = ++started;
     (void)arg;
     pat_worker_explain(worker, job, job->payload);
@@ -65,7 +65,7 @@ TEST(each_outcome_reaches_the_queue, .rows = 2, .threaded = true) {
     PUSH(S("give"));
     PUSH(S("reject"));
     PUSH(S("fail"));
-    START(.on_job = obey, .threads = row);
+    START(.on_job = act_on_payload, .threads = row);
     APP_UNTIL(is_drained());
     RUN_OK(db, queue_list_dead(queue, 0, 9, &jobs));
     EXPECT(started == 5 && jobs.count == 2 && jobs.jobs[0].attempt == 1);
@@ -75,7 +75,7 @@ TEST(each_outcome_reaches_the_queue, .rows = 2, .threaded = true) {
 TEST(a_busy_worker_takes_about_a_round_trip_a_batch) {
     pat_stats stats;
     push_many(6400);
-    START(.on_job = obey, .concurrency = 64);
+    START(.on_job = act_on_payload, .concurrency = 64);
     while (started < 6400)
         app_turn();
     APP_UNTIL(is_drained());
@@ -85,7 +85,7 @@ TEST(a_busy_worker_takes_about_a_round_trip_a_batch) {
 
 TEST(three_idle_workers_are_silent_and_all_start_on_one_push) {
     for (size_t i = 0; i < 3; i++)
-        START(.on_job = put_off);
+        START(.on_job = finish_later);
     APP_UNTIL(db_calls("ssubscribe") == 1 && db_calls("evalsha") >= 6);
     app_run_for(100);
     const int64_t calls = db_calls("evalsha");
@@ -94,13 +94,13 @@ TEST(three_idle_workers_are_silent_and_all_start_on_one_push) {
     push_many(3);
     APP_UNTIL(started == 3);
     for (size_t i = 0; i < 3; i++)
-        pat_worker_finish(takers[i], pending[i], PAT_JOB_DONE);
+        pat_worker_finish(pending_workers[i], pending[i], PAT_JOB_DONE);
     APP_UNTIL(is_drained());
 }
 
 TEST(no_more_jobs_run_than_the_concurrency) {
     push_many(5);
-    pat_worker *worker = START(.on_job = put_off, .concurrency = 3);
+    pat_worker *worker = START(.on_job = finish_later, .concurrency = 3);
     APP_UNTIL(started == 3);
     pat_worker_finish(worker, pending[1], PAT_JOB_DONE);
     APP_UNTIL(started == 4 && counts().leased == 3);
@@ -118,7 +118,7 @@ TEST(no_more_jobs_run_than_the_concurrency) {
 TEST(a_lease_is_renewed_until_it_is_lost) {
     USE_QUEUE(.lease_ms = 600);
     PUSH(S("slow"));
-    pat_worker *worker = START(.on_job = put_off, .on_lost = count_loss, .concurrency = 2);
+    pat_worker *worker = START(.on_job = finish_later, .on_lost = count_loss, .concurrency = 2);
     app_run_for(800);
     EXPECT(started == 1 && lost == 0 && pat_worker_holds(worker, pending[0]));
     EXPECT(ASK(queue_cancel(queue, S("slow"), &answer)));
@@ -129,10 +129,10 @@ TEST(a_lease_is_renewed_until_it_is_lost) {
 static pat_job_outcome close_the_client(pat_worker *worker, const pat_job *job, void *arg) {
     pat_async_close(app_client, count_stop, NULL);
     app_client = NULL;
-    return obey(worker, job, arg);
+    return act_on_payload(worker, job, arg);
 }
 
-TEST(closing_the_client_answers_for_every_job) {
+TEST(closing_the_client_sends_an_outcome_for_every_job) {
     push_many(4);
     START(.on_job = close_the_client, .concurrency = 4);
     app_drain();
@@ -147,7 +147,7 @@ static void interrupt(int signal_number) {
     pat_client_interrupt(db);
 }
 
-static pat_job_outcome meet_the_others(pat_worker *worker, const pat_job *job, void *arg) {
+static pat_job_outcome signal_when_all_run(pat_worker *worker, const pat_job *job, void *arg) {
     (void)job, (void)arg;
     if (++started == 3)
         EXPECT_INT(kill(getpid(), SIGUSR1), 0);
@@ -156,8 +156,8 @@ static pat_job_outcome meet_the_others(pat_worker *worker, const pat_job *job, v
     return PAT_JOB_DONE;
 }
 
-TEST(a_plain_program_works_on_threads_until_a_signal, .threaded = true) {
-    const pat_worker_options options = {.on_job = meet_the_others, .concurrency = 3};
+TEST(a_blocking_program_works_on_threads_until_a_signal, .threaded = true) {
+    const pat_worker_options options = {.on_job = signal_when_all_run, .concurrency = 3};
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = interrupt}, NULL);
     push_many(4);
     EXPECT_STATUS(pat_worker_run(db, queue, &options, NULL), PAT_OK);
@@ -168,18 +168,19 @@ TEST(a_worker_that_cannot_start_says_why) {
     const pat_str key = S("mail:queue{mail}:ready");
     pat_error err;
     MUST_REFUSE(pat_worker_start, app_client, queue, &(pat_worker_options){0});
-    MUST_REFUSE(pat_worker_start, app_client, NULL, &(pat_worker_options){.on_job = obey});
+    MUST_REFUSE(pat_worker_start, app_client, NULL,
+                &(pat_worker_options){.on_job = act_on_payload});
     MUST_REFUSE(pat_worker_start, app_client, queue,
-                &(pat_worker_options){.on_job = obey, .concurrency = -1});
+                &(pat_worker_options){.on_job = act_on_payload, .concurrency = -1});
     EXPECT_STATUS(pat_worker_run(db, queue, NULL, NULL), PAT_EINVAL);
     server_do(db_owner(key), "SET %s words", key.ptr);
-    EXPECT_STATUS(pat_worker_run(db, queue, &(pat_worker_options){.on_job = obey}, &err),
+    EXPECT_STATUS(pat_worker_run(db, queue, &(pat_worker_options){.on_job = act_on_payload}, &err),
                   PAT_EDATA);
     EXPECT_MENTIONS(err, "WRONGTYPE");
 }
 
 TEST(an_idle_worker_is_woken_after_the_data_was_lost, .rows = 2) {
-    pat_worker *worker = START(.on_job = put_off);
+    pat_worker *worker = START(.on_job = finish_later);
     APP_UNTIL(db_calls("ssubscribe") == 1 && db_calls("evalsha") >= 2);
     app_run_for(50);
     if (row)
@@ -196,7 +197,7 @@ TEST(an_idle_worker_is_woken_after_the_data_was_lost, .rows = 2) {
 TEST(a_finished_job_is_not_reported_lost) {
     USE_QUEUE(.lease_ms = 600);
     PUSH(S("slow"));
-    pat_worker *worker = START(.on_job = put_off, .on_lost = count_loss);
+    pat_worker *worker = START(.on_job = finish_later, .on_lost = count_loss);
     APP_UNTIL(started == 1);
     WAIT_UNTIL(!pat_worker_holds(worker, pending[0])); /* The loop is held up. */
     pat_worker_finish(worker, pending[0], PAT_JOB_DONE);
@@ -232,7 +233,7 @@ static pat_job_outcome outlast_the_lease(pat_worker *worker, const pat_job *job,
     return PAT_JOB_DONE;
 }
 
-TEST(a_job_that_waited_behind_a_slow_one_is_not_taken_for_safe, .rows = 2) {
+TEST(a_job_whose_lease_expired_behind_a_slow_one_is_not_held, .rows = 2) {
     pat_worker *workers[2] = {NULL};
     USE_QUEUE(.lease_ms = 300);
     push_many(2);

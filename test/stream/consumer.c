@@ -104,14 +104,14 @@ TEST(an_entry_that_keeps_failing_is_retried_with_pauses_and_then_dead) {
 }
 
 TEST(a_rejected_entry_goes_at_once_to_the_chosen_dead_stream) {
-    pat_stream *const morgue = MUST_MAKE(pat_stream_new, &(pat_stream_options){.name = "morgue"});
+    pat_stream *const dead = MUST_MAKE(pat_stream_new, &(pat_stream_options){.name = "dead"});
     append("bad");
     told.decide = refuse;
-    consume((pat_consumer_options){.dead = morgue});
-    pat_stream_free(morgue);
+    consume((pat_consumer_options){.dead = dead});
+    pat_stream_free(dead);
     APP_UNTIL(told.dead == 1);
     EXPECT_STORY("bad:1 dead:rejected ");
-    EXPECT_INT(server_integer(db_owner(S("morgue")), "XLEN morgue"), 1);
+    EXPECT_INT(server_integer(db_owner(S("dead")), "XLEN dead"), 1);
 }
 
 static const pat_stream_entry *unfinished[8];
@@ -144,7 +144,7 @@ TEST(a_stop_waits_for_running_entries_and_gives_back_the_rest, .rows = 2) {
     EXPECT_INT(group_stats().pending, 2);
 }
 
-TEST(entries_in_hand_are_kept_from_going_idle) {
+TEST(unfinished_entries_are_renewed) {
     append_many(2);
     told.decide = postpone;
     consume((pat_consumer_options){.claim_after_ms = 60});
@@ -177,7 +177,7 @@ static pat_entry_outcome interrupt(const pat_stream_entry *entry) {
     return PAT_ENTRY_DONE;
 }
 
-TEST(a_plain_program_returns_with_its_work_acknowledged, .rows = 2) {
+TEST(a_blocking_program_returns_with_its_work_acknowledged, .rows = 2) {
     const pat_consumer_options options = recording((pat_consumer_options){0});
     append_many(3);
     told.decide = row ? interrupt : stop_now;

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { BRIEF_MS = 200 };
+enum { SHORT_TIMEOUT_MS = 200 };
 
 static server *redis;
 static proxy *wire;
@@ -28,16 +28,16 @@ static void teardown(void) {
 
 FIXTURE(setup, teardown)
 
-static void be_impatient(void) {
-    app_open((pat_client_options){.url = proxy_url(wire), .timeout_ms = BRIEF_MS});
+static void use_short_timeout(void) {
+    app_open((pat_client_options){.url = proxy_url(wire), .timeout_ms = SHORT_TIMEOUT_MS});
 }
 
 TEST(it_outlasts_a_long_outage_and_the_loss_of_its_group) {
-    be_impatient();
+    use_short_timeout();
     consume((pat_consumer_options){.only_new = true, .retry_ms = 50});
     APP_UNTIL(server_info(redis, "blocked_clients") == 1);
     server_kill(redis);
-    app_run_for(5 * BRIEF_MS);
+    app_run_for(5 * SHORT_TIMEOUT_MS);
     EXPECT(told.errors > 0);
     server_restart(redis);
     append("a");
@@ -71,7 +71,7 @@ static pat_entry_outcome lose_the_server(const pat_stream_entry *entry) {
 }
 
 TEST(a_stop_in_an_outage_ends) {
-    be_impatient();
+    use_short_timeout();
     append_many(3);
     told.decide = lose_the_server;
     consume((pat_consumer_options){0});
@@ -84,7 +84,7 @@ static pat_entry_outcome reject(const pat_stream_entry *entry) {
     return PAT_ENTRY_REJECTED;
 }
 
-TEST(an_entry_that_cannot_be_buried_stays_pending_until_it_can) {
+TEST(an_entry_stays_pending_until_it_can_move_to_the_dead_stream) {
     server_do(redis, "SET %s:dead text", KEY);
     append("a");
     told.decide = reject;
@@ -98,31 +98,31 @@ TEST(an_entry_that_cannot_be_buried_stays_pending_until_it_can) {
 }
 
 static void consume_slowly(pat_entry_outcome (*decide)(const pat_stream_entry *entry)) {
-    app_open((pat_client_options){.url = proxy_url(wire), .timeout_ms = 2 * BRIEF_MS});
+    app_open((pat_client_options){.url = proxy_url(wire), .timeout_ms = 2 * SHORT_TIMEOUT_MS});
     append_many(4);
     told.decide = decide;
     consume((pat_consumer_options){.claim_after_ms = HOUR_MS});
 }
 
 static void outlast_the_timeout(void) {
-    sleep_ms(2 * BRIEF_MS + 20);
+    sleep_ms(2 * SHORT_TIMEOUT_MS + 20);
 }
 
-static pat_entry_outcome dawdle_and_reject_one(const pat_stream_entry *entry) {
+static pat_entry_outcome block_and_reject_one(const pat_stream_entry *entry) {
     (void)entry;
     if (told.entries > 1)
         outlast_the_timeout();
     return told.entries == 2 ? PAT_ENTRY_REJECTED : PAT_ENTRY_DONE;
 }
 
-TEST(a_handler_that_outlasts_the_timeout_spoils_no_burial) {
-    consume_slowly(dawdle_and_reject_one);
+TEST(a_handler_that_outlasts_the_timeout_does_not_fail_a_dead_letter) {
+    consume_slowly(block_and_reject_one);
     APP_UNTIL(told.entries == 4 && (told.errors > 0 || group_stats().pending == 0));
     EXPECT_INT(told.dead, 1);
     EXPECT_INT(server_integer(redis, "XLEN %s:dead", KEY), 1);
 }
 
-static pat_entry_outcome cut_the_link_and_dawdle(const pat_stream_entry *entry) {
+static pat_entry_outcome cut_the_link_and_block(const pat_stream_entry *entry) {
     (void)entry;
     if (told.entries == 1)
         server_do(redis, "CLIENT KILL TYPE normal");
@@ -134,11 +134,11 @@ static pat_entry_outcome cut_the_link_and_dawdle(const pat_stream_entry *entry) 
 }
 
 TEST(it_reconnects_between_handlers_that_outlast_the_timeout) {
-    consume_slowly(cut_the_link_and_dawdle);
+    consume_slowly(cut_the_link_and_block);
     APP_UNTIL(told.entries == 4 && group_stats().pending == 0);
 }
 
-static pat_entry_outcome die_of_poison(const pat_stream_entry *entry) {
+static pat_entry_outcome crash_at_poison(const pat_stream_entry *entry) {
     if (strcmp(entry->payload.ptr, "poison") == 0)
         (void)raise(SIGKILL);
     return PAT_ENTRY_DONE;
@@ -149,8 +149,8 @@ TEST(an_entry_that_kills_its_consumer_is_dead_and_its_neighbours_are_not) {
     append("before");
     append("poison");
     append("after");
-    told.decide = die_of_poison;
-    for (int life = 0; life < 3; life++) {
+    told.decide = crash_at_poison;
+    for (int run = 0; run < 3; run++) {
         int status;
         const pid_t child = fork();
         if (child == 0)
