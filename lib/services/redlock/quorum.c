@@ -27,8 +27,11 @@ static pat__quorum *find(pat__client_state *state, pat_client *const *servers, s
 static pat__quorum *add(pat__client_state *state, pat_client *const *servers, size_t count,
                         pat_error *err) {
     pat__quorum *const quorum = calloc(1, sizeof *quorum);
-    if (quorum ? !pat__shared_loop_open(&quorum->loop, servers, count, err)
-               : !pat__out_of_memory(err)) {
+    if (!quorum) {
+        pat__out_of_memory(err);
+        return NULL;
+    }
+    if (!pat__shared_loop_open(&quorum->loop, servers, count, err)) {
         free(quorum);
         return NULL;
     }

@@ -28,8 +28,8 @@ typedef struct {
     pat_str name, resource;
     bool first;
     int64_t next_attempt_ms;
-    int64_t
-        local_since_ms; /* Since when the lock has gone from one waiter here to the next, or 0. */
+    /* Since when the lock has passed directly between this queue's waiters, or 0. */
+    int64_t local_since_ms;
     uv_cond_t changed;
 } pat__waiter;
 
