@@ -13,9 +13,9 @@
 local element = ARGV[BOARD_ARGS + 1]
 --#if stamped
 local stamp = call('HMGET', stamps, element)[1]
-element = stamp and stamp .. element
+element = stamp and stamp .. element or ''
 --#end
-local stored = element and call('ZMSCORE', board, element)[1]
+local stored = call('ZMSCORE', board, element)[1]
 --#inline patterns/leaderboard/includes/standing.lua
 return standing
 --#else
