@@ -13,6 +13,9 @@ static const pat_leaderboard_options variants[] = {
     {.name = "game", .lowest_wins = true},
     {.name = "game", .ranking = PAT_RANK_DENSE},
     {.name = "game", .period = PAT_DAILY},
+    {.name = "game", .period = PAT_HOURLY, .lowest_wins = true, .max_members = 4},
+    {.name = "game", .half_life_ms = HOUR_MS, .ranking = PAT_RANK_COMPETITION},
+    {.name = "game", .ties = PAT_TIES_EARLIEST, .ranking = PAT_RANK_DENSE},
     {.key = "game:Z"},
     {.name = "timed-game", .ties = PAT_TIES_EARLIEST},
     {.name = "timed-game", .ties = PAT_TIES_LATEST, .max_members = 5}};
@@ -22,8 +25,9 @@ static pat_leaderboard *handles[COUNT_OF(variants)];
 static void open_handles(void) {
     for (size_t i = 0; i < COUNT_OF(variants); i++) {
         pat_leaderboard_options options = variants[i];
-        if (options.period != PAT_ALL_TIME)
-            options.clock = fixed_clock();
+        if (options.period != PAT_ALL_TIME || options.half_life_ms ||
+            options.ranking == PAT_RANK_DENSE)
+            options.clock = shared_clock();
         handles[i] = MUST_MAKE(pat_leaderboard_new, &options);
     }
 }

@@ -17,7 +17,7 @@ static pat_counter *handles[COUNT_OF(variants)];
 static void open_counters(void) {
     for (size_t i = 0; i < COUNT_OF(variants); i++) {
         pat_counter_options options = variants[i];
-        options.clock = fixed_clock();
+        options.clock = shared_clock();
         handles[i] = MUST_MAKE(pat_counter_new, &options);
     }
 }
@@ -41,6 +41,13 @@ static void as_pair(void *result, record *out) {
     note(out, "%" PRId64 " %" PRId64, it->values[0], it->values[1]);
 }
 
+static void as_totals(void *result, record *out) {
+    pat_totals *const it = result;
+    for (size_t i = 0; i < it->count; i++)
+        note(out, "%s=%" PRId64 " ", it->totals[i].name.ptr, it->totals[i].value);
+    pat_totals_clear(it);
+}
+
 static pat_op draw_counter(rng *random, call *self) {
     static const int64_t small[] = {1, 1, 1, 1, 2, 7, 0, -1, -4};
     static const int64_t large[] = {INT64_MAX,     INT64_MIN,      INT64_MAX - 5,
@@ -50,7 +57,7 @@ static pat_op draw_counter(rng *random, call *self) {
     const int64_t delta = rng_chance(random, 10) ? PICK(random, large) : PICK(random, small);
     const pat_total totals[] = {{S("in"), delta}, {S("out"), 1}};
     const pat_str names[] = {S("in"), S("out")}, subjects[] = {subject, subject_at(1)};
-    switch (rng_between(random, 0, 29)) {
+    switch (rng_between(random, 0, 32)) {
     case 0:
         return CALL(self, bool, as_nothing, counter_set(counter, subject, delta, HOUR_MS));
     case 1:
@@ -75,8 +82,15 @@ static pat_op draw_counter(rng *random, call *self) {
         return CALL(self, pair, as_pair,
                     counter_get_totals(counter, subject, names, 2, out->values));
     case 12:
+        return CALL(self, pair, as_pair,
+                    counter_add_totals_once(counter, subject, totals, 2, key, out->values));
     case 13:
+        return CALL(self, bool, as_nothing, counter_set_totals(counter, subject, totals, 1, 0));
     case 14:
+        return CALL(self, pat_totals, as_totals, counter_list_totals(counter, subject, out));
+    case 15:
+    case 16:
+    case 17:
         return CALL(self, bool, as_nothing, counter_add(counter, subject, delta, NULL));
     default:
         return CALL(self, int64_t, as_number, counter_add(counter, subject, delta, out));
@@ -93,7 +107,7 @@ static void open_uniques(void) {
         const pat_uniques_options options = {.name = "seen",
                                              .period = i ? PAT_DAILY : PAT_ALL_TIME,
                                              .keep_periods = i == 2 ? 3 : 0,
-                                             .clock = fixed_clock()};
+                                             .clock = shared_clock()};
         sketches[i] = MUST_MAKE(pat_uniques_new, &options);
     }
 }

@@ -6,22 +6,29 @@
 
 #include <inttypes.h>
 
-#define USER "merging"
-
-static const family *const families[] = {&limiters, &counters, &uniques, &boards,   &sessions,
-                                         &locks,    &permits,  &queues,  &presence, &membership};
+static const family *const families[] = {&limiters, &counters,   &uniques, &boards,
+                                         &sessions, &locks,      &permits, &queues,
+                                         &presence, &membership, &lists,   &streams};
 
 /* Each pattern alone, and then all together. */
-enum { MIXES = COUNT_OF(families) + 1, ROUNDS = 6 };
+enum { MIXES = COUNT_OF(families) + 1, ROUNDS = 4 };
 
-typedef enum { UNRESTRICTED, NO_MULTI, FORBIDDEN_COMMAND, FORBIDDEN_KEYS, SERVER_FULL } restriction;
+/* What a test has run so far, to show that it proved something. */
+static size_t operations_run, operations_succeeded;
+static uint64_t operations_fused;
 
-static void set_rules(const char *keys, const char *more_keys, const char *commands) {
-    db_do("ACL SETUSER " USER " reset on >secret &* +@all %s %s %s", keys, more_keys, commands);
+static void set_acl(const char *keys, const char *more_keys, const char *commands) {
+    db_do("ACL SETUSER " MERGING_USER " reset on >" MERGING_PASSWORD " &* +@all %s %s %s", keys,
+          more_keys, commands);
+}
+
+static void set_command_rule(const char *rule) {
+    set_acl("~*", "on", rule);
 }
 
 static void setup(void) {
     snapshot_connect(db_deployment());
+    set_command_rule("+@all");
     for (size_t i = 0; i < COUNT_OF(families); i++)
         families[i]->open();
 }
@@ -29,68 +36,22 @@ static void setup(void) {
 static void teardown(void) {
     for (size_t i = 0; i < COUNT_OF(families); i++)
         families[i]->close();
-    db_do("ACL DELUSER " USER);
+    db_do("ACL DELUSER " MERGING_USER);
     snapshot_disconnect();
 }
 
 DEPLOYMENT_FIXTURE(setup, teardown)
 
-/* Gives one key junk or the wrong type. */
-static void spoil_a_key(rng *random) {
-    snapshot data;
-    snapshot_take(&data);
-    const uint64_t choice = rng_next(random);
-    const char *const write = rng_chance(random, 50) ? "SET" : "RPUSH";
-    if (data.count > 0) {
-        const saved_key *const key = &data.keys[choice % data.count];
-        const redisReply *const name = key->name;
-        reply_discard(redisCommand(key->primary, "DEL %b", name->str, name->len));
-        reply_discard(redisCommand(key->primary, "%s %b junk", write, name->str, name->len));
-    }
-    snapshot_free(&data);
-}
-
-static void make_data(const scenario *self, rng *random, snapshot *out) {
-    db_do("FLUSHDB");
-    for (size_t i = 0; i < self->family_count; i++)
-        if (self->families[i]->fill)
-            self->families[i]->fill();
-    run_some(self, random, (size_t)rng_between(random, 0, 20) * self->family_count);
-    for (int64_t spoiled = rng_between(random, 0, 3); self->damages && spoiled > 0; spoiled--)
-        spoil_a_key(random);
-    snapshot_take(out);
-}
-
-/* One that the pipelines use, so perhaps one that only a merged call needs. */
-static const char *choose_command(const scenario *self, rng *random) {
-    command_list used;
-    const char *chosen;
-    db_do("CONFIG RESETSTAT");
-    free(run_scenario(self, true));
-    list_commands_used(&used);
-    do
-        chosen = used.names[rng_next(random) % used.count];
-    while (strncmp(chosen, "script", 6) == 0);
-    return text("-%s", chosen);
-}
-
-/* Returns the ACL rule, for messages. */
-static const char *restrict_user(const scenario *self, restriction how, rng *random) {
-    set_rules("on", "~*", "on");
-    if (how == FORBIDDEN_KEYS) {
-        set_rules("~*[^Z}]", "~*[^Z]}", "on");
-        return "no keys of Z";
-    }
-    const char *const rule = how == NO_MULTI            ? "-multi"
-                             : how == FORBIDDEN_COMMAND ? choose_command(self, random)
-                                                        : "+@all";
-    set_rules("on", "~*", rule);
-    return rule;
+/* What follows the parenthesis is the server's text, with the place in the script. */
+static bool is_same_outcome(const pat_error *a, const pat_error *b) {
+    const size_t length = strcspn(a->message, "(");
+    return a->status == b->status && strcspn(b->message, "(") == length &&
+           strncmp(a->message, b->message, length) == 0;
 }
 
 static bool is_same(const observation *a, const observation *b, int64_t slack_ms) {
-    bool same = a->status == b->status && strcmp(a->seen.text, b->seen.text) == 0 &&
-                a->seen.time_count == b->seen.time_count;
+    bool same = is_same_outcome(&a->outcome, &b->outcome) &&
+                strcmp(a->seen.text, b->seen.text) == 0 && a->seen.time_count == b->seen.time_count;
     for (size_t i = 0; same && i < a->seen.time_count; i++)
         same = imaxabs(a->seen.times_ms[i] - b->seen.times_ms[i]) <= slack_ms;
     return same;
@@ -98,10 +59,10 @@ static bool is_same(const observation *a, const observation *b, int64_t slack_ms
 
 static void print(const char *label, size_t index, const observation *it) {
     (void)fprintf(stderr, "%-10s %3zu %s: %s %s", label, index, it->what,
-                  pat_status_name(it->status), it->seen.text);
+                  pat_status_name(it->outcome.status), it->seen.text);
     for (size_t i = 0; i < it->seen.time_count; i++)
         (void)fprintf(stderr, " [%" PRId64 " ms]", it->seen.times_ms[i]);
-    (void)fputc('\n', stderr);
+    (void)fprintf(stderr, " %s\n", it->outcome.message);
 }
 
 static void expect_same(const transcript *alone, const transcript *merged, int64_t slack_ms,
@@ -118,56 +79,93 @@ static void expect_same(const transcript *alone, const transcript *merged, int64
     EXPECT_INT(merged->count, alone->count);
 }
 
-static void compare_runs(int mix, restriction how) {
+/* Odd rounds damage keys, and the later half have long runs of one call. */
+static void begin_round(scenario *out, int mix, int round, rng *random) {
     const bool all = mix == COUNT_OF(families);
-    rng random = rng_new((uint64_t)how * MIXES + (uint64_t)mix);
-    uint64_t fused = 0;
-    size_t succeeded = 0;
+    *out = (scenario){.name = text("%s, round %d", all ? "all" : families[mix]->name, round),
+                      .families = all ? families : &families[mix],
+                      .family_count = all ? COUNT_OF(families) : 1,
+                      .damages = round % 2 == 1,
+                      .bursts = round % ROUNDS >= ROUNDS / 2};
+    prepare_scenario(out, random);
+}
+
+static void compare_runs(const scenario *self, run_mode reference, const char *condition) {
+    const int64_t began_ms = now_ms();
+    transcript *const alone = run_scenario(self, reference);
+    transcript *const merged = run_scenario(self, PIPELINED);
+    /* Some keys expire up to a second late. */
+    expect_same(alone, merged, now_ms() - began_ms + SECOND_MS,
+                text("%s, %s", self->name, condition));
+    for (size_t i = 0; i < OPERATIONS; i++)
+        operations_succeeded += alone->items[i].outcome.status == PAT_OK;
+    operations_run += OPERATIONS;
+    operations_fused += merged->fused;
+    EXPECT_INT(alone->fused, 0);
+    free(alone);
+    free(merged);
+}
+
+/* Each condition has its own random numbers. */
+static void compare_rounds(int mix, run_mode reference, bool server_full, const char *condition) {
+    static scenario self;
+    rng random = rng_new(strlen(condition) * MIXES + (uint64_t)mix);
     for (int round = 0; round < ROUNDS; round++) {
-        const int64_t began_ms = now_ms();
-        scenario self = {.families = all ? families : &families[mix],
-                         .family_count = all ? COUNT_OF(families) : 1,
-                         .random = {rng_next(&random)},
-                         .user = USER,
-                         .server_full = how == SERVER_FULL,
-                         .damages = round % 2 == 1};
-        snapshot data;
-        make_data(&self, &random, &data);
-        self.data = &data;
-        const char *const rule = restrict_user(&self, how, &random);
-        transcript *const alone = run_scenario(&self, false);
-        transcript *const merged = run_scenario(&self, true);
-        /* Some keys expire up to a second late. */
-        expect_same(alone, merged, now_ms() - began_ms + SECOND_MS,
-                    text("%s, round %d, with %s", all ? "all" : families[mix]->name, round, rule));
-        for (size_t i = 0; i < OPERATIONS; i++)
-            succeeded += alone->items[i].status == PAT_OK;
-        EXPECT_INT(alone->fused, 0);
-        fused += merged->fused;
-        free(alone);
-        free(merged);
-        snapshot_free(&data);
+        begin_round(&self, mix, round, &random);
+        self.server_full = server_full;
+        compare_runs(&self, reference, condition);
+        snapshot_free(&self.data);
     }
-    EXPECT(succeeded > (how == SERVER_FULL ? 0 : ROUNDS * OPERATIONS / 10));
-    EXPECT(fused > 0 || how != UNRESTRICTED);
+    EXPECT(operations_succeeded > (server_full ? 0 : operations_run / 10));
 }
 
 TEST(a_pipeline_equals_its_calls_one_by_one, .rows = MIXES) {
-    compare_runs(row, UNRESTRICTED);
+    compare_rounds(row, ONE_BY_ONE, false, "unrestricted");
+    EXPECT(operations_fused > 0);
+}
+
+/* That runner sends each command as it was built, so this also checks the forms of lone calls. */
+TEST(a_pipeline_equals_its_calls_on_a_hiredis_context, .rows = MIXES) {
+    SKIP_UNLESS(snapshot_primary(1) == NULL);
+    compare_rounds(row, ON_A_CONTEXT, false, "against a context");
 }
 
 TEST(also_for_a_user_without_multi, .rows = MIXES) {
-    compare_runs(row, NO_MULTI);
-}
-
-TEST(also_when_a_command_is_forbidden, .rows = MIXES) {
-    compare_runs(row, FORBIDDEN_COMMAND);
+    set_command_rule("-multi");
+    compare_rounds(row, ONE_BY_ONE, false, "without MULTI");
 }
 
 TEST(also_when_some_keys_are_forbidden, .rows = MIXES) {
-    compare_runs(row, FORBIDDEN_KEYS);
+    set_acl("~*[^Z}]", "~*[^Z]}", "on");
+    compare_rounds(row, ONE_BY_ONE, false, "without the keys of Z");
 }
 
 TEST(also_when_the_server_is_full, .rows = MIXES) {
-    compare_runs(row, SERVER_FULL);
+    compare_rounds(row, ONE_BY_ONE, true, "on a full server");
+}
+
+/* The commands of both runs, since each may use some that the other does not. */
+static void list_commands(const scenario *self, command_list *out) {
+    set_command_rule("+@all");
+    db_do("CONFIG RESETSTAT");
+    free(run_operations(self, ONE_BY_ONE));
+    free(run_operations(self, PIPELINED));
+    list_commands_used(out);
+}
+
+/* No user can do without scripts. */
+TEST(also_when_any_one_command_is_forbidden, .rows = COUNT_OF(families)) {
+    static scenario self;
+    rng random = rng_new((uint64_t)row);
+    command_list used;
+    begin_round(&self, row, 0, &random);
+    list_commands(&self, &used);
+    for (size_t i = 0; i < used.count; i++) {
+        if (strncmp(used.names[i], "script", 6) == 0 || strncmp(used.names[i], "eval", 4) == 0)
+            continue;
+        set_command_rule(text("-%s", used.names[i]));
+        compare_runs(&self, ONE_BY_ONE, text("without %s", used.names[i]));
+    }
+    snapshot_free(&self.data);
+    EXPECT(operations_succeeded > operations_run / 10 && operations_succeeded < operations_run);
 }

@@ -39,7 +39,8 @@ pat_str any_member(rng *random) {
     return pat_cstr(PICK(random, members));
 }
 
-pat_clock fixed_clock(void) {
-    static fake_clock clock;
-    return fake_clock_start(&clock, NEW_YEAR_MS + 10 * MINUTE_MS);
+fake_clock shared_time;
+
+pat_clock shared_clock(void) {
+    return (pat_clock){fake_clock_read, &shared_time};
 }

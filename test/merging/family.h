@@ -53,7 +53,7 @@ typedef struct {
 } family;
 
 extern const family limiters, counters, uniques, boards, sessions, locks, permits, queues, presence,
-    membership;
+    membership, lists, streams;
 
 /* The few subjects that all operations share. One ACL forbids the keys of the last. */
 enum { SUBJECTS = 4 };
@@ -65,7 +65,8 @@ pat_str any_member(rng *random);
 
 #define PICK(random, array) ((array)[rng_between(random, 0, (int64_t)COUNT_OF(array) - 1)])
 
-/* Handles with this clock store the same bytes in every run. */
-pat_clock fixed_clock(void);
+/* A clock that only the test moves, so that its handles store the same bytes in every run. */
+extern fake_clock shared_time;
+pat_clock shared_clock(void);
 
 #endif

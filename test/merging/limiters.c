@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-enum { ALGORITHMS = 4, CLOCKS = 2, VARIANTS = 4 };
+enum { ALGORITHMS = 4, CLOCKS = 2, VARIANTS = 8 };
 
-/* The variants of an algorithm and a clock share their keys. The last two honour blocks. */
+/* The variants of an algorithm and a clock share their keys, except for the last two. */
 static pat_ratelimit *handles[CLOCKS][ALGORITHMS][VARIANTS];
 static pat_verdict spent[CLOCKS][ALGORITHMS];
 
@@ -13,7 +13,11 @@ static void open_handles(void) {
     static const pat_ratelimit_options variants[VARIANTS] = {{.limit = 12},
                                                              {.limit = 40},
                                                              {.limit = 12, .blocks = true},
-                                                             {.limit = 20, .block_ms = DAY_MS}};
+                                                             {.limit = 20, .block_ms = DAY_MS},
+                                                             {.limit = 200, .fail_open = true},
+                                                             {.limit = 0},
+                                                             {.limit = 12, .group = "all"},
+                                                             {.limit = 12, .shards = 2}};
     for (size_t clock = 0; clock < CLOCKS; clock++) {
         for (size_t algorithm = 0; algorithm < ALGORITHMS; algorithm++) {
             for (size_t i = 0; i < VARIANTS; i++) {
@@ -21,8 +25,9 @@ static void open_handles(void) {
                 options.name = clock ? "limit" : "timed-limit";
                 options.algorithm = (pat_ratelimit_algorithm)algorithm;
                 options.window_ms = clock ? HOUR_MS : 3650 * DAY_MS;
+                options.burst = algorithm == PAT_TOKEN_BUCKET && i == 1 ? 7 : 0;
                 if (clock)
-                    options.clock = fixed_clock();
+                    options.clock = shared_clock();
                 handles[clock][algorithm][i] = MUST_MAKE(pat_ratelimit_new, &options);
             }
         }
@@ -46,8 +51,9 @@ static void fill(void) {
 static void as_verdict(void *result, record *out) {
     const pat_verdict *const it = result;
     note(out,
-         "allowed %d never %d blocked %d, %" PRId64 " of %" PRId64 " left, spent %" PRId64 "; ",
-         it->allowed, it->never, it->blocked, it->remaining, it->limit, it->spent);
+         "allowed %d never %d blocked %d degraded %d, %" PRId64 " of %" PRId64
+         " left, spent %" PRId64 "; ",
+         it->allowed, it->never, it->blocked, it->degraded, it->remaining, it->limit, it->spent);
     note_time(out, it->retry_after_ms);
     note_time(out, it->reset_after_ms);
     note_time(out, it->more_after_ms);
@@ -67,7 +73,7 @@ static pat_op draw(rng *random, call *self) {
     const int64_t algorithm = rng_between(random, 0, ALGORITHMS - 1);
     pat_ratelimit *const *const variants = handles[clock][algorithm];
     const pat_ratelimit *const limiter =
-        variants[rng_chance(random, 60) ? 0 : rng_between(random, 0, VARIANTS - 1)];
+        variants[rng_chance(random, 40) ? 0 : rng_between(random, 0, VARIANTS - 1)];
     const pat_str subject = any_subject(random);
     const int64_t cost = PICK(random, costs);
     const pat_charge charges[] = {{limiter, subject, cost},

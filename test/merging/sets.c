@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-/* Two with the server's clock, and two with a fixed one. Each pair shares its keys. */
+/* Two with the server's clock, and two with the shared one. Each pair shares its keys. */
 static pat_presence *rooms[4];
 
 static void open_presence(void) {
@@ -11,7 +11,7 @@ static void open_presence(void) {
         pat_presence_options options = {.name = i < 2 ? "timed-room" : "room",
                                         .timeout_ms = HOUR_MS << i % 2};
         if (i >= 2)
-            options.clock = fixed_clock();
+            options.clock = shared_clock();
         rooms[i] = MUST_MAKE(pat_presence_new, &options);
     }
 }
@@ -81,7 +81,7 @@ static void open_membership(void) {
         const pat_membership_options options = {.name = "tags",
                                                 .period = i ? PAT_DAILY : PAT_ALL_TIME,
                                                 .keep_periods = i == 2 ? 3 : 0,
-                                                .clock = fixed_clock()};
+                                                .clock = shared_clock()};
         families[i] = MUST_MAKE(pat_membership_new, &options);
     }
 }
