@@ -30,8 +30,8 @@ function holds(file, n,    words, count, i, any, all, negated, expects_name) {
     return any || all
 }
 
-function check_exports(file, n,    names, count, i) {
-    count = split(local_names(masked[file, n]), names, /[ ,]+/)
+function check_exports(file, n, statement,    names, count, i) {
+    count = split(local_names(statement), names, /[ ,]+/)
     for (i = 1; i <= count; i++)
         if (!((file, names[i]) in defines))
             fail(file, n, names[i] " would leak: list it under --#defines, or put it in a do block")
@@ -44,14 +44,14 @@ function add_line(file, n, base,    words, starts, count, i, at) {
     out_file[out_count] = file
     out_line[out_count] = n
     out_depth[out_count] = depth
-    if (file != script && !legacy && depth == base && masked[file, n] ~ /^local /)
-        check_exports(file, n)
     count = find_words(masked[file, n], words, starts)
     for (i = 1; i <= count; i++) {
         if (words[i] ~ /^(function|if|do|repeat)$/) {
             block[++depth] = words[i]
         } else if (words[i] ~ /^(end|until)$/) {
             depth--
+        } else if (words[i] == "local" && file != script && !legacy && depth == base) {
+            check_exports(file, n, substr(masked[file, n], starts[i]))
         } else if (words[i] == "return" && file != script && !legacy) {
             for (at = depth; at > base && block[at] != "function"; at--)
                 continue
@@ -61,7 +61,7 @@ function add_line(file, n, base,    words, starts, count, i, at) {
     }
 }
 
-function expand_file(file,    n, word, level, active, taken, base, met) {
+function expand_file(file,    n, word, level, active, taken, last, base, met) {
     base = depth
     active[level = 0] = 1
     for (n = 1; n <= line_count[file]; n++) {
@@ -71,6 +71,9 @@ function expand_file(file,    n, word, level, active, taken, base, met) {
                 taken[++level] = 0
             if (level == 0)
                 fail(file, n, "--#" word " has no --#if")
+            if (word ~ /^else/ && last[level] == "else")
+                fail(file, n, "--#" word " follows --#else")
+            last[level] = word
             met = word ~ /if$/ ? holds(file, n) : 1
             active[level] = active[level - 1] && !taken[level] && met
             taken[level] = taken[level] || met

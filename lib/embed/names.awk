@@ -23,14 +23,15 @@ function local_names(mask) {
     return mask
 }
 
-function note_declarations(file, mask) {
+# Sets set[key, name] for each name that a masked line declares.
+function note_declarations(set, key, mask) {
     if (mask ~ /^local /)
-        add_words(declared, file, local_names(mask))
+        add_words(set, key, local_names(mask))
     if (match(mask, /^for [A-Za-z0-9_, ]+ (=|in) /))
-        add_words(declared, file, substr(mask, 5, RLENGTH - 7))
+        add_words(set, key, substr(mask, 5, RLENGTH - 7))
     while (match(mask, /function[A-Za-z0-9_. ]*\(/)) {
         mask = substr(mask, RSTART + RLENGTH)
-        add_words(declared, file, substr(mask, 1, index(mask, ")") - 1))
+        add_words(set, key, substr(mask, 1, index(mask, ")") - 1))
     }
 }
 
@@ -57,22 +58,36 @@ function check_list(file, n, used,    names, count, i, name) {
     }
 }
 
-function check_names(file,    n, i, count, words, starts, used, rest) {
+# Before an equals sign a name may also be the key of a table. luacheck looks at assignments.
+function is_assigned(mask, word, start) {
+    return substr(mask, start + length(word)) ~ /^ *=($|[^=])/
+}
+
+function check_names(file,    n, i, count, words, starts, used) {
     for (n = 1; n <= line_count[file]; n++)
-        note_declarations(file, masked[file, n])
+        note_declarations(declared, file, masked[file, n])
     for (n = 1; n <= line_count[file]; n++) {
         count = find_words(masked[file, n], words, starts)
         for (i = 1; i <= count; i++) {
             used[words[i]] = 1
-            rest = substr(masked[file, n], starts[i] + length(words[i]))
-            # Before an equals sign it may be the key of a table. luacheck looks at assignments.
-            if (rest !~ /^ *=($|[^=])/ && !is_known(file, words[i]))
+            if (!is_assigned(masked[file, n], words[i], starts[i]) && !is_known(file, words[i]))
                 fail(file, n, words[i] " is not declared here, in an included fragment or by --#needs")
         }
     }
     for (n = 1; n <= line_count[file]; n++)
         if (directive[file, n] ~ /^(defines|needs)$/)
             check_list(file, n, used)
+}
+
+# A declaration may be missing from one variant, or come after the fragment that needs it.
+function check_variant_names(label,    i, w, words, starts, so_far) {
+    for (i = 1; i <= out_count && !legacy; i++) {
+        note_declarations(so_far, label, out_mask[i])
+        for (w = find_words(out_mask[i], words, starts); w > 0; w--)
+            if (!(("lua", words[w]) in builtin) && !((label, words[w]) in so_far) &&
+                !is_assigned(out_mask[i], words[w], starts[w]))
+                fail(out_file[i], out_line[i], words[w] " is not declared before this line in " script label)
+    }
 }
 
 BEGIN {

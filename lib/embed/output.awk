@@ -97,6 +97,7 @@ function make_lone_variant(label,    symbol, initialiser) {
     expand_variant()
     if (!flag["skip"]) {
         shrink_variant()
+        check_variant_names(label " lone")
         if (mode == "expand") {
             write_variant(label " lone")
         } else {
@@ -115,6 +116,7 @@ function make_variant(subscripts, label,    lone) {
     if (flag["skip"])
         return
     shrink_variant()
+    check_variant_names(label)
     if (mode == "expand")
         write_variant(label)
     else

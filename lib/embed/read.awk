@@ -28,6 +28,8 @@ function read_code(file, n, text,    i, c, quote, mask) {
         c = substr(text, i, 1)
         if (quote == "" && substr(text, i, 4) ~ /^(--)?\[(\[|=)/)
             fail(file, n, "long strings and block comments are not supported")
+        if (quote == "" && substr(text, i, 3) == "--#")
+            fail(file, n, "a directive needs a line of its own")
         if (quote == "" && substr(text, i, 2) == "--")
             break
         if (quote != "" && c == "\\") {
@@ -42,8 +44,17 @@ function read_code(file, n, text,    i, c, quote, mask) {
         }
         mask = mask c
     }
+    if (quote != "")
+        fail(file, n, "a string is not closed on its line")
     code[file, n] = trim(substr(text, 1, i - 1))
     masked[file, n] = trim(mask)
+}
+
+function declare_condition(file, n, word, option, value) {
+    if (word in condition_option)
+        fail(file, n, word " is already an option or a value of one")
+    condition_option[word] = option
+    condition_value[word] = value
 }
 
 # An option has the values false and true, unless it lists its own. Each of those is a condition.
@@ -56,13 +67,11 @@ function declare_option(file, n, text,    words, count, i) {
     if (count == 1) {
         option_value[words[1], 0] = "false"
         option_value[words[1], 1] = "true"
-        condition_option[words[1]] = words[1]
-        condition_value[words[1]] = 1
+        declare_condition(file, n, words[1], words[1], 1)
     }
     for (i = 2; i <= count; i++) {
         option_value[words[1], i - 2] = words[i]
-        condition_option[words[i]] = words[1]
-        condition_value[words[i]] = i - 2
+        declare_condition(file, n, words[i], words[1], i - 2)
     }
 }
 
@@ -88,7 +97,9 @@ function read_directive(file, n, text,    word, rest) {
     } else if (word == "needs") {
         add_words(needs, file, rest)
     } else if (word == "lone") {
-        has_lone = 1
+        has_lone = n
+    } else if (word == "batch" || word == "fold") {
+        has_batch = 1
     } else if (word == "option") {
         declare_option(file, n, rest)
     }
@@ -107,7 +118,7 @@ function read_file(file,    text, n, status) {
         text = trim(text)
         if (text ~ /^--#/)
             read_directive(file, n, text)
-        else if (text ~ /^-- +#[a-z]/ || text ~ /^-?#[a-z]+( +[a-z_\/]+\.lua)?$/ && text ~ /^-|\.lua$/)
+        else if (text ~ /^--+ *#[a-z]/ || text ~ /^-?#[a-z]+( +[a-z_\/]+\.lua)?$/ && text ~ /^-|\.lua$/)
             fail(file, n, "a directive begins with --# and no space")
         else if (n > 1 || text !~ /^#!/)
             read_code(file, n, text)
@@ -119,11 +130,12 @@ function read_file(file,    text, n, status) {
 BEGIN {
     FLAG_DIRECTIVES = "^(batch|fold|lone|repeatable|temporary|else|end)$"
     # lone is a condition in every script, and true only in the variant that --#lone asks for.
-    condition_option["lone"] = "lone"
-    condition_value["lone"] = 1
+    declare_condition(script, 1, "lone", "lone", 1)
     chosen["lone"] = 0
     if (!read_file(script))
         fail(script, 1, "cannot read it")
+    if (has_lone && !has_batch)
+        fail(script, has_lone, "--#lone needs --#batch or --#fold")
     if (raw[script, 1] !~ /^#!lua( flags=(no-writes|allow-oom)(,(no-writes|allow-oom))?)?$/)
         fail(script, 1, "a script begins with #!lua, and may have the flags no-writes and allow-oom")
 }

@@ -5,7 +5,7 @@
 # or its statement goes on.
 function split_assignment(i, names, values, masks,    count, at, from, found, nesting, c) {
     at = index(out_mask[i], "=")
-    if (out_depth[i] != 0 || out_mask[i] !~ /^local [A-Za-z0-9_, ]+=/ || out_mask[i + 1] ~ /^([-+*\/%^.]|and |or )/)
+    if (out_depth[i] != 0 || out_mask[i] !~ /^local [A-Za-z0-9_, ]+=/ || out_mask[i + 1] ~ /^([-+*\/%^.<>=~:,[]|(and|or)( |$))/)
         return 0
     count = split(local_names(out_mask[i]), names, /[ ,]+/)
     for (from = ++at; at <= length(out_mask[i]) + 1; at++) {
@@ -17,16 +17,26 @@ function split_assignment(i, names, values, masks,    count, at, from, found, ne
             from = at + 1
         }
     }
-    return found == count && masks[count] !~ /(^|[-+*\/%^.]|and|or)$/ ? count : 0
+    return found == count && masks[count] !~ /(^|[-+*\/%^.<>=#]|(^|[^A-Za-z0-9_])(and|or|not))$/ ? count : 0
 }
 
-function substitute(i, constant, constant_mask,    words, starts, w, after) {
-    for (w = find_words(out_mask[i], words, starts); w > 0; w--)
-        if (words[w] in constant) {
-            after = starts[w] + length(words[w])
-            out_code[i] = substr(out_code[i], 1, starts[w] - 1) constant[words[w]] substr(out_code[i], after)
-            out_mask[i] = substr(out_mask[i], 1, starts[w] - 1) constant_mask[words[w]] substr(out_mask[i], after)
-        }
+function splice(text, from, after, replacement) {
+    return substr(text, 1, from - 1) replacement substr(text, after)
+}
+
+function substitute(i, constant, constant_mask,    words, starts, w, after, opening, closing, own) {
+    note_declarations(own, "line", out_mask[i])
+    for (w = find_words(out_mask[i], words, starts); w > 0; w--) {
+        if (!(words[w] in constant))
+            continue
+        if (("line", words[w]) in own || is_assigned(out_mask[i], words[w], starts[w]))
+            fail(out_file[i], out_line[i], words[w] " is a constant, so it cannot be set or declared again")
+        after = starts[w] + length(words[w])
+        opening = substr(out_mask[i], after, 1) ~ /[.:]/ ? "(" : ""
+        closing = opening == "" ? "" : ")"
+        out_code[i] = splice(out_code[i], starts[w], after, opening constant[words[w]] closing)
+        out_mask[i] = splice(out_mask[i], starts[w], after, opening constant_mask[words[w]] closing)
+    }
 }
 
 # A top-level local in capitals whose value is made of literals is replaced by that value.
