@@ -69,6 +69,8 @@ survey() {
     need clang-tidy clang-tidy has clang-tidy
     need lua-check luacheck has luacheck
     need shellcheck shellcheck has shellcheck
+    need mawk mawk has mawk
+    need gawk gawk has gawk
 }
 
 # shellcheck disable=SC2086 # Both variables are lists of words.

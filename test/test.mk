@@ -7,7 +7,7 @@
 #   REDIS_SERVER=path        the server program
 #   SEED=n                   other random numbers
 
-NOT_SUITES := support bench fuzz install examples
+NOT_SUITES := support embed bench fuzz install examples
 SUITES := $(filter-out $(NOT_SUITES),$(sort $(patsubst test/%/,%,$(dir $(wildcard test/*/*.c)))))
 CHOSEN_SUITES := $(or $(SUITE),$(SUITES))
 THREADED_SUITES := $(filter $(CHOSEN_SUITES),$(sort \
@@ -50,9 +50,14 @@ $(SUITES:%=suite/%): suite/%: $(BUILD)/test/%/suite | server
 $(SUITES:%=threads/%): threads/%: $(BUILD)/test/%/suite | server
 	@$(call run_suite,CK_INCLUDE_TAGS=threaded)
 
+check: check-embed
+.PHONY: check-embed
+check-embed: | server
+	@CC="$(CC)" sh test/embed/run.sh
+
 # Check's time limit, a minute a test, grows with the campaign.
 .PHONY: campaign
-campaign: $(BUILD)/test/campaign/suite | server ## Run the fault campaign for SECONDS (60) a topology; takes SEED
+campaign: $(BUILD)/test/campaign/suite | server ## Run the fault campaign for SECONDS (60) a scenario; takes SEED
 	@seed=$(or $(SEED),$$(date +%s)); seconds=$(or $(SECONDS),60); echo "SEED=$$seed"; \
 		SEED=$$seed CAMPAIGN_SECONDS=$$seconds CK_TIMEOUT_MULTIPLIER=$$((seconds / 60 + 2)) $<
 
