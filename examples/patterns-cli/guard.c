@@ -11,19 +11,19 @@
 #include <unistd.h>
 
 /* The command gets SIGTERM with a quarter of the lease left, and SIGKILL with a tenth. */
-enum { TERM_SHARE = 4, KILL_SHARE = 10, LEFTOVER_GRACE_MS = 2000 };
+enum { TERM_DIVISOR = 4, KILL_DIVISOR = 10, LEFTOVER_GRACE_MS = 2000 };
 
 typedef struct {
     int signal_number; /* 0: a renewal. */
     pat_lease lease;
-} order;
+} message;
 
 typedef struct {
     guard_plan plan; /* plan.lease is updated by each renewal. */
     int link;        /* -1 once the holder is gone. */
     pid_t command;   /* 0 once it has ended. */
     guard_outcome outcome;
-} watch;
+} guard_state;
 
 static int64_t monotonic_ms(void) {
     struct timespec now;
@@ -31,7 +31,7 @@ static int64_t monotonic_ms(void) {
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static _Noreturn void become_command(const guard_plan *plan) {
+static _Noreturn void exec_command(const guard_plan *plan) {
     die_with_parent();
     for (int number = 1; number < NSIG; number++)
         if (sigismember(&plan->defaults, number) == 1)
@@ -44,7 +44,7 @@ static _Noreturn void become_command(const guard_plan *plan) {
 }
 
 /* Returns whether any process is left. */
-static bool reap(watch *self) {
+static bool reap(guard_state *self) {
     int status;
     pid_t pid;
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
@@ -57,9 +57,9 @@ static bool reap(watch *self) {
     return pid == 0;
 }
 
-static void take_orders(watch *self) {
+static void read_messages(guard_state *self) {
     while (self->link >= 0) {
-        order next;
+        message next;
         const ssize_t got = recv(self->link, &next, sizeof next, MSG_DONTWAIT);
         if (got < 0 && errno == EAGAIN)
             return;
@@ -76,63 +76,64 @@ static void wake(int signal_number) {
     (void)signal_number;
 }
 
-/* Waits for an order or for a child to end, or at most ms. */
-static void await_news(watch *self, int64_t ms) {
+/* Waits for a message or for a child to end, or at most ms. */
+static void await_event(guard_state *self, int64_t ms) {
     sigset_t mask;
     sigfillset(&mask);
     sigdelset(&mask, SIGCHLD);
     const struct timespec timeout = {(time_t)(ms / 1000), (long)(ms % 1000 * 1000000)};
     ppoll(&(struct pollfd){.fd = self->link, .events = POLLIN}, 1, &timeout, &mask);
-    take_orders(self);
+    read_messages(self);
 }
 
 /* How long until only lease_ms / divisor of the lease is left. */
-static int64_t ms_until(const watch *self, int share) {
+static int64_t ms_until(const guard_state *self, int divisor) {
     const pat_lease *lease = &self->plan.lease;
-    return lease->held ? pat_lease_left_ms(lease) - self->plan.lease_ms / share : 0;
+    return lease->held ? pat_lease_left_ms(lease) - self->plan.lease_ms / divisor : 0;
 }
 
-static void stop_all(watch *self, int64_t grace_ms) {
+static void stop_all(guard_state *self, int64_t grace_ms) {
     const int64_t deadline = monotonic_ms() + grace_ms;
     if (grace_ms > 0 && reap(self)) {
         descendants_signal(SIGTERM);
         descendants_signal(SIGCONT);
     }
     while (reap(self)) {
-        const int64_t patience = deadline - monotonic_ms(), safe = ms_until(self, KILL_SHARE);
-        if (patience <= 0 || safe <= 0)
+        const int64_t grace_left = deadline - monotonic_ms(), safe = ms_until(self, KILL_DIVISOR);
+        if (grace_left <= 0 || safe <= 0)
             break;
-        await_news(self, patience < safe ? patience : safe);
+        await_event(self, grace_left < safe ? grace_left : safe);
     }
     if (self->command)
         kill(self->command, SIGKILL);
     descendants_kill();
 }
 
-static void watch_command(watch *self) {
+static void watch_command(guard_state *self) {
     int64_t ms;
-    while (reap(self) && self->command && self->link >= 0 && (ms = ms_until(self, TERM_SHARE)) > 0)
-        await_news(self, ms);
+    while (reap(self) && self->command && self->link >= 0 &&
+           (ms = ms_until(self, TERM_DIVISOR)) > 0)
+        await_event(self, ms);
 
-    if (self->command || ms_until(self, KILL_SHARE) <= 0) {
+    if (self->command || ms_until(self, KILL_DIVISOR) <= 0) {
         self->outcome.ending = GUARD_STOPPED;
-        stop_all(self, ms_until(self, KILL_SHARE));
+        stop_all(self, ms_until(self, KILL_DIVISOR));
     } else if (!self->plan.leave_children) {
         stop_all(self, LEFTOVER_GRACE_MS);
     }
 }
 
-static _Noreturn void become_guard(const guard_plan *plan, int link) {
-    watch self = {.plan = *plan, .link = link};
+static _Noreturn void run_guard(const guard_plan *plan, int link) {
+    guard_state self = {.plan = *plan, .link = link};
     descendants_adopt();
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = wake}, NULL);
 
-    if (ms_until(&self, TERM_SHARE) <= 0) {
+    if (ms_until(&self, TERM_DIVISOR) <= 0) {
         self.outcome.ending = GUARD_STOPPED;
     } else if ((self.command = fork()) < 0) {
         self.outcome.exit_code = report_failure(EXIT_SYSTEM, "cannot fork: %s", strerror(errno));
     } else if (self.command == 0) {
-        become_command(plan);
+        exec_command(plan);
     } else {
         /* The command stays in the holder's group, and so keeps the terminal. The guard leaves,
          * so that it survives whatever suspends or kills that group. */
@@ -161,23 +162,23 @@ bool guard_start(guard *started, const guard_plan *plan) {
     if (pid <= 0)
         close(ends[0]);
     if (pid == 0)
-        become_guard(plan, ends[1]);
+        run_guard(plan, ends[1]);
     close(ends[1]);
     *started = (guard){.pid = pid, .link = ends[0], .adopts = adopts};
     errno = cause;
     return pid > 0;
 }
 
-static void send_order(const guard *running, const order *next) {
+static void send_message(const guard *running, const message *next) {
     send(running->link, next, sizeof *next, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 void guard_renew(const guard *running, const pat_lease *lease) {
-    send_order(running, &(order){.lease = *lease});
+    send_message(running, &(message){.lease = *lease});
 }
 
 void guard_signal(const guard *running, int signal_number) {
-    send_order(running, &(order){.signal_number = signal_number});
+    send_message(running, &(message){.signal_number = signal_number});
 }
 
 guard_outcome guard_finish(const guard *running) {

@@ -54,7 +54,7 @@ static bool logged_in(http_exchange *exchange, const visit *v) {
 }
 
 /* If the form lacks the session's CSRF token, responds and returns false. */
-static bool genuine(http_exchange *exchange, const visit *v) {
+static bool has_csrf_token(http_exchange *exchange, const visit *v) {
     const bool matches = pat_session_csrf_matches(&v->session, http_form(exchange, "csrf"));
     if (!matches)
         http_fail(exchange, MHD_HTTP_FORBIDDEN, "The form is out of date. Reload the page.");
@@ -148,7 +148,7 @@ static void post_login(http_exchange *exchange, const void *arg) {
 static void post_play(http_exchange *exchange, const void *arg) {
     const app_state *app = arg;
     visit v = {.points = roll()};
-    if (admitted(exchange, app, &v) && genuine(exchange, &v)) {
+    if (admitted(exchange, app, &v) && has_csrf_token(exchange, &v)) {
         pat_op writes[] = {
             leaderboard_submit(app->scores, v.session.user, v.points, PAT_SCORE_ADD, &v.standing),
             leaderboard_top(app->scores, 0, TOP_ROWS, &v.top),
@@ -178,7 +178,7 @@ static void post_revoke(http_exchange *exchange, const void *arg) {
     const app_state *app = arg;
     const pat_str handle = http_form(exchange, "handle");
     visit v = {0};
-    if (admitted(exchange, app, &v) && genuine(exchange, &v)) {
+    if (admitted(exchange, app, &v) && has_csrf_token(exchange, &v)) {
         pat_op writes[] = {
             handle.len > 0 && strcmp(handle.ptr, "others") == 0
                 ? session_destroy_user(app->sessions, v.session.user, v.session.id, NULL)
@@ -196,7 +196,7 @@ static void post_logout(http_exchange *exchange, const void *arg) {
     visit v = {0};
     pat_op request[] = {session_peek(app->sessions, view_session_id(exchange), &v.session)};
     if (run(exchange, app, request, COUNT(request)) &&
-        (!v.session.found || genuine(exchange, &v))) {
+        (!v.session.found || has_csrf_token(exchange, &v))) {
         pat_op writes[] = {session_destroy(app->sessions, v.session.id, NULL)};
         if (run(exchange, app, writes, COUNT(writes))) {
             view_set_session_id(exchange, pat_cstr(""));
