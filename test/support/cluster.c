@@ -97,6 +97,10 @@ cluster cluster_start(size_t count, const server_options *options) {
     return c;
 }
 
+void cluster_await_agreement(const cluster *c) {
+    WAIT_UNTIL(is_settled(c));
+}
+
 cluster cluster_of(server *const *nodes, size_t count) {
     cluster c = {0};
     for (; c.count < count && c.count < CLUSTER_NODES; c.count++)
@@ -179,47 +183,47 @@ void cluster_migrate(const cluster *c, int slot, server *to) {
 
 /* A node cannot win a second election within a few node timeouts: it counts its old votes, takes
  * their stale epoch, and is deposed at once. */
-static void hand_over_without_election(const server *former, const server *heir) {
+static void hand_over_without_election(const server *former, const server *successor) {
     server_do(former, "CLIENT PAUSE %d WRITE", PATIENCE_MS);
     const int64_t offset = server_info(former, "master_repl_offset");
-    WAIT_UNTIL(server_info(heir, "master_repl_offset") >= offset);
-    server_do(heir, "CLUSTER FAILOVER TAKEOVER");
+    WAIT_UNTIL(server_info(successor, "master_repl_offset") >= offset);
+    server_do(successor, "CLUSTER FAILOVER TAKEOVER");
     WAIT_UNTIL(!is_primary(former));
     server_do(former, "CLIENT UNPAUSE");
 }
 
 server *cluster_fail_over(const cluster *c, const server *former) {
-    server *heir = cluster_replica(c, former);
-    if (!heir)
+    server *successor = cluster_replica(c, former);
+    if (!successor)
         fatal("%s has no replica", former->address);
     if (server_is_answering(former))
-        WAIT_UNTIL(can_take_over(c, heir, former));
+        WAIT_UNTIL(can_take_over(c, successor, former));
     if (server_is_answering(former) &&
-        cluster_info(heir, "cluster_stats_messages_auth-req_sent") > 0)
-        hand_over_without_election(former, heir);
+        cluster_info(successor, "cluster_stats_messages_auth-req_sent") > 0)
+        hand_over_without_election(former, successor);
     else
-        server_do(heir,
+        server_do(successor,
                   server_is_answering(former) ? "CLUSTER FAILOVER" : "CLUSTER FAILOVER TAKEOVER");
-    WAIT_UNTIL(is_primary(heir) && is_settled(c));
+    WAIT_UNTIL(is_primary(successor) && is_settled(c));
     if (server_is_answering(former))
-        WAIT_UNTIL(can_take_over(c, former, heir));
-    return heir;
+        WAIT_UNTIL(can_take_over(c, former, successor));
+    return successor;
 }
 
 server *cluster_elect(const cluster *c, server *former) {
-    server *heir = cluster_replica(c, former);
-    if (!heir)
+    server *successor = cluster_replica(c, former);
+    if (!successor)
         fatal("%s has no replica", former->address);
-    WAIT_UNTIL(can_take_over(c, heir, former));
-    server_do(heir, "CONFIG SET cluster-replica-no-failover no");
+    WAIT_UNTIL(can_take_over(c, successor, former));
+    server_do(successor, "CONFIG SET cluster-replica-no-failover no");
     server_pause(former);
-    WAIT_UNTIL(is_primary(heir));
-    server_do(heir, "CONFIG SET cluster-replica-no-failover yes");
-    return heir;
+    WAIT_UNTIL(is_primary(successor));
+    server_do(successor, "CONFIG SET cluster-replica-no-failover yes");
+    return successor;
 }
 
-void cluster_rejoin(const cluster *c, server *former, const server *heir) {
+void cluster_rejoin(const cluster *c, server *former, const server *successor) {
     server_resume(former);
     WAIT_UNTIL(!is_primary(former) && is_settled(c));
-    WAIT_UNTIL(can_take_over(c, former, heir));
+    WAIT_UNTIL(can_take_over(c, former, successor));
 }

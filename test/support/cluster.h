@@ -27,6 +27,9 @@ cluster cluster_of(server *const *nodes, size_t count);
 /* Frees the servers of cluster_start(). */
 void cluster_free(cluster *c);
 
+/* Waits until all answering nodes serve, with the same slot map. */
+void cluster_await_agreement(const cluster *c);
+
 int cluster_slot(const cluster *c, pat_str key);
 server *cluster_owner(const cluster *c, int slot);
 
@@ -60,7 +63,7 @@ server *cluster_fail_over(const cluster *c, const server *former);
  * seconds. Returns the new primary at the moment of its promotion, before all nodes know of it. */
 server *cluster_elect(const cluster *c, server *former);
 
-/* Thaws the former primary, and waits until it has become the replica of heir. */
-void cluster_rejoin(const cluster *c, server *former, const server *heir);
+/* Thaws the former primary, and waits until it has become the replica of successor. */
+void cluster_rejoin(const cluster *c, server *former, const server *successor);
 
 #endif

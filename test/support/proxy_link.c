@@ -17,17 +17,17 @@ typedef struct {
 } link_end;
 
 /* A fault that waits for the reply to the command that it matched. */
-typedef struct strike {
-    struct strike *next;
+typedef struct pending_fault {
+    struct pending_fault *next;
     int64_t command;
     int64_t releases; /* rules->releases when it matched. A later release also frees its reply. */
     proxy_fault fault;
-} strike;
+} pending_fault;
 
 struct proxy_link {
     link_end client, server;
     int64_t commands, replies;
-    strike *strikes;
+    pending_fault *pending_faults;
     int64_t due_ms;   /* When client.out may leave. */
     bool closing;     /* Ends once client.out has left. */
     bool swallowed;   /* Lost bytes to the black hole. */
@@ -82,7 +82,7 @@ static bool is_named(pat_str command, const char *name) {
            strncasecmp(line_end + 2, name, strlen(name)) == 0;
 }
 
-static bool is_struck(proxy_fault *fault, pat_str command) {
+static bool matches_fault(proxy_fault *fault, pat_str command) {
     if (fault->times == 0 || (fault->command && !is_named(command, fault->command)))
         return false;
     if (fault->skip > 0) {
@@ -95,14 +95,14 @@ static bool is_struck(proxy_fault *fault, pat_str command) {
 
 static void pass_command(proxy_link *link, proxy_rules *rules, pat_str command) {
     rules->counts.commands++;
-    if (is_struck(&rules->fault, command)) {
+    if (matches_fault(&rules->fault, command)) {
         rules->counts.faults++;
-        strike **last = &link->strikes;
+        pending_fault **last = &link->pending_faults;
         while (*last)
             last = &(*last)->next;
         *last = allocate(sizeof **last);
-        **last =
-            (strike){.command = link->commands, .releases = rules->releases, .fault = rules->fault};
+        **last = (pending_fault){
+            .command = link->commands, .releases = rules->releases, .fault = rules->fault};
         /* A stand-in keeps the place of the command among the replies. */
         if (rules->fault.action == DROP_COMMAND || rules->fault.action == ANSWER_INSTEAD)
             command = pat_cstr("*2\r\n$4\r\nECHO\r\n$0\r\n\r\n");
@@ -118,11 +118,11 @@ static void pass_command(proxy_link *link, proxy_rules *rules, pat_str command) 
 }
 
 /* Returns what the client gets for reply. */
-static pat_str apply_strike(proxy_link *link, proxy_rules *rules, pat_str reply) {
-    strike *first = link->strikes;
+static pat_str apply_fault(proxy_link *link, proxy_rules *rules, pat_str reply) {
+    pending_fault *first = link->pending_faults;
     proxy_fault fault = first->fault;
     const bool released = first->releases != rules->releases;
-    link->strikes = first->next;
+    link->pending_faults = first->next;
     free(first);
     if (fault.action == HOLD_REPLY) {
         rules->holding |= !released;
@@ -135,8 +135,8 @@ static pat_str apply_strike(proxy_link *link, proxy_rules *rules, pat_str reply)
 static void pass_reply(proxy_link *link, proxy_rules *rules, pat_str reply) {
     if (rules->managed)
         reply = managed_reply(reply);
-    if (link->strikes && link->strikes->command == link->replies)
-        reply = apply_strike(link, rules, reply);
+    if (link->pending_faults && link->pending_faults->command == link->replies)
+        reply = apply_fault(link, rules, reply);
     if (link->replies < link->commands) /* A published message answers no command. */
         link->replies++;
     if (queued(&link->client.out).len == 0)
@@ -201,7 +201,7 @@ bool link_pump(proxy_link *link, proxy_rules *rules) {
     if (!link->closing && receive(link, rules, &link->server) < 0)
         link->closing = true;
     while (!link->closing && (value = take_value(&link->server.in)).len > 0) {
-        if (may_reply(link, rules) && link->strikes && !rules->trickling)
+        if (may_reply(link, rules) && link->pending_faults && !rules->trickling)
             transmit(&link->client, SIZE_MAX); /* What precedes a held reply is not held. */
         pass_reply(link, rules, value);
     }
@@ -239,9 +239,9 @@ static void close_end(link_end *end) {
 void link_free(proxy_link *link) {
     close_end(&link->client);
     close_end(&link->server);
-    while (link->strikes) {
-        strike *first = link->strikes;
-        link->strikes = first->next;
+    while (link->pending_faults) {
+        pending_fault *first = link->pending_faults;
+        link->pending_faults = first->next;
         free(first);
     }
     free(link);

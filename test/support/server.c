@@ -112,9 +112,9 @@ static _Noreturn void fail_with_log(const server *s) {
 
 /* Returns NULL if the server does not take the connection. */
 static redisContext *try_connect(const server *s) {
-    const struct timeval patience = {.tv_sec = PATIENCE_MS / 1000};
+    const struct timeval timeout = {.tv_sec = PATIENCE_MS / 1000};
     redisContext *context = redisConnectUnix(s->socket_path);
-    if (context && !context->err && redisSetTimeout(context, patience) == REDIS_OK) {
+    if (context && !context->err && redisSetTimeout(context, timeout) == REDIS_OK) {
         if (s->password)
             freeReplyObject(redisCommand(context, "AUTH %s", s->password));
         if (!context->err)
