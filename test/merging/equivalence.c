@@ -17,18 +17,15 @@ enum { MIXES = COUNT_OF(families) + 1, ROUNDS = 4 };
 static size_t operations_run, operations_succeeded;
 static uint64_t operations_fused;
 
-static void set_acl(const char *keys, const char *more_keys, const char *commands) {
-    db_do("ACL SETUSER " MERGING_USER " reset on >" MERGING_PASSWORD " &* +@all %s %s %s", keys,
-          more_keys, commands);
-}
-
-static void set_command_rule(const char *rule) {
-    set_acl("~*", "on", rule);
+/* Lets the user run every command, and then applies these space-separated ACL rules. */
+static void set_acl(const char *rules) {
+    db_do(text("ACL SETUSER " MERGING_USER " reset on >" MERGING_PASSWORD " &* +@all %s", rules),
+          NULL);
 }
 
 static void setup(void) {
     snapshot_connect(db_deployment());
-    set_command_rule("+@all");
+    set_acl("~*");
     for (size_t i = 0; i < COUNT_OF(families); i++)
         families[i]->open();
 }
@@ -86,7 +83,7 @@ static void begin_round(scenario *out, int mix, int round, rng *random) {
                       .families = all ? families : &families[mix],
                       .family_count = all ? COUNT_OF(families) : 1,
                       .damages = round % 2 == 1,
-                      .bursts = round % ROUNDS >= ROUNDS / 2};
+                      .bursts = round >= ROUNDS / 2};
     prepare_scenario(out, random);
 }
 
@@ -106,10 +103,16 @@ static void compare_runs(const scenario *self, run_mode reference, const char *c
     free(merged);
 }
 
-/* Each condition has its own random numbers. */
+static rng rng_for(int mix, const char *condition) {
+    uint64_t stream = (uint64_t)mix;
+    while (*condition)
+        stream = stream * 31 + (unsigned char)*condition++;
+    return rng_new(stream);
+}
+
 static void compare_rounds(int mix, run_mode reference, bool server_full, const char *condition) {
     static scenario self;
-    rng random = rng_new(strlen(condition) * MIXES + (uint64_t)mix);
+    rng random = rng_for(mix, condition);
     for (int round = 0; round < ROUNDS; round++) {
         begin_round(&self, mix, round, &random);
         self.server_full = server_full;
@@ -131,12 +134,12 @@ TEST(a_pipeline_equals_its_calls_on_a_hiredis_context, .rows = MIXES) {
 }
 
 TEST(also_for_a_user_without_multi, .rows = MIXES) {
-    set_command_rule("-multi");
+    set_acl("~* -multi");
     compare_rounds(row, ONE_BY_ONE, false, "without MULTI");
 }
 
 TEST(also_when_some_keys_are_forbidden, .rows = MIXES) {
-    set_acl("~*[^Z}]", "~*[^Z]}", "on");
+    set_acl("~*[^Z}] ~*[^Z]}");
     compare_rounds(row, ONE_BY_ONE, false, "without the keys of Z");
 }
 
@@ -146,14 +149,14 @@ TEST(also_when_the_server_is_full, .rows = MIXES) {
 
 /* The commands of both runs, since each may use some that the other does not. */
 static void list_commands(const scenario *self, command_list *out) {
-    set_command_rule("+@all");
+    set_acl("~*");
     db_do("CONFIG RESETSTAT");
     free(run_operations(self, ONE_BY_ONE));
     free(run_operations(self, PIPELINED));
     list_commands_used(out);
 }
 
-/* No user can do without scripts. */
+/* The commands that run scripts are left out: hardly a call works without them. */
 TEST(also_when_any_one_command_is_forbidden, .rows = COUNT_OF(families)) {
     static scenario self;
     rng random = rng_new((uint64_t)row);
@@ -163,7 +166,7 @@ TEST(also_when_any_one_command_is_forbidden, .rows = COUNT_OF(families)) {
     for (size_t i = 0; i < used.count; i++) {
         if (strncmp(used.names[i], "script", 6) == 0 || strncmp(used.names[i], "eval", 4) == 0)
             continue;
-        set_command_rule(text("-%s", used.names[i]));
+        set_acl(text("~* -%s", used.names[i]));
         compare_runs(&self, ONE_BY_ONE, text("without %s", used.names[i]));
     }
     snapshot_free(&self.data);

@@ -32,11 +32,11 @@ typedef struct {
 } call;
 
 /* Yields the operation `expression`, in which `out` is a zeroed result of this type. */
-#define CALL(self, type, describe_it, expression)        \
-    __extension__({                                      \
-        type *const out = allocate(sizeof(type));        \
-        *(self) = (call){#expression, describe_it, out}; \
-        expression;                                      \
+#define CALL(self, type, describe_it, expression)             \
+    __extension__({                                           \
+        __typeof__(type) *const out = allocate(sizeof(type)); \
+        *(self) = (call){#expression, describe_it, out};      \
+        expression;                                           \
     })
 
 typedef struct {
