@@ -291,6 +291,39 @@ TEST(commands_that_only_save_time_may_be_forbidden) {
     pat_client_free(client);
 }
 
+/* The least that each call has ever needed on a default board. */
+static const struct {
+    call_type type;
+    const char *commands;
+} least_privileges[] = {{SUBMIT, "+zscore +zadd"},
+                        {SUBMIT_WITH_RESULT, "+zscore +zadd +zcard +zrevrank"},
+                        {RANK, "+zmscore +zcard +zrevrank"},
+                        {TOP, "+zrevrange +zcard"},
+                        {FRIENDS, "+zscore +zcard +zrevrank"},
+                        {REMOVE, "+zscore +zrem"}};
+
+TEST(a_user_needs_only_the_commands_of_the_script, .rows = COUNT_OF(least_privileges)) {
+    const pat_leaderboard *board = BOARD(.name = "best");
+    pat_client *const client =
+        client_with(text("-@read -@write -@transaction %s", least_privileges[row].commands));
+    call wanted = {.type = least_privileges[row].type, .member = S("ann"), .score = 1, .count = 3};
+    for (size_t i = 0; i < FRIEND_COUNT; i++)
+        wanted.friends[i] = S("ann");
+    fill(board, "ann=1");
+    for (int round = 0; round < 2 * (PAT_SCORE_BEST + 1); round++) {
+        const size_t count = round % 2 ? 4 : 1;
+        pat_op ops[4];
+        result results[4] = {0};
+        wanted.mode = (pat_score_mode)(round / 2);
+        for (size_t i = 0; i < count; i++)
+            ops[i] = build(board, wanted, &results[i]);
+        RUN_ALL_OK(client, ops, count);
+        for (size_t i = 0; i < count; i++)
+            pat_page_clear(&results[i].page);
+    }
+    pat_client_free(client);
+}
+
 TEST(a_forbidden_page_does_not_fail_the_ranks_beside_it) {
     const pat_leaderboard *board = BOARD(.name = "best");
     pat_client *const client = client_with("-zrevrange");
