@@ -1,7 +1,7 @@
 /* Bad options and arguments. */
-#include "rig.h"
+#include "helpers.h"
 
-DEPLOYMENT_FIXTURE(rig_setup, rig_teardown)
+DEPLOYMENT_FIXTURE(suite_setup, suite_teardown)
 
 static const pat_total_rule twice[] = {{.name = "a"}, {.name = "a"}}, nameless[] = {{0}},
                             upside_down[] = {{"a", {true, true, 2, 1}}};

@@ -1,11 +1,11 @@
 /* Bounds, against a model in 128-bit arithmetic too. */
-#include "rig.h"
+#include "helpers.h"
 
 #include <stdatomic.h>
 
 __extension__ typedef __int128 wide;
 
-DEPLOYMENT_FIXTURE(rig_setup, rig_teardown)
+DEPLOYMENT_FIXTURE(suite_setup, suite_teardown)
 
 TEST(a_bound_refuses_the_whole_add) {
     use((pat_counter_options){.bounds = {.has_min = true, .has_max = true, .max = 10}});

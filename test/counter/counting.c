@@ -1,14 +1,14 @@
 /* Adding, reading, seeding and deleting, and what is stored. */
-#include "rig.h"
+#include "helpers.h"
 
 static const pat_str ann_key = {"hits:count{:ann}", 16};
 
 static void setup(void) {
-    rig_setup();
+    suite_setup();
     use((pat_counter_options){0});
 }
 
-DEPLOYMENT_FIXTURE(setup, rig_teardown)
+DEPLOYMENT_FIXTURE(setup, suite_teardown)
 
 TEST(a_counter_is_a_plain_integer) {
     EXPECT_INT(get(ANN), 0);

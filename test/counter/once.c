@@ -1,9 +1,9 @@
 /* Adds with an idempotency key. */
-#include "rig.h"
+#include "helpers.h"
 
 #include "support/replication.h"
 
-DEPLOYMENT_FIXTURE(rig_setup, rig_teardown)
+DEPLOYMENT_FIXTURE(suite_setup, suite_teardown)
 
 static void expect_once(pat_str subject, int64_t delta, const char *id, int64_t value,
                         bool repeated) {

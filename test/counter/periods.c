@@ -1,7 +1,7 @@
 /* Periods, series and how long they are kept. */
-#include "rig.h"
+#include "helpers.h"
 
-DEPLOYMENT_FIXTURE(rig_setup, rig_teardown)
+DEPLOYMENT_FIXTURE(suite_setup, suite_teardown)
 
 #define SKEW_MS (10 * MINUTE_MS)
 

@@ -1,12 +1,12 @@
 /* Named totals. */
-#include "rig.h"
+#include "helpers.h"
 
 static const pat_str key = {"hits:count-totals{:ann}", 23};
 static const pat_str names[] = {{"books_read", 10}, {"pages_read", 10}};
 static const pat_total_rule rules[] = {{"books_read", {.has_max = true, .max = 2}},
                                        {.name = "pages_read"}};
 
-DEPLOYMENT_FIXTURE(rig_setup, rig_teardown)
+DEPLOYMENT_FIXTURE(suite_setup, suite_teardown)
 
 static pat_op read_book(int64_t pages, int64_t *values) {
     const pat_total deltas[] = {{names[0], 1}, {names[1], pages}};

@@ -1,11 +1,11 @@
 /* Intersections and unions of sets that hold still. */
-#include "rig.h"
+#include "helpers.h"
 
 #include <stdatomic.h>
 
 static const pat_str result_key = {"tags:set{:result}", 17};
 
-DEPLOYMENT_FIXTURE(rig_setup, rig_teardown)
+DEPLOYMENT_FIXTURE(suite_setup, suite_teardown)
 
 static void expect_result(const int *sets_with, int least, int64_t counted, int64_t stored) {
     static int times[UNIVERSE];

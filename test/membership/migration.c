@@ -1,11 +1,11 @@
 /* A stored result whose slot begins to migrate while it is built. */
-#include "rig.h"
+#include "helpers.h"
 
 #include "support/cluster.h"
 
 #include <uv.h>
 
-FIXTURE(rig_setup, rig_teardown)
+FIXTURE(suite_setup, suite_teardown)
 
 static void on_done(const pat_error *result, void *outcome) {
     *(pat_error *)outcome = *result;

@@ -1,9 +1,9 @@
 /* One set. */
-#include "rig.h"
+#include "helpers.h"
 
 #define RED S("red")
 
-DEPLOYMENT_FIXTURE(rig_setup, rig_teardown)
+DEPLOYMENT_FIXTURE(suite_setup, suite_teardown)
 
 static bool has(const pat_membership *sets, pat_str member) {
     bool found;

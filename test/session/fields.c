@@ -1,6 +1,6 @@
-#include "rig.h"
+#include "helpers.h"
 
-DEPLOYMENT_FIXTURE(rig_setup, rig_teardown)
+DEPLOYMENT_FIXTURE(suite_setup, suite_teardown)
 
 static int64_t add(pat_str id, pat_str name, int64_t delta) {
     pat_session_sum sum;

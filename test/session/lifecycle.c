@@ -1,6 +1,6 @@
-#include "rig.h"
+#include "helpers.h"
 
-DEPLOYMENT_FIXTURE(rig_setup, rig_teardown)
+DEPLOYMENT_FIXTURE(suite_setup, suite_teardown)
 
 TEST(a_session_returns_its_user_and_fields) {
     const pat_field fields[] = {

@@ -1,6 +1,6 @@
-#include "rig.h"
+#include "helpers.h"
 
-DEPLOYMENT_FIXTURE(rig_setup, rig_teardown)
+DEPLOYMENT_FIXTURE(suite_setup, suite_teardown)
 
 TEST(an_unused_session_expires_with_its_index) {
     use((pat_sessions_options){.idle_ms = 50});

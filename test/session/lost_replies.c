@@ -1,5 +1,5 @@
 /* The connection breaks after a script has run. */
-#include "rig.h"
+#include "helpers.h"
 
 static server *redis;
 static proxy *wire;
@@ -9,12 +9,12 @@ static void setup(void) {
     wire = proxy_start(redis);
     db = MUST_MAKE(pat_client_new,
                    &(pat_client_options){.url = proxy_url(wire), .timeout_ms = PATIENCE_MS});
-    rig_setup();
+    suite_setup();
 }
 
 static void teardown(void) {
     EXPECT_INT(proxy_count(wire).faults, 1);
-    rig_teardown();
+    suite_teardown();
     pat_client_free(db);
     proxy_free(wire);
     server_free(redis);

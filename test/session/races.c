@@ -1,7 +1,7 @@
 /* Two operations on one session, with their round trips in every order. */
-#include "rig.h"
+#include "helpers.h"
 
-DEPLOYMENT_FIXTURE(rig_setup, rig_teardown)
+DEPLOYMENT_FIXTURE(suite_setup, suite_teardown)
 
 /* Bit n of a row says which operation takes the nth step. */
 enum { STEPS = 6, ORDERS = 1 << STEPS };

@@ -1,6 +1,6 @@
-#include "rig.h"
+#include "helpers.h"
 
-DEPLOYMENT_FIXTURE(rig_setup, rig_teardown)
+DEPLOYMENT_FIXTURE(suite_setup, suite_teardown)
 
 TEST(a_cart_survives_login_and_its_id_does_not) {
     for (int i = 0; i < 10; i++) { /* So that on a cluster some change node. */

@@ -1,6 +1,6 @@
-#include "rig.h"
+#include "helpers.h"
 
-DEPLOYMENT_FIXTURE(rig_setup, rig_teardown)
+DEPLOYMENT_FIXTURE(suite_setup, suite_teardown)
 
 static bool revoke_one(pat_str user, pat_str handle) {
     bool found;

@@ -1,6 +1,6 @@
-/* rig - what the counter's tests share: handles that are freed after each test, and a clock. */
-#ifndef COUNTER_RIG_H
-#define COUNTER_RIG_H
+/* What the counter's tests share: handles that are freed after each test, and a clock. */
+#ifndef COUNTER_HELPERS_H
+#define COUNTER_HELPERS_H
 
 #include "support/test.h"
 
@@ -14,8 +14,8 @@ extern pat_counter *counter;
 extern fake_clock time_now;
 extern pat_clock test_clock;
 
-void rig_setup(void);
-void rig_teardown(void);
+void suite_setup(void);
+void suite_teardown(void);
 
 /* Makes a handle, named "hits" unless options say otherwise. */
 pat_counter *use(pat_counter_options options);

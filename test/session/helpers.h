@@ -1,6 +1,6 @@
 /* What the tests of sessions share: a store, and short ways to use it. */
-#ifndef SESSION_RIG_H
-#define SESSION_RIG_H
+#ifndef SESSION_HELPERS_H
+#define SESSION_HELPERS_H
 
 #include "support/test.h"
 
@@ -8,8 +8,8 @@ extern pat_sessions *store;
 extern pat_session login, seen;
 extern pat_session_roster roster;
 
-void rig_setup(void);
-void rig_teardown(void);
+void suite_setup(void);
+void suite_teardown(void);
 
 /* An array of fields and its length, as two arguments. */
 #define FIELDS(...) (const pat_field[]){__VA_ARGS__}, COUNT_OF(((const pat_field[]){__VA_ARGS__}))

@@ -1,4 +1,4 @@
-#include "rig.h"
+#include "helpers.h"
 
 #include "core/run.h"
 #include "engine/pipeline/call.h"
@@ -13,12 +13,12 @@ void use(pat_sessions_options options) {
     store = MUST_MAKE(pat_sessions_new, &options);
 }
 
-void rig_setup(void) {
+void suite_setup(void) {
     store = NULL;
     use((pat_sessions_options){0});
 }
 
-void rig_teardown(void) {
+void suite_teardown(void) {
     pat_session_clear(&login);
     pat_session_clear(&seen);
     pat_session_roster_clear(&roster);

@@ -1,11 +1,11 @@
-#include "rig.h"
+#include "helpers.h"
 
 pat_membership *family;
 
 static char texts[UNIVERSE][16];
 static pat_str members[UNIVERSE];
 
-void rig_setup(void) {
+void suite_setup(void) {
     family = MUST_MAKE(pat_membership_new, &(pat_membership_options){.name = "tags"});
     for (int i = 0; i < UNIVERSE; i++) {
         (void)snprintf(texts[i], sizeof texts[i], "m%d", i);
@@ -13,7 +13,7 @@ void rig_setup(void) {
     }
 }
 
-void rig_teardown(void) {
+void suite_teardown(void) {
     pat_membership_free(family);
 }
 

@@ -1,5 +1,5 @@
 /* What happens to a set, a draft or the server while an operation is under way. */
-#include "rig.h"
+#include "helpers.h"
 
 #include <uv.h>
 
@@ -12,7 +12,7 @@ static pat_error outcome;
 static bool done;
 
 static void setup(void) {
-    rig_setup();
+    suite_setup();
     own = server_start(NULL);
     wire = proxy_start(own);
     pat_client_options options = {.url = own->url, .timeout_ms = PATIENCE_MS};
@@ -32,7 +32,7 @@ static void teardown(void) {
     pat_client_free(direct);
     proxy_free(wire);
     server_free(own);
-    rig_teardown();
+    suite_teardown();
 }
 
 FIXTURE(setup, teardown)

@@ -1,6 +1,6 @@
-/* rig - what the tests of sets share: a family, and sets whose members stand for numbers. */
-#ifndef MEMBERSHIP_RIG_H
-#define MEMBERSHIP_RIG_H
+/* What the tests of sets share: a family, and sets whose members stand for numbers. */
+#ifndef MEMBERSHIP_HELPERS_H
+#define MEMBERSHIP_HELPERS_H
 
 #include "support/test.h"
 
@@ -9,8 +9,8 @@ enum { UNIVERSE = 6000 };
 /* Named "tags", without periods. */
 extern pat_membership *family;
 
-void rig_setup(void);
-void rig_teardown(void);
+void suite_setup(void);
+void suite_teardown(void);
 
 pat_set set_named(const char *subject);
 pat_str member_for(int number);

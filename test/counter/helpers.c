@@ -1,4 +1,4 @@
-#include "rig.h"
+#include "helpers.h"
 
 pat_counter *counter;
 fake_clock time_now;
@@ -7,11 +7,11 @@ pat_clock test_clock;
 static pat_counter *handles[64];
 static size_t handle_count;
 
-void rig_setup(void) {
+void suite_setup(void) {
     test_clock = fake_clock_start(&time_now, NEW_YEAR_MS);
 }
 
-void rig_teardown(void) {
+void suite_teardown(void) {
     while (handle_count > 0)
         pat_counter_free(handles[--handle_count]);
 }
