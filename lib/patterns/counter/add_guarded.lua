@@ -7,7 +7,7 @@
 --#include core/includes/batch.lua
 --#include core/includes/expiry.lua
 --#include core/includes/number.lua
---#include patterns/counter/guard.lua
+--#include patterns/counter/includes/guard.lua
 local function add(key, receipt, delta, furthest)
     local earlier = receipt and recall(receipt, delta)
     if earlier then

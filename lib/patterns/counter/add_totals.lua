@@ -8,7 +8,7 @@
 --        by the total's name
 --#include core/includes/batch.lua
 --#include core/includes/expiry.lua
---#include patterns/counter/guard.lua
+--#include patterns/counter/includes/guard.lua
 local function add(key, receipt, first, last)
     local request = ARGV[first]
     local earlier = receipt and recall(receipt, request)

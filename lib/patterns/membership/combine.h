@@ -2,8 +2,8 @@
 #ifndef PAT__MEMBERSHIP_COMBINE_H
 #define PAT__MEMBERSHIP_COMBINE_H
 
-#include "patterns/membership/family.h"
-#include "patterns/membership/walk.h"
+#include "patterns/membership/handle.h"
+#include "patterns/membership/scan.h"
 
 typedef enum { PAT__INTERSECTION, PAT__UNION } pat__combination;
 

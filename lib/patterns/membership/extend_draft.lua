@@ -6,7 +6,7 @@
 -- ARGV: its size so far, its life in ms, then the members
 -- Reply: its size, or -1 if it has lost members
 --#include core/includes/spread.lua
---#include patterns/membership/draft.lua
+--#include patterns/membership/includes/draft.lua
 if not draft_is_whole(ARGV[1]) then
     redis.call('UNLINK', KEYS[1])
     return -1

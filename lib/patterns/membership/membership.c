@@ -1,5 +1,5 @@
 /* Operations on one set. */
-#include "patterns/membership/family.h"
+#include "patterns/membership/handle.h"
 
 pat_membership *pat_membership_new(const pat_membership_options *options, pat_error *err) {
     return PAT__OPTIONS_GIVEN(options, err)

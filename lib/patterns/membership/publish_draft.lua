@@ -5,7 +5,7 @@
 -- ARGV: the draft's size, the set's expiry
 -- Reply: the size, or -1 if the draft has lost members
 --#include core/includes/expiry.lua
---#include patterns/membership/draft.lua
+--#include patterns/membership/includes/draft.lua
 local draft, set = KEYS[1], KEYS[2]
 local kind = redis.call('TYPE', set).ok
 if kind ~= 'set' and kind ~= 'none' then

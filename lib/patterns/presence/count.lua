@@ -3,5 +3,5 @@
 -- ARGV: see now.lua
 -- Reply: how many are online
 --#include core/includes/number.lua
---#include patterns/presence/now.lua
+--#include patterns/presence/includes/now.lua
 return redis.call('ZCOUNT', KEYS[1], int(now + 1), '+inf')

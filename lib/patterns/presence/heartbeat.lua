@@ -7,7 +7,7 @@
 -- Reply: for each item, 1 if it was offline
 --#include core/includes/batch.lua
 --#include core/includes/number.lua
---#include patterns/presence/now.lua
+--#include patterns/presence/includes/now.lua
 local SWEPT = 16
 local now_text, deadline, life = int(now), int(now + ARGV[2]), ARGV[3]
 local silent = {} -- How many of them each room of this batch still holds.

@@ -5,7 +5,7 @@
 -- ARGV: see now.lua; the cursor, the size of a page
 -- Reply: the time, how many are online, the next cursor, then a list of members and deadlines
 --#include core/includes/number.lua
---#include patterns/presence/now.lua
+--#include patterns/presence/includes/now.lua
 local room, soonest = KEYS[1], int(now + 1)
 local total = redis.call('ZCOUNT', room, soonest, '+inf')
 if ARGV[2] == '0' and total <= ARGV[3] + 0 then

@@ -2,8 +2,8 @@
 -- KEYS: the session
 -- ARGV: the most bytes, the field, what it holds before its value, delta
 -- Reply: the sum as text, or the hash if it is no session
---#include patterns/session/size.lua
---#include patterns/session/write.lua
+--#include patterns/session/includes/size.lua
+--#include patterns/session/includes/write.lua
 local key, field, label = KEYS[1], ARGV[2], ARGV[3]
 local record, absent = read_record(key)
 if not record then

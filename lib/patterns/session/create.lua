@@ -6,8 +6,8 @@
 --       user may have or 0; 1 to start it even then; the handle of a session that this one
 --       replaces; field 'u'; names and values
 -- Reply: its hash, and the index's entries that must give way; or nil, and all that are in the way
---#include patterns/session/fields.lua
---#include patterns/session/lifetime.lua
+--#include patterns/session/includes/fields.lua
+--#include patterns/session/includes/lifetime.lua
 local key, index, most, insists, replaced = KEYS[1], KEYS[2], ARGV[6] + 0, ARGV[7] == '1', ARGV[8]
 local record = read_record(key)
 

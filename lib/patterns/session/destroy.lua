@@ -2,7 +2,7 @@
 -- Deletes a session. A replaced id stays, so that the call can be repeated if its successor is missed.
 -- KEYS: the session
 -- Reply: the hash that was there
---#include patterns/session/record.lua
+--#include patterns/session/includes/record.lua
 local record, absent = read_record(KEYS[1])
 if not record then
     return absent

@@ -4,7 +4,7 @@
 -- KEYS: the user's index, then the sessions
 -- ARGV: their entries in the index
 -- Reply: how many were alive, and how many were no longer listed: those may have a new id by now
---#include patterns/session/index.lua
+--#include patterns/session/includes/index.lua
 local ended, missed = 0, 0
 for i, entry in ipairs(ARGV) do
     if redis.call('ZSCORE', KEYS[1], entry) then

@@ -5,8 +5,8 @@
 -- KEYS: the session
 -- ARGV: names and values
 -- Reply: its hash
---#include patterns/session/size.lua
---#include patterns/session/write.lua
+--#include patterns/session/includes/size.lua
+--#include patterns/session/includes/write.lua
 local key = KEYS[1]
 local record = read_record(key)
 if record then

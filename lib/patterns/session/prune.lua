@@ -4,7 +4,7 @@
 -- KEYS: the user's index, then the sessions
 -- ARGV: their entries in the index
 -- Reply: how many were gone, and 0
---#include patterns/session/index.lua
+--#include patterns/session/includes/index.lua
 local gone = {}
 for i, entry in ipairs(ARGV) do
     if redis.call('EXISTS', KEYS[i + 1]) == 0 then

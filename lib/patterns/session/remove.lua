@@ -2,8 +2,8 @@
 -- KEYS: the session
 -- ARGV: names
 -- Reply: what the last one held, or 1 if it was absent; or the hash if it is no session
---#include patterns/session/size.lua
---#include patterns/session/write.lua
+--#include patterns/session/includes/size.lua
+--#include patterns/session/includes/write.lua
 local key, value = KEYS[1], false
 local record, absent = read_record(key)
 if not record then

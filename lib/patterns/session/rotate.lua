@@ -4,7 +4,7 @@
 -- KEYS: the old key, the new key; the user's index, unless it is anonymous
 -- ARGV: three for lifetime.lua, with the new digest; the old digest; the salt; grace in ms
 -- Reply: the session's hash if this call moved it; else what is under the old key
---#include patterns/session/extend.lua
+--#include patterns/session/includes/extend.lua
 local old, new = KEYS[1], KEYS[2]
 local record, absent = read_record(old)
 if not record then

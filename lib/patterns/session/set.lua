@@ -2,7 +2,7 @@
 -- KEYS: the session
 -- ARGV: the most bytes, then names and values
 -- Reply: 1, or the hash if it is no session
---#include patterns/session/fields.lua
+--#include patterns/session/includes/fields.lua
 local key = KEYS[1]
 local record, absent = read_record(key)
 if not record then

@@ -3,7 +3,7 @@
 -- KEYS: the user's index, then the sessions
 -- ARGV: their entries in the index, the most bytes, how many entries the index had, then names and values
 -- Reply: how many were alive, and 1 if nothing was done because one may live on elsewhere, else 0
---#include patterns/session/fields.lua
+--#include patterns/session/includes/fields.lua
 local count, records, updated = #KEYS - 1, {}, 0
 local most, grown = ARGV[count + 1], redis.call('ZCARD', KEYS[1]) > ARGV[count + 2] + 0
 for i = 1, count do

@@ -3,6 +3,6 @@
 -- KEYS: a user's index
 -- ARGV: the entry of a session that has ended
 -- Reply: 1
---#include patterns/session/index.lua
+--#include patterns/session/includes/index.lua
 unlist(KEYS[1], ARGV)
 return 1

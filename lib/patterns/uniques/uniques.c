@@ -1,7 +1,7 @@
 #include "patterns/uniques.h"
 
 #include "core/periodic.h"
-#include "patterns/uniques/carry.lua.h"
+#include "patterns/uniques/merge_step.lua.h"
 #include "patterns/uniques/store.lua.h"
 
 /* Merging this many full sketches takes the server a few milliseconds. */
@@ -65,7 +65,7 @@ static void send_step(range_op *self, pat_str sketch) {
     pat__op *const op = &self->op;
     const pat__periodic *const from = op->handle;
     const bool stores = self->into && self->last - self->next < PERIODS_PER_STEP;
-    pat__call(op, stores ? &store_lua : &carry_lua);
+    pat__call(op, stores ? &store_lua : &merge_step_lua);
     PAT__KEY(op, from->handle.prefix, PAT__LIT("-scratch"), PAT__SUBJECT_TAG(self->subject));
     add_next_keys(self);
     if (stores)

@@ -1,6 +1,6 @@
 /* The handle of a family of sets. */
-#ifndef PAT__MEMBERSHIP_FAMILY_H
-#define PAT__MEMBERSHIP_FAMILY_H
+#ifndef PAT__MEMBERSHIP_HANDLE_H
+#define PAT__MEMBERSHIP_HANDLE_H
 
 #include "core/periodic.h"
 #include "patterns/membership.h"

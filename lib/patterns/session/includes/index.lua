@@ -1,3 +1,4 @@
+--#defines unlist
 -- Takes entries out of a user's index, which then expires with the last session that it lists.
 local function unlist(index, entries)
     local size = redis.call('ZCARD', index)

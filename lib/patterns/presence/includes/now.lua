@@ -1,3 +1,4 @@
+--#defines now
 -- A room is a sorted set of members by the time, in Unix ms, at which each goes offline.
 -- ARGV starts with the caller's time in ms, or ''.
 --#include core/includes/time.lua

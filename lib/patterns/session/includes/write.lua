@@ -1,4 +1,5 @@
---#include patterns/session/record.lua
+--#defines write_record, read_record
+--#include patterns/session/includes/record.lua
 local function write_record(key, r)
     local format = 't%s %d %d %d %d %d %d'
     redis.call('HSET', key, 't',

@@ -1,3 +1,4 @@
+--#defines with_sketch
 -- Runs work while the scratch key KEYS[1] holds the sketch ARGV[1], and removes it whatever happens.
 local function with_sketch(work)
     local scratch = KEYS[1]

@@ -1,5 +1,6 @@
---#include patterns/session/index.lua
---#include patterns/session/lifetime.lua
+--#defines extend, read_record, now, int
+--#include patterns/session/includes/index.lua
+--#include patterns/session/includes/lifetime.lua
 -- Renews the session under the digest in ARGV[1], or else ends it. One that its index no longer
 -- lists is ended too: the index may have been evicted, and logging out everywhere could not find it.
 local function extend(key, index, record, listed_as)

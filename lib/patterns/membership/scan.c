@@ -1,7 +1,7 @@
-#include "patterns/membership/walk.h"
+#include "patterns/membership/scan.h"
 
 #include "core/number.h"
-#include "patterns/membership/family.h"
+#include "patterns/membership/handle.h"
 
 #include <stdlib.h>
 

@@ -1,3 +1,4 @@
+--#defines read_record
 -- A session is a hash whose values say what they are, so that HVALS reads it: half the reply of
 -- HGETALL, and the reply is most of what a touch costs.
 --

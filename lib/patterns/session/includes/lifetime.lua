@@ -1,7 +1,8 @@
+--#defines now_us, now, grant, int, read_record
 -- A user's index lists each session as its creation time and its digest, scored by its expiry.
 --#include core/includes/number.lua
 --#include core/includes/time.lua
---#include patterns/session/write.lua
+--#include patterns/session/includes/write.lua
 local now_us = server_us()
 local now = math.floor(now_us / 1000)
 

@@ -1,5 +1,6 @@
---#include patterns/session/size.lua
---#include patterns/session/write.lua
+--#defines resize, write_fields, read_record, write_record
+--#include patterns/session/includes/size.lua
+--#include patterns/session/includes/write.lua
 -- Sets record.size to what it would be with the names and values in ARGV from first to last.
 local function resize(key, record, first, last)
     local size, seen = record.size + 0, {}

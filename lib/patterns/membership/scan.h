@@ -4,8 +4,8 @@
  * order also differs from one server process to the next, so after a failover, a restart or a
  * migration a cursor silently skips some members and repeats others. A walk of several pages
  * therefore ends by checking that the set still begins with the members that it began with. */
-#ifndef PAT__MEMBERSHIP_WALK_H
-#define PAT__MEMBERSHIP_WALK_H
+#ifndef PAT__MEMBERSHIP_SCAN_H
+#define PAT__MEMBERSHIP_SCAN_H
 
 #include "core/op.h"
 

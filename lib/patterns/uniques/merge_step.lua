@@ -6,7 +6,7 @@
 -- KEYS: a scratch key, then the sources
 -- ARGV: the sketch so far or ''
 -- Reply: the estimate and the new sketch
---#include patterns/uniques/sketch.lua
+--#include patterns/uniques/includes/scratch.lua
 return with_sketch(function(scratch)
     redis.call('PFMERGE', unpack(KEYS))
     return { redis.call('PFCOUNT', scratch), redis.call('GET', scratch) }

@@ -1,3 +1,4 @@
+--#defines must_exist, receipt_ms, less, is_count, refusal, recall, remember
 -- What an add must check before it writes.
 -- ARGV starts with: the expiry of a new key, 1 if counts must exist, a receipt's life in ms or 0
 -- A refusal is { reason, the stored value }.
