@@ -41,7 +41,14 @@ typedef struct {
     size_t total_count;
     const char *key_prefix; /* Adopts existing keys: this, then the subject. Not with a period. A
                                subject then has a counter or totals, not both. */
-    uint64_t reserved[16];
+    __extension__ union {
+        uint64_t reserved[16]; /* Later options take the place of these words. */
+        __extension__ struct {
+            int shards; /* Puts the subjects in only this many cluster slots, so that adds can be
+                           fused there. Part of the key. Not with key_prefix. Default: any slot. */
+            uint64_t unused[15];
+        };
+    };
 } pat_counter_options;
 
 /* The outcome of an add with an idempotency key. */

@@ -129,10 +129,14 @@ pat_str pat__period_label(const pat__calendar *calendar, int64_t period, pat__pe
     return (pat_str){text->text, (size_t)(to - text->text)};
 }
 
+int64_t pat__expiry(const pat__calendar *calendar, const pat__period_time *moment, int64_t at_ms) {
+    const bool relative = calendar->clock.now_ms && at_ms != 0;
+    return relative ? -pat__max(at_ms - moment->now_ms, PAT__CLOCKED_TTL_MS) : at_ms;
+}
+
 void pat__arg_expiry(pat__op *op, const pat__calendar *calendar, const pat__period_time *moment,
                      int64_t at_ms) {
-    const bool relative = calendar->clock.now_ms && at_ms != 0;
-    pat__arg_int(op, relative ? -pat__max(at_ms - moment->now_ms, PAT__CLOCKED_TTL_MS) : at_ms);
+    pat__arg_int(op, pat__expiry(calendar, moment, at_ms));
 }
 
 bool pat__calendar_keep(pat__calendar *calendar, int64_t keep_periods, pat_error *err) {

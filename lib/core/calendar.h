@@ -38,8 +38,12 @@ typedef struct {
  */
 pat_str pat__period_label(const pat__calendar *calendar, int64_t period, pat__period_text *text);
 
-/* Adds the argument that core/includes/expiry.lua takes, for a key that ends at at_ms, or never if
- * that is 0. */
+/* The expiry of a key that ends at at_ms, or never if that is 0, as core/includes/expiry.lua takes
+ * it: a Unix time in ms, a negated duration in ms, or 0. It is a duration under a pat_clock, whose
+ * time may be far from the server's. */
+int64_t pat__expiry(const pat__calendar *calendar, const pat__period_time *moment, int64_t at_ms);
+
+/* Adds that as an argument. */
 void pat__arg_expiry(pat__op *op, const pat__calendar *calendar, const pat__period_time *moment,
                      int64_t at_ms);
 
@@ -53,8 +57,8 @@ bool pat__calendar_keep(pat__calendar *calendar, int64_t keep_periods, pat_error
 bool pat__calendar_read_kept(pat__op *op, const pat__calendar *calendar, int64_t periods,
                              pat__period_time *moment);
 
-/* When a period's keys end, for pat__arg_expiry(), or 0 for never. It is a little after the period
- * stops being kept, so that a caller whose clock is behind gets no low number. */
+/* When a period's keys end, for pat__expiry(), or 0 for never. It is a little after the period
+ * stops being kept, so that a caller whose clock is behind does not read an expired key as 0. */
 int64_t pat__period_expiry_ms(const pat__calendar *calendar, int64_t period);
 
 #endif

@@ -1,6 +1,8 @@
 #include "core/periodic.h"
 
 #include "core/periodic_add.lua.h"
+#include "core/rewrite.h"
+#include "core/wire.h"
 
 void *pat__periodic_new(size_t size, size_t extra, const char *name, const char *kind,
                         pat__calendar calendar, int64_t keep_periods, pat_error *err) {
@@ -28,10 +30,66 @@ void pat__periodic_key(pat__op *op, const pat__periodic *periodic, int64_t perio
     PAT__KEY(op, PAT__PERIODIC_KEY_PARTS(periodic, period, subject, &text));
 }
 
-void pat__periodic_expiry(pat__op *op, const pat__periodic *periodic,
-                          const pat__period_time *moment) {
+int64_t pat__periodic_expiry(const pat__periodic *periodic, const pat__period_time *moment) {
     const pat__calendar *const calendar = &periodic->calendar;
-    pat__arg_expiry(op, calendar, moment, pat__period_expiry_ms(calendar, moment->chosen));
+    return pat__expiry(calendar, moment, pat__period_expiry_ms(calendar, moment->chosen));
+}
+
+/* An item has one argument before its members: their number, or the key of a plain command. */
+static void add_members_of(pat__op *call, const pat__command *command) {
+    pat_str words = pat__encoded_args(command, &command->own);
+    pat__take_word(&words);
+    while (words.len > 0)
+        PAT__ARG(call, pat__take_word(&words));
+}
+
+/* Nobody reads these numbers, so each add gets a copy of the reply for its key. */
+static bool split_merged_adds(pat__command *const *commands, size_t count, redisReply **reply,
+                              redisReply **answers) {
+    uint8_t key_of[PAT__MAX_GROUP];
+    const size_t keys = pat__classify_keys(commands, count, key_of);
+    const bool native = keys == 1 && !commands[0]->script;
+    if (!native && !pat__reply_has(*reply, keys))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        answers[i] = pat__reply_copy(native ? *reply : (*reply)->element[key_of[i]]);
+    return true;
+}
+
+/* Turns adds that want no result into one add for each key. */
+static const pat__call_form *merge_adds(pat__op *call, pat__command *const *commands,
+                                        size_t *count) {
+    static const pat__call_form form = {.split = split_merged_adds};
+    const pat__command *const first = commands[0];
+    uint8_t key_of[PAT__MAX_GROUP];
+    if (*count == 1)
+        return NULL;
+    const size_t keys = pat__classify_keys(commands, *count, key_of);
+    if (keys == 1 && !first->script) {
+        pat__send(call, PAT_WRITES, "");
+        PAT__ARG(call, pat__shared_arg(first, 0));
+        PAT__KEY(call, pat__command_key(first));
+        for (size_t i = 0; i < *count; i++)
+            add_members_of(call, commands[i]);
+        return &form;
+    }
+    if (first->script ? keys == *count : !pat__merging_pays(first, *count, keys))
+        return NULL;
+
+    int64_t members[PAT__MAX_GROUP] = {0};
+    for (size_t i = 0; i < *count; i++)
+        members[key_of[i]] += commands[i]->own.args - 1;
+    pat__call(call, &periodic_add_lua);
+    pat__send_distinct_keys(call, commands, *count, key_of);
+    PAT__ARG(call, pat__shared_arg(first, 0));
+    PAT__ARG(call, first->script ? pat__shared_arg(first, 1) : PAT__LIT("0"));
+    for (size_t key = 0; key < keys; key++) {
+        pat__arg_int(call, members[key]);
+        for (size_t i = 0; i < *count; i++)
+            if (key_of[i] == key)
+                add_members_of(call, commands[i]);
+    }
+    return &form;
 }
 
 void pat__periodic_add(pat__op *op, const char *command, pat_str subject, const pat_str *members,
@@ -40,14 +98,24 @@ void pat__periodic_add(pat__op *op, const char *command, pat_str subject, const 
     if (!pat__periodic_begin(op, subject, 1, &moment) ||
         !pat__check_strings(op, "members", members, count, PAT_MAX_SUBJECT) || count == 0)
         return;
-    pat__call(op, &periodic_add_lua);
-    pat__arg_text(op, command);
-    pat__periodic_expiry(op, op->handle, &moment);
-    pat__item(op);
-    pat__periodic_key(op, op->handle, moment.chosen, subject);
+    const int64_t expiry = pat__periodic_expiry(op->handle, &moment);
+    if (expiry == 0) {
+        pat__send(op, PAT_WRITES, command);
+        pat__item(op);
+        pat__periodic_key(op, op->handle, moment.chosen, subject);
+    } else {
+        pat__call(op, &periodic_add_lua);
+        pat__arg_text(op, command);
+        pat__arg_int(op, expiry);
+        pat__item(op);
+        pat__periodic_key(op, op->handle, moment.chosen, subject);
+        pat__arg_int(op, (int64_t)count);
+    }
     for (size_t i = 0; i < count; i++)
         PAT__ARG(op, members[i]);
     pat__repeat_if_unread(op);
+    if (op->scratch_out)
+        pat__set_rewrite(op, merge_adds);
 }
 
 void pat__periodic_delete(pat__op *op, pat_str subject) {

@@ -21,8 +21,8 @@ void *pat__periodic_new(size_t size, size_t extra, const char *name, const char 
                                       (options)->pinned_ms, 0},                             \
                       (options)->keep_periods, err)
 
-/* Begins an operation on subject's last `periods` periods. op may be NULL or have failed. Returns
- * false unless all is well. */
+/* Begins an operation on subject's last `periods` periods. Returns false if op is NULL or has
+ * failed, now or earlier. */
 bool pat__periodic_begin(pat__op *op, pat_str subject, int64_t periods, pat__period_time *moment);
 
 /* The parts of a key, for PAT__KEY() and the like. text is a pat__period_text. */
@@ -32,12 +32,12 @@ bool pat__periodic_begin(pat__op *op, pat_str subject, int64_t periods, pat__per
 
 void pat__periodic_key(pat__op *op, const pat__periodic *periodic, int64_t period, pat_str subject);
 
-/* Adds the argument of core/includes/expiry.lua for a key of the chosen period. */
-void pat__periodic_expiry(pat__op *op, const pat__periodic *periodic,
-                          const pat__period_time *moment);
+/* The pat__expiry() of a key of the chosen period. */
+int64_t pat__periodic_expiry(const pat__periodic *periodic, const pat__period_time *moment);
 
 /* Calls command, such as SADD, with members on subject's key of the chosen period, and gives a new
- * key its expiry. The reply is the sum of the command's. Such calls fuse. */
+ * key its expiry. The reply is an integer: for SADD, the number of new members. If the caller wants
+ * no result, the call may be merged with others, and the integer means nothing. */
 void pat__periodic_add(pat__op *op, const char *command, pat_str subject, const pat_str *members,
                        size_t count);
 

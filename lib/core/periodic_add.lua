@@ -1,24 +1,36 @@
 #!lua
 --#batch
+--#lone
 -- Adds members to sets or HyperLogLogs.
 --
 -- KEYS[i]    item i's set or HyperLogLog
 -- ARGV[1]    the command: SADD or PFADD
--- ARGV[2]    the expiry of a new key (see includes/expiry.lua)
--- ARGV[3..]  each item's members; all items have equally many
+-- ARGV[2]    the expiry of a new key: see includes/decode_expiry.lua
+-- ARGV[3..]  for each item: its number of members, and then those
 -- Reply      for each item, the sum of the command's replies
 --#include core/includes/batch.lua
 --#include core/includes/expiry.lua
 --#include core/includes/spread.lua
-return run_batch(#KEYS, nil, function(results, first)
-    local call, keys, args = redis.call, KEYS, ARGV
-    local command, when, each = args[1], args[2], (#args - 2) / #keys
-    for i = first, #keys do
-        local key, last = keys[i], 2 + i * each
-        local added = each == 1 and call(command, key, args[last]) or spread(command, key, last - each + 1, last)
-        if added > 0 then
-            expire_new(key, when)
-        end
-        results[i] = added
+local command, when = ARGV[1], ARGV[2]
+
+local function add(key, first, last, needs_expiry)
+    local added = first == last and redis.call(command, key, ARGV[last]) or spread(command, key, first, last)
+    if needs_expiry then
+        expire(key, when)
+    end
+    return added
+end
+
+--#if lone
+return add(KEYS[1], 4, #ARGV, prepare_expiry(KEYS[1], when))
+--#else
+local has_expiry, last = {}, 2
+return run_batch(#KEYS, nil, function(results, first_item)
+    for i = first_item, #KEYS do
+        local key, first = KEYS[i], last + 2
+        last = last + 1 + ARGV[last + 1]
+        results[i] = add(key, first, last, not has_expiry[key] and prepare_expiry(key, when))
+        has_expiry[key] = true
     end
 end)
+--#end

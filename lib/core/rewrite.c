@@ -28,13 +28,14 @@ static pat_str identity_of(const pat__command *command) {
     return (command->own.keys > 0 ? pat__encoded_keys : pat__encoded_args)(command, &command->own);
 }
 
-size_t pat__classify_items(pat__command *const *commands, size_t count, uint8_t *class_of) {
+static size_t classify(pat_str identify(const pat__command *), pat__command *const *commands,
+                       size_t count, uint8_t *class_of) {
     uint8_t firsts[2 * PAT__MAX_GROUP] = {0}; /* A hash table of 1 + a class's first command. */
     size_t classes = 0;
     for (size_t i = 0; i < count; i++) {
-        const pat_str identity = identity_of(commands[i]);
+        const pat_str identity = identify(commands[i]);
         size_t at = pat__hash(identity) % sizeof firsts;
-        while (firsts[at] != 0 && !pat__equal(identity_of(commands[firsts[at] - 1]), identity))
+        while (firsts[at] != 0 && !pat__equal(identify(commands[firsts[at] - 1]), identity))
             at = (at + 1) % sizeof firsts;
         if (firsts[at] == 0) {
             firsts[at] = (uint8_t)(i + 1);
@@ -44,6 +45,29 @@ size_t pat__classify_items(pat__command *const *commands, size_t count, uint8_t 
         }
     }
     return classes;
+}
+
+size_t pat__classify_items(pat__command *const *commands, size_t count, uint8_t *class_of) {
+    return classify(identity_of, commands, count, class_of);
+}
+
+size_t pat__classify_keys(pat__command *const *commands, size_t count, uint8_t *class_of) {
+    return classify(pat__command_key, commands, count, class_of);
+}
+
+void pat__send_distinct_keys(pat__op *call, pat__command *const *commands, size_t count,
+                             const uint8_t *class_of) {
+    for (size_t i = 0, sent = 0; i < count; i++)
+        if (class_of[i] == sent) {
+            PAT__KEY(call, pat__command_key(commands[i]));
+            sent++;
+        }
+}
+
+bool pat__merging_pays(const pat__command *first, size_t count, size_t keys) {
+    /* Costs in the server's instructions, in units of one of the commands as they were built. */
+    const size_t per_call = first->script ? 2 : 8, per_key = first->script ? 2 : 3;
+    return count >= per_call + per_key * keys;
 }
 
 bool pat__split_batch(pat__command *const *commands, size_t count, redisReply **reply,

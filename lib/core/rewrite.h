@@ -65,6 +65,14 @@ pat_str pat__item_arg(const pat__command *command, size_t index);
  * appearance. Returns the number of classes. */
 size_t pat__classify_items(pat__command *const *commands, size_t count, uint8_t *class_of);
 
+/* For a rewrite function that calls a script with one item for each key. The first sorts commands
+ * into classes by their first key, and the second adds each class's key to call. The third tells
+ * whether such a call is cheaper than count small writes like first. */
+size_t pat__classify_keys(pat__command *const *commands, size_t count, uint8_t *class_of);
+void pat__send_distinct_keys(pat__op *call, pat__command *const *commands, size_t count,
+                             const uint8_t *class_of);
+bool pat__merging_pays(const pat__command *first, size_t count, size_t keys);
+
 /* The split function of a batch script (script.h), for a call with one item for each command. A
  * form without a split function uses it if the call is one command, of a batch script. */
 pat__split_fn pat__split_batch;

@@ -102,7 +102,7 @@ TEST(a_lost_reply_is_made_up_for_only_with_a_key) {
     int64_t value;
     use((pat_counter_options){0});
 
-    proxy_inject(link, loss);
+    proxy_inject(link, (proxy_fault){.action = DROP_REPLY, .command = "INCR"});
     RUN_FAILS(client, counter_add(counter, ANN, 1, NULL), PAT_EINDOUBT);
     proxy_inject(link, loss);
     RUN_OK(client, counter_add_once(counter, ANN, 10, S("a"), &receipt));

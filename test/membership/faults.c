@@ -100,7 +100,7 @@ TEST(a_lost_reply_costs_a_draft_nothing) {
 TEST(an_add_is_sent_again_only_if_nobody_reads_its_count, .rows = 2) {
     const pat_str member = S("new");
     int64_t added;
-    proxy_inject(wire, (proxy_fault){.action = DROP_REPLY, .command = "EVALSHA"});
+    proxy_inject(wire, (proxy_fault){.action = DROP_REPLY, .command = "SADD"});
     EXPECT(pat_start(async, membership_add(family, S("a"), &member, 1, row ? &added : NULL),
                      on_done, NULL) != 0);
     EXPECT_STATUS(resume(), row ? PAT_EINDOUBT : PAT_OK);

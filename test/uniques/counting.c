@@ -174,7 +174,7 @@ TEST(a_lost_reply_is_sent_again) {
         use((pat_uniques_options){.period = PAT_HOURLY, .keep_periods = PAT_OFF});
     const pat_str member = S("a");
     int64_t estimate;
-    proxy_inject(link, (proxy_fault){.action = DROP_REPLY, .command = "EVALSHA"});
+    proxy_inject(link, (proxy_fault){.action = DROP_REPLY, .command = "PFADD"});
     RUN_OK(client, uniques_add(hours, SITE, &member, 1));
     proxy_inject(link,
                  (proxy_fault){.action = DROP_REPLY, .command = "EVALSHA", .skip = 2, .times = 2});

@@ -1,50 +1,73 @@
 #!lua
 --#batch
--- Adds to named totals: for each item, to all or to none.
--- KEYS: for each item a hash, and a receipt if receipts have a life
--- ARGV: see guard.lua; then for each item a digest of its request, and for each of equally many
---       totals its name, its delta and the furthest value that may take it
--- Reply: for each item { 'added' or 'repeated', the values joined by spaces }, or a refusal followed
---        by the total's name
+--#lone
+-- Adds to named totals: for each item, to all of its totals or to none. With option once, each item
+-- has an idempotency key.
+--
+-- KEYS[i]      item i's hash; with once, KEYS[2i - 1] is that and KEYS[2i] its receipt
+-- ARGV[1]      the expiry of a new key: see core/includes/decode_expiry.lua
+-- ARGV[2]      1 if totals must exist, else 0
+-- ARGV[3]      with once: a receipt's life in ms
+-- Then for each item, where all items have the same number N of totals:
+--              N names
+--              N deltas
+--              N furthest values to which those may be added: see includes/guard.lua
+--              with once: a digest of the request
+-- Reply        for each item: the values before the add, joined by spaces; a refusal followed by the
+--              total's name; or what check_receipt() returned, whose outcome is the values after it
+--#option once
 --#include core/includes/batch.lua
 --#include core/includes/expiry.lua
+local when, must_exist, receipt_ms = ARGV[1], ARGV[2] == '1', ARGV[3]
 --#include patterns/counter/includes/guard.lua
-local function add(key, receipt, first, last)
-    local request = ARGV[first]
-    local earlier = receipt and recall(receipt, request)
+--#include patterns/counter/includes/receipt.lua
+--#if once
+local SHARED, KEYS_EACH, DIGESTS = 3, 2, 1
+--#else
+local SHARED, KEYS_EACH, DIGESTS = 2, 1, 0
+--#end
+local count = #KEYS / KEYS_EACH
+local each = (#ARGV - SHARED) / count
+local totals = (each - DIGESTS) / 3
+
+local function add_item(i)
+    local key, base = KEYS[(i - 1) * KEYS_EACH + 1], SHARED + (i - 1) * each
+--#if once
+    local receipt, request = KEYS[2 * i], ARGV[base + each]
+    local earlier = check_receipt(receipt, request)
     if earlier then
         return earlier
     end
-    local names = {}
-    for at = first + 1, last, 3 do
-        names[#names + 1] = ARGV[at]
-    end
-    local stored = redis.call('HMGET', key, unpack(names))
-    for n, name in ipairs(names) do
-        local refused = refusal(stored[n], ARGV[first + 3 * n - 1], ARGV[first + 3 * n])
+--#end
+    local values = redis.call('HMGET', key, unpack(ARGV, base + 1, base + totals))
+    local may_be_new = not values[1]
+    for n = 1, totals do
+        local refused = refusal(values[n], ARGV[base + totals + n], ARGV[base + 2 * totals + n])
         if refused then
-            refused[3] = name
+            refused[3] = ARGV[base + n]
             return refused
         end
+        values[n] = values[n] or '0'
     end
-    for n, name in ipairs(names) do
-        redis.call('HINCRBY', key, name, ARGV[first + 3 * n - 1])
+    local needs_expiry = may_be_new and prepare_expiry(key, when)
+    for n = 1, totals do
+        redis.call('HINCRBY', key, ARGV[base + n], ARGV[base + totals + n])
     end
-    if not stored[1] then
-        expire_new(key, ARGV[1])
+--#if once
+    write_receipt(receipt, request, table.concat(redis.call('HMGET', key, unpack(ARGV, base + 1, base + totals)), ' '))
+--#end
+    if needs_expiry then
+        expire(key, when)
     end
-    local values = table.concat(redis.call('HMGET', key, unpack(names)), ' ')
-    if receipt then
-        remember(receipt, request, values)
-    end
-    return { 'added', values }
+    return totals == 1 and values[1] or table.concat(values, ' ')
 end
 
-local once = receipt_ms ~= '0'
-local count = once and #KEYS / 2 or #KEYS
-local each = (#ARGV - 3) / count
+--#if lone
+return add_item(1)
+--#else
 return run_batch(count, nil, function(results, first)
     for i = first, count do
-        results[i] = add(KEYS[once and 2 * i - 1 or i], once and KEYS[2 * i], 4 + (i - 1) * each, 3 + i * each)
+        results[i] = add_item(i)
     end
 end)
+--#end

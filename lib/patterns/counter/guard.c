@@ -1,25 +1,22 @@
-/* The C side of guard.lua, and reading stored counts. */
+/* The C side of includes/guard.lua, and reading stored counts. */
 #include "patterns/counter/handle.h"
 
 #include <stdio.h>
 
 void pat__counter_guard_args(pat__op *op, const pat__period_time *moment, bool once) {
     const pat_counter *const counter = op->handle;
-    pat__periodic_expiry(op, &counter->periodic, moment);
+    pat__arg_int(op, pat__periodic_expiry(&counter->periodic, moment));
     pat__arg_int(op, counter->must_exist);
-    pat__arg_int(op, once ? counter->idempotency_ms : 0);
+    if (once)
+        pat__arg_int(op, counter->idempotency_ms);
 }
 
-/* Lua cannot add exactly, so the subtraction is done here and leaves it only a comparison. */
-void pat__counter_delta_args(pat__op *op, int64_t delta, pat__range range) {
-    int64_t furthest;
-    pat__arg_int(op, delta);
-    if (delta == 0)
-        pat__arg_int(op, INT64_MAX);
-    else if (__builtin_sub_overflow(delta > 0 ? range.max : range.min, delta, &furthest))
-        pat__arg_text(op, delta > 0 ? "-1e30" : "1e30"); /* No value leaves room for it. */
-    else
-        pat__arg_int(op, furthest);
+/* Lua's arithmetic is not exact over int64, so this subtracts and the script only compares. */
+pat_str pat__counter_furthest(pat__digits *digits, int64_t delta, pat__range range) {
+    int64_t furthest = INT64_MAX;
+    if (delta != 0 && __builtin_sub_overflow(delta > 0 ? range.max : range.min, delta, &furthest))
+        return pat_cstr(delta > 0 ? "-1e30" : "1e30"); /* No value leaves room for delta. */
+    return pat__format_int(digits, furthest);
 }
 
 typedef struct {
@@ -33,19 +30,19 @@ static description describe(const pat_str *total) {
     return which;
 }
 
-void pat__counter_missing(pat__op *op, const pat_str *total) {
+void pat__counter_fail_missing(pat__op *op, const pat_str *total) {
     pat__op_fail(op, PAT_EDATA,
                  "%s does not exist, and must_exist is set: check the spelling, or create it",
                  describe(total).text);
 }
 
-void pat__counter_refuse(pat__op *op, pat_str reason, pat_str value, const pat_str *total) {
+void pat__counter_fail_refused(pat__op *op, pat_str reason, pat_str value, const pat_str *total) {
     const bool high = pat__equal(reason, PAT__LIT("high"));
     if (high || pat__equal(reason, PAT__LIT("low")))
         pat__op_fail(op, PAT_ERANGE, "%s is %.*s and would pass its %s; nothing was changed",
                      describe(total).text, PAT__SHOW(value), high ? "maximum" : "minimum");
     else if (pat__equal(reason, PAT__LIT("missing")))
-        pat__counter_missing(op, total);
+        pat__counter_fail_missing(op, total);
     else if (pat__equal(reason, PAT__LIT("reused")))
         pat__op_fail(op, PAT_EDATA,
                      "the idempotency key was used for a different add; nothing was changed");

@@ -1,5 +1,7 @@
 #include "patterns/counter/handle.h"
 
+#include "core/shard.h"
+
 #include <inttypes.h>
 
 enum { DEFAULT_IDEMPOTENCY_MS = 24 * 60 * 60 * 1000 };
@@ -40,18 +42,21 @@ static bool check_rules(const pat_total_rule *rules, size_t count, size_t *bytes
 }
 
 static bool check_adoption(const pat_counter_options *options, pat_error *err) {
-    return !options->key_prefix ||
-           (pat__option_range("the length of key_prefix", (int64_t)strlen(options->key_prefix), 1,
-                              PAT_MAX_NAME, err) &&
-            (options->period == PAT_ALL_TIME ||
-             pat__error(err, PAT_EINVAL, "key_prefix leaves no place in the key for a period")));
+    if (!options->key_prefix)
+        return true;
+    if (options->period != PAT_ALL_TIME || options->shards != 0)
+        return pat__error(err, PAT_EINVAL,
+                          "key_prefix cannot be combined with %s, which must be part of the key",
+                          options->shards != 0 ? "shards" : "period");
+    return pat__option_range("the length of key_prefix", (int64_t)strlen(options->key_prefix), 1,
+                             PAT_MAX_NAME, err);
 }
 
 pat_counter *pat_counter_new(const pat_counter_options *options, pat_error *err) {
     size_t bytes = 0;
     if (!PAT__OPTIONS_GIVEN(options, err) || !check_bounds(&options->bounds, err) ||
         !check_rules(options->totals, options->total_count, &bytes, err) ||
-        !check_adoption(options, err) ||
+        !pat__option_shards(options->shards, err) || !check_adoption(options, err) ||
         !pat__option_range("idempotency_ms", options->idempotency_ms, 0, PAT_MAX_DURATION_MS, err))
         return NULL;
     const pat_str adopted = pat_cstr(options->key_prefix);
@@ -65,6 +70,7 @@ pat_counter *pat_counter_new(const pat_counter_options *options, pat_error *err)
     counter->range = range_of(&options->bounds);
     counter->must_exist = options->must_exist;
     counter->guarded = options->must_exist || options->bounds.has_min || options->bounds.has_max;
+    counter->shards = options->shards;
     counter->idempotency_ms = pat__or_default(options->idempotency_ms, DEFAULT_IDEMPOTENCY_MS);
     counter->adopted = pat__copy_and_advance(&text, adopted);
     counter->rule_count = options->total_count;

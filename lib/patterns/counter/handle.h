@@ -2,6 +2,7 @@
 #ifndef PAT__COUNTER_HANDLE_H
 #define PAT__COUNTER_HANDLE_H
 
+#include "core/number.h"
 #include "core/periodic.h"
 #include "patterns/counter.h"
 
@@ -18,7 +19,8 @@ struct pat_counter {
     pat__periodic periodic;
     pat__range range;
     bool must_exist;
-    bool guarded; /* An add must look before it writes. */
+    bool guarded; /* It has bounds or must_exist, so an add reads before it writes. */
+    int shards;
     int64_t idempotency_ms;
     pat_str adopted; /* The prefix of adopted keys, or empty. */
     size_t rule_count;
@@ -30,26 +32,29 @@ typedef enum { PAT__COUNTER_KEY, PAT__TOTALS_KEY } pat__counter_part;
 
 void pat__counter_key(pat__op *op, pat__counter_part part, int64_t period, pat_str subject);
 
-/* Adds the key that remembers idempotency_key, in the slot of that key of subject. */
+/* Adds the key of idempotency_key's receipt, which is in the slot of subject's counter or totals.
+ */
 void pat__receipt_key(pat__op *op, pat__counter_part part, pat_str subject,
                       pat_str idempotency_key);
 bool pat__check_idempotency_key(pat__op *op, pat_str idempotency_key);
 
-/* Adds the arguments that guard.lua takes first. */
+/* Adds the arguments that add_guarded.lua and add_totals.lua share between their items. */
 void pat__counter_guard_args(pat__op *op, const pat__period_time *moment, bool once);
 
-/* Adds delta, and the furthest value to which it may be added. */
-void pat__counter_delta_args(pat__op *op, int64_t delta, pat__range range);
+/* The highest value to which delta may be added, or the lowest if delta is negative. */
+pat_str pat__counter_furthest(pat__digits *digits, int64_t delta, pat__range range);
 
-/* Fails the operation for one of guard.lua's refusals, which concerns the counter or that total. */
-void pat__counter_refuse(pat__op *op, pat_str reason, pat_str value, const pat_str *total);
+/* Fails the operation for a script's refusal. total names the total, or is NULL for a counter. */
+void pat__counter_fail_refused(pat__op *op, pat_str reason, pat_str value, const pat_str *total);
+
+/* Fails the operation because must_exist is set. total is as above. */
+void pat__counter_fail_missing(pat__op *op, const pat_str *total);
 
 /* Checks the arguments of an operation that sets a value. */
 bool pat__counter_check_set(pat__op *op, int64_t value, pat__range range, int64_t ttl_ms);
 
 /* Reads what GET or HMGET gave for a count. Returns whether it exists. */
 bool pat__counter_read(pat__op *op, const redisReply *reply, int64_t *value);
-void pat__counter_missing(pat__op *op, const pat_str *total);
 
 /* An operation whose result is an array of the caller's, which may be NULL. */
 typedef struct {
@@ -58,7 +63,8 @@ typedef struct {
     size_t count, item_size;
 } pat__array_op;
 
-/* Like pat__op_ready(), for an operation whose kind has pat__array_end() as its end. */
+/* Like pat__op_ready(), but zeroes the array. The kind's end function must be pat__array_end(),
+ * which zeroes it again after a failure. */
 pat_op pat__array_ready(void *op, void *array, size_t count, size_t item_size);
 void pat__array_end(pat__op *op);
 

@@ -1,7 +1,7 @@
 /* The keys of counters, totals and receipts: see docs/keys.md. */
 #include "patterns/counter/handle.h"
 
-#include "core/number.h"
+#include "core/shard.h"
 #include "core/token.h"
 #include "core/wire.h"
 
@@ -14,16 +14,17 @@ static pat_str suffix_of(pat__counter_part part) {
 void pat__counter_key(pat__op *op, pat__counter_part part, int64_t period, pat_str subject) {
     const pat_counter *const counter = op->handle;
     pat__period_text text;
+    pat__shard_text shard;
     if (counter->adopted.len > 0)
         PAT__KEY(op, counter->adopted, subject);
     else
         PAT__KEY(op, counter->periodic.handle.prefix, suffix_of(part),
                  pat__period_label(&counter->periodic.calendar, period, &text),
-                 PAT__SUBJECT_TAG(subject));
+                 PAT__SHARDED_SUBJECT(&shard, counter->shards, subject));
 }
 
-/* Text that, between braces, puts another key in the slot of this one. */
-static pat_str tag_beside(pat_str key, pat__digits *digits) {
+/* A hash tag that puts another key in the slot of this one. */
+static pat_str tag_for_slot_of(pat_str key, pat__digits *digits) {
     pat_str rest = key;
     pat__split(&rest, '{');
     const pat_str own = pat__split(&rest, '}');
@@ -31,7 +32,8 @@ static pat_str tag_beside(pat_str key, pat__digits *digits) {
         return own;
     if (!memchr(key.ptr, '}', key.len))
         return key;
-    /* The whole key is hashed, but cannot stand in braces. Each slot has a number below 110,000. */
+    /* The whole key is hashed, but a tag cannot hold a '}'. Search for a number in the same slot:
+     * every slot has one below 110,000. */
     const int slot = pat__key_slot(key);
     int64_t number = 0;
     while (pat__key_slot(pat__format_int(digits, number)) != slot)
@@ -45,16 +47,19 @@ bool pat__check_idempotency_key(pat__op *op, pat_str idempotency_key) {
             pat__op_fail(op, PAT_EINVAL, "idempotency_key is empty: give the event's own id"));
 }
 
-/* A receipt names no period, since a repeat may come in the next. It does tell calendars apart, so
- * that one event can be counted by day and by month under one name. */
+/* A receipt's key does not depend on the current period, since a repeat may come in the next. It
+ * does depend on the kind of period and the zone, so that one event can be counted by day and by
+ * month under one name. */
 void pat__receipt_key(pat__op *op, pat__counter_part part, pat_str subject,
                       pat_str idempotency_key) {
     const pat_counter *const counter = op->handle;
     const pat_str prefix = counter->periodic.handle.prefix, space = PAT__LIT(" ");
+    pat__shard_text shard;
     const pat_str key =
         counter->adopted.len > 0
             ? pat__op_copy(op, PAT__PARTS(counter->adopted, subject))
-            : pat__op_copy(op, PAT__PARTS(prefix, suffix_of(part), PAT__SUBJECT_TAG(subject)));
+            : pat__op_copy(op, PAT__PARTS(prefix, suffix_of(part),
+                                          PAT__SHARDED_SUBJECT(&shard, counter->shards, subject)));
     if (!pat__op_ok(op))
         return;
 
@@ -66,5 +71,5 @@ void pat__receipt_key(pat__op *op, pat__counter_part part, pat_str subject,
                                    pat__format_int(&digits, (int64_t)key.len), space, key,
                                    idempotency_key));
     PAT__KEY(op, prefix, PAT__LIT("-once."), pat__base64(text, digest, RECEIPT_DIGEST_SIZE),
-             PAT__LIT("{"), tag_beside(key, &digits), PAT__LIT("}"));
+             PAT__LIT("{"), tag_for_slot_of(key, &digits), PAT__LIT("}"));
 }

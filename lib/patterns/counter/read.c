@@ -1,5 +1,5 @@
 /* Reading counters. Each has a GET of its own: MGET cannot cross slots, must wait while its slot
- * migrates, and takes a key of another type for a missing one. */
+ * migrates, and reports a key of another type as missing. */
 #include "patterns/counter/handle.h"
 
 typedef struct {
@@ -14,7 +14,7 @@ static void send_get(pat__op *op, int64_t period, pat_str subject) {
 
 static void require_existence(pat__op *op, bool exists) {
     if (!exists && ((const pat_counter *)op->handle)->must_exist)
-        pat__counter_missing(op, NULL);
+        pat__counter_fail_missing(op, NULL);
 }
 
 static void read_one(pat__op *op, const pat__replies *replies) {
@@ -26,8 +26,10 @@ pat_op pat_counter_get(const pat_counter *counter, pat_str subject, int64_t *val
         .name = "counter_get", .handle = "counter", .out_size = sizeof *value, .step = read_one};
     pat__op *const op = pat__op_new(&kind, counter, value);
     pat__period_time moment;
-    if (pat__periodic_begin(op, subject, 1, &moment))
+    if (pat__periodic_begin(op, subject, 1, &moment)) {
         send_get(op, moment.chosen, subject);
+        pat__merge_equal(op);
+    }
     return pat__op_ready(op);
 }
 

@@ -1,13 +1,19 @@
 #!lua
 -- Sets named totals.
--- KEYS: the hash
--- ARGV: the expiry of a new key, the hash's own life in ms or 0, then names and values
--- Reply: how many totals are new
+--
+-- KEYS[1]    the hash
+-- ARGV[1]    an expiry: see core/includes/decode_expiry.lua
+-- ARGV[2]    1 if it replaces the hash's expiry, 0 if it is only for a hash that has none
+-- ARGV[3..]  names and values
+-- Reply      how many totals are new
 --#include core/includes/expiry.lua
-local created = redis.call('HSET', KEYS[1], unpack(ARGV, 3))
-if ARGV[2] == '0' then
-    expire_new(KEYS[1], ARGV[1])
-else
-    redis.call('PEXPIRE', KEYS[1], ARGV[2])
+local key, when, replaces = KEYS[1], ARGV[1], ARGV[2] == '1'
+if replaces then
+    require_expire(key, when)
+end
+local needs_expiry = replaces or prepare_expiry(key, when)
+local created = redis.call('HSET', key, unpack(ARGV, 3))
+if needs_expiry then
+    expire(key, when)
 end
 return created

@@ -1,7 +1,6 @@
 /* A subject's named totals: the fields of one hash. */
 #include "patterns/counter/handle.h"
 
-#include "core/number.h"
 #include "core/token.h"
 #include "patterns/counter/add_totals.lua.h"
 #include "patterns/counter/list_totals.lua.h"
@@ -15,6 +14,11 @@ typedef struct {
     pat__array_op values;
     pat_str *names; /* Kept only for must_exist's message. */
 } get_op;
+
+typedef struct {
+    pat__array_op values;
+    const int64_t *deltas;
+} add_op;
 
 /* Finds a total's bounds, or fails the operation. */
 static bool check_name(pat__op *op, pat_str name, pat__range *range) {
@@ -49,28 +53,44 @@ static bool begin(pat__op *op, pat_str subject, const void *array, size_t count,
            pat__check_range(op, "the number of totals", (int64_t)count, 1, PAT_MAX_TOTALS);
 }
 
-static void read_added(pat__op *op, const pat__replies *replies) {
-    const pat__array_op *const self = (pat__array_op *)op;
-    int64_t *const values = self->array, unwanted;
-    pat_str outcome, rest, name;
-    if (pat__reply_unpack(replies->at[0], "sss", &outcome, &rest, &name)) {
-        pat__counter_refuse(op, outcome, rest, &name);
-    } else if (!pat__reply_unpack(replies->at[0], "ss", &outcome, &rest)) {
-        pat__op_unexpected(op);
-    } else if (pat__equal(outcome, PAT__LIT("added")) ||
-               pat__equal(outcome, PAT__LIT("repeated"))) {
-        size_t read = 0;
-        while (read < self->count && rest.ptr &&
-               pat__parse_int(pat__split(&rest, ' '), values ? &values[read] : &unwanted))
-            read++;
-        if (read < self->count || rest.ptr)
-            pat__op_unexpected(op);
-    } else {
-        pat__counter_refuse(op, outcome, rest, NULL);
+/* Reads values that are joined by spaces, and adds deltas to them unless that is NULL. */
+static void read_values(pat__array_op *self, pat_str joined, const int64_t *deltas) {
+    int64_t *const values = self->array;
+    size_t read = 0;
+    for (int64_t value; read < self->count && joined.ptr; read++) {
+        if (!pat__parse_int(pat__split(&joined, ' '), &value) ||
+            (deltas && __builtin_add_overflow(value, deltas[read], &value)))
+            break;
+        if (values)
+            values[read] = value;
     }
+    if (read < self->count || joined.ptr)
+        pat__op_unexpected(&self->op);
 }
 
-/* Lets a repeat be told from another add under the same idempotency key. */
+static void read_added(pat__op *op, const pat__replies *replies) {
+    add_op *const self = (add_op *)op;
+    const redisReply *const reply = replies->at[0];
+    pat_str outcome, text, name;
+    if (pat__reply_text(reply, &text))
+        read_values(&self->values, text, self->deltas);
+    else if (pat__reply_unpack(reply, "sss", &outcome, &text, &name))
+        pat__counter_fail_refused(op, outcome, text, &name);
+    else if (!pat__reply_unpack(reply, "ss", &outcome, &text))
+        pat__op_unexpected(op);
+    else if (pat__equal(outcome, PAT__LIT("repeated")))
+        read_values(&self->values, text, NULL);
+    else
+        pat__counter_fail_refused(op, outcome, text, NULL);
+}
+
+static void read_incremented(pat__op *op, const pat__replies *replies) {
+    int64_t *const value = ((pat__array_op *)op)->array, unwanted;
+    if (!pat__reply_int(replies->at[0], value ? value : &unwanted))
+        pat__op_unexpected(op);
+}
+
+/* The digest tells a repeat from a different add with the same idempotency key. */
 static void add_request_digest(pat__op *op, const pat_total *deltas, size_t count) {
     unsigned char digest[PAT__DIGEST_SIZE] = {0}, before[PAT__DIGEST_SIZE];
     char text[PAT__BASE64_LENGTH(REQUEST_DIGEST_SIZE)];
@@ -84,6 +104,13 @@ static void add_request_digest(pat__op *op, const pat_total *deltas, size_t coun
     PAT__ARG(op, pat__base64(text, digest, REQUEST_DIGEST_SIZE));
 }
 
+/* Whether HINCRBY alone does all that an add to one total needs. */
+static bool needs_no_script(const pat_counter *counter, pat__range range) {
+    return counter->periodic.calendar.kept == 0 && !counter->must_exist && range.min == INT64_MIN &&
+           range.max == INT64_MAX;
+}
+
+/* idempotency_key may be NULL. */
 static void add(pat__op *op, pat_str subject, const pat_total *deltas, size_t count,
                 const pat_str *idempotency_key) {
     pat__period_time moment;
@@ -94,20 +121,38 @@ static void add(pat__op *op, pat_str subject, const pat_total *deltas, size_t co
     for (size_t i = 0; i < count; i++)
         if (!check_total(op, deltas, i, &ranges[i]))
             return;
-    pat__call(op, &add_totals_lua);
+    if (count == 1 && !idempotency_key && needs_no_script(op->handle, ranges[0])) {
+        pat__send(op, PAT_WRITES, "HINCRBY");
+        pat__counter_key(op, PAT__TOTALS_KEY, moment.chosen, subject);
+        PAT__ARG(op, deltas->name);
+        pat__arg_int(op, deltas->value);
+        op->step = read_incremented;
+        return;
+    }
+
+    int64_t *const kept = pat__op_alloc(op, count * sizeof *kept);
+    if (!kept)
+        return;
+    ((add_op *)op)->deltas = kept;
+    pat__call(op, &add_totals_lua[idempotency_key != NULL]);
     pat__counter_guard_args(op, &moment, idempotency_key != NULL);
     pat__item(op);
     pat__counter_key(op, PAT__TOTALS_KEY, moment.chosen, subject);
-    if (idempotency_key) {
+    if (idempotency_key)
         pat__receipt_key(op, PAT__TOTALS_KEY, subject, *idempotency_key);
-        pat__set_repeatable(op);
-        add_request_digest(op, deltas, count);
-    } else {
-        pat__arg_text(op, "");
+    for (size_t i = 0; i < count; i++)
+        PAT__ARG(op, deltas[i].name);
+    for (size_t i = 0; i < count; i++) {
+        kept[i] = deltas[i].value;
+        pat__arg_int(op, kept[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        PAT__ARG(op, deltas[i].name);
-        pat__counter_delta_args(op, deltas[i].value, ranges[i]);
+        pat__digits digits;
+        PAT__ARG(op, pat__counter_furthest(&digits, kept[i], ranges[i]));
+    }
+    if (idempotency_key) {
+        add_request_digest(op, deltas, count);
+        pat__set_repeatable(op);
     }
 }
 
@@ -115,7 +160,7 @@ pat_op pat_counter_add_totals(const pat_counter *counter, pat_str subject, const
                               size_t count, int64_t *values) {
     static const pat__op_kind kind = {.name = "counter_add_totals",
                                       .handle = "counter",
-                                      .size = sizeof(pat__array_op),
+                                      .size = sizeof(add_op),
                                       .step = read_added,
                                       .end = pat__array_end};
     pat__op *const op = pat__op_new(&kind, counter, NULL);
@@ -128,7 +173,7 @@ pat_op pat_counter_add_totals_once(const pat_counter *counter, pat_str subject,
                                    int64_t *values) {
     static const pat__op_kind kind = {.name = "counter_add_totals_once",
                                       .handle = "counter",
-                                      .size = sizeof(pat__array_op),
+                                      .size = sizeof(add_op),
                                       .step = read_added,
                                       .end = pat__array_end};
     pat__op *const op = pat__op_new(&kind, counter, NULL);
@@ -147,8 +192,8 @@ pat_op pat_counter_set_totals(const pat_counter *counter, pat_str subject, const
         return pat__op_ready(op);
     pat__call(op, &set_totals_lua);
     pat__counter_key(op, PAT__TOTALS_KEY, moment.chosen, subject);
-    pat__periodic_expiry(op, &counter->periodic, &moment);
-    pat__arg_int(op, ttl_ms);
+    pat__arg_int(op, ttl_ms > 0 ? -ttl_ms : pat__periodic_expiry(&counter->periodic, &moment));
+    pat__arg_int(op, ttl_ms > 0);
     for (size_t i = 0; i < count && check_total(op, totals, i, &range) &&
                        pat__counter_check_set(op, totals[i].value, range, ttl_ms);
          i++) {
@@ -168,6 +213,8 @@ static bool send_names(pat__op *op, pat_effect effect, const char *command, pat_
     pat__counter_key(op, PAT__TOTALS_KEY, moment.chosen, subject);
     for (size_t i = 0; i < count && check_name(op, names[i], &range); i++)
         PAT__ARG(op, names[i]);
+    if (effect == PAT_READS)
+        pat__merge_equal(op);
     return pat__op_ok(op);
 }
 
@@ -181,7 +228,7 @@ static void read_named(pat__op *op, const pat__replies *replies) {
     for (size_t i = 0; i < self->values.count; i++)
         if (!pat__counter_read(op, replies->at[0]->element[i], values ? &values[i] : &unwanted) &&
             self->names)
-            pat__counter_missing(op, &self->names[i]);
+            pat__counter_fail_missing(op, &self->names[i]);
 }
 
 pat_op pat_counter_get_totals(const pat_counter *counter, pat_str subject, const pat_str *names,
@@ -271,6 +318,7 @@ pat_op pat_counter_list_totals(const pat_counter *counter, pat_str subject, pat_
         pat__call(op, &list_totals_lua);
         pat__counter_key(op, PAT__TOTALS_KEY, moment.chosen, subject);
         pat__arg_int(op, PAT_MAX_BATCH);
+        pat__merge_equal(op);
     }
     return pat__op_ready(op);
 }

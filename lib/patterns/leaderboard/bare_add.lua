@@ -14,7 +14,6 @@
 local call, board = redis.call, KEYS[1]
 --#if expires
 --#include core/includes/expiry.lua
---#include patterns/leaderboard/includes/require_expire.lua
 local SHARED = 1
 require_expire(board, ARGV[1])
 --#else

@@ -10,7 +10,6 @@
 -- ARGV[2i + 2]  its member
 -- Reply         0 for each item
 --#include core/includes/expiry.lua
---#include patterns/leaderboard/includes/require_expire.lua
 require_expire(KEYS[1], ARGV[1])
 redis.call('ZADD', KEYS[1], unpack(ARGV, 2))
 expire(KEYS[1], ARGV[1])

@@ -13,7 +13,6 @@
 --#include core/includes/expiry.lua
 --#include patterns/leaderboard/includes/board.lua
 --#option with_result
---#include patterns/leaderboard/includes/require_expire.lua
 --#include patterns/leaderboard/includes/require_once.lua
 --#include patterns/leaderboard/includes/score.lua
 --#include patterns/leaderboard/includes/sum.lua

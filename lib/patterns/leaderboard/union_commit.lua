@@ -13,7 +13,6 @@
 --#include core/includes/expiry.lua
 --#include core/includes/permission.lua
 --#include patterns/leaderboard/includes/board.lua
---#include patterns/leaderboard/includes/require_expire.lua
 --#include patterns/leaderboard/includes/require_once.lua
 --#include patterns/leaderboard/includes/size.lua
 --#include patterns/leaderboard/includes/staging.lua

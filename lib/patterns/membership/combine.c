@@ -1,12 +1,12 @@
-/* Intersections and unions. Some of the sets are walked a page at a time. Each page is sifted by
- * asking other sets about its members, and what is left is counted or added to a draft:
+/* Intersections and unions. Some of the sets are scanned a page at a time. The members of each page
+ * are looked up in other sets, and those that are kept are counted or added to a draft:
  *
- *                    walks                     keeps a member that is in
+ *                    scans                     keeps a member that is in
  *   intersection     the smallest set          all the others
  *   counted union    all but the largest       none of the larger ones
- *   stored union     all                       (the draft drops repeats)
+ *   stored union     all                       any (the draft drops duplicates)
  *
- * Every command but the last names one key, so the sets may lie anywhere. */
+ * Every command but the last names one key, so the sets may be on any nodes. */
 #include "patterns/membership/combine.h"
 
 #include "core/number.h"
@@ -15,7 +15,7 @@
 
 #include <stdlib.h>
 
-enum { DRAFT_LIFE_MS = 5 * 60 * 1000, MAX_RESTARTS = 8 };
+enum { DRAFT_TTL_MS = 5 * 60 * 1000, MAX_RESTARTS = 8 };
 
 static void proceed(pat__combine_op *self);
 
@@ -49,61 +49,59 @@ static void finish(pat__combine_op *self) {
     PAT__KEY(op, self->target);
     PAT__KEY(op, self->draft, PAT__LIT("-absent"));
     pat__arg_int(op, self->size);
-    if (self->ttl_ms > 0)
-        pat__arg_int(op, -self->ttl_ms);
-    else
-        pat__periodic_expiry(op, op->handle, &self->moment);
+    pat__arg_int(op, self->ttl_ms > 0 ? -self->ttl_ms
+                                      : pat__periodic_expiry(op->handle, &self->moment));
     op->step = read_published;
 }
 
-static void walk_source(pat__combine_op *self, size_t index) {
+static void scan_source(pat__combine_op *self, size_t index) {
     if (index >= self->count || (self->combination == PAT__INTERSECTION && index > 0)) {
         finish(self);
         return;
     }
-    self->walked = index;
-    self->size_before_walk = self->size;
-    pat__walk_begin(&self->walk, self->sources[index].key, self->sources[index].size);
+    self->scanned = index;
+    self->size_before_scan = self->size;
+    pat__scan_begin(&self->scan, self->sources[index].key, self->sources[index].size);
     proceed(self);
 }
 
 static void read_check(pat__op *op, const pat__replies *replies) {
     pat__combine_op *const self = (pat__combine_op *)op;
-    if (pat__walk_was_sound(op, &self->walk, replies)) {
-        walk_source(self, self->walked + 1);
+    if (pat__scan_was_complete(op, &self->scan, replies)) {
+        scan_source(self, self->scanned + 1);
     } else if (self->restarts++ == MAX_RESTARTS) {
         pat__op_fail(op, PAT_EUNAVAILABLE, "a set keeps being replaced or moved while it is read");
     } else if (pat__op_ok(op)) {
         if (!stores(self))
-            self->size = self->size_before_walk;
-        self->sources[self->walked].size = self->walk.size;
-        walk_source(self, self->walked);
+            self->size = self->size_before_scan;
+        self->sources[self->scanned].size = self->scan.size;
+        scan_source(self, self->scanned);
     }
 }
 
 static void read_page(pat__op *op, const pat__replies *replies) {
     pat__combine_op *const self = (pat__combine_op *)op;
-    self->asked = self->combination == PAT__INTERSECTION ? 1 : 0;
-    if (pat__walk_read(op, &self->walk, replies))
+    self->next_lookup = self->combination == PAT__INTERSECTION ? 1 : 0;
+    if (pat__scan_read(op, &self->scan, replies))
         proceed(self);
 }
 
-static void read_probe(pat__op *op, const pat__replies *replies) {
+static void read_lookup(pat__op *op, const pat__replies *replies) {
     pat__combine_op *const self = (pat__combine_op *)op;
-    pat__walk *const walk = &self->walk;
-    if (!pat__check_probe(op, replies->at[0], walk->count))
+    pat__scan *const scan = &self->scan;
+    if (!pat__check_smismember(op, replies->at[0], scan->count))
         return;
     size_t kept = 0;
-    for (size_t i = 0; i < walk->count; i++)
+    for (size_t i = 0; i < scan->count; i++)
         if ((replies->at[0]->element[i]->integer != 0) == (self->combination == PAT__INTERSECTION))
-            walk->members[kept++] = walk->members[i];
-    walk->count = kept;
+            scan->members[kept++] = scan->members[i];
+    scan->count = kept;
     proceed(self);
 }
 
 static void read_extended(pat__op *op, const pat__replies *replies) {
     pat__combine_op *const self = (pat__combine_op *)op;
-    self->walk.count = 0;
+    self->scan.count = 0;
     if (read_draft_size(self, replies->at[0]))
         proceed(self);
 }
@@ -113,38 +111,39 @@ static void extend_draft(pat__combine_op *self) {
     pat__call(op, &extend_draft_lua);
     PAT__KEY(op, self->draft);
     pat__arg_int(op, self->size);
-    pat__arg_int(op, DRAFT_LIFE_MS);
-    for (size_t i = 0; i < self->walk.count; i++)
-        PAT__ARG(op, self->walk.members[i]);
+    pat__arg_int(op, DRAFT_TTL_MS);
+    for (size_t i = 0; i < self->scan.count; i++)
+        PAT__ARG(op, self->scan.members[i]);
     op->step = read_extended;
 }
 
-static size_t sources_to_ask(const pat__combine_op *self) {
-    return self->combination == PAT__INTERSECTION ? self->count : stores(self) ? 0 : self->walked;
+static size_t sources_to_look_in(const pat__combine_op *self) {
+    return self->combination == PAT__INTERSECTION ? self->count : stores(self) ? 0 : self->scanned;
 }
 
 static void proceed(pat__combine_op *self) {
     pat__op *const op = &self->op;
-    pat__walk *const walk = &self->walk;
+    pat__scan *const scan = &self->scan;
     pat__op_progress(op);
-    if (walk->count > 0 && self->asked < sources_to_ask(self)) {
-        pat__send_probe(op, self->sources[self->asked++].key, walk->members, walk->count);
-        op->step = read_probe;
+    if (scan->count > 0 && self->next_lookup < sources_to_look_in(self)) {
+        pat__send_smismember(op, self->sources[self->next_lookup++].key, scan->members,
+                             scan->count);
+        op->step = read_lookup;
         return;
     }
-    if (walk->count > 0 && stores(self)) {
+    if (scan->count > 0 && stores(self)) {
         extend_draft(self);
         return;
     }
-    self->size += (int64_t)walk->count;
-    if (pat__walk_has_more(walk)) {
-        pat__walk_send(op, walk);
+    self->size += (int64_t)scan->count;
+    if (pat__scan_has_more(scan)) {
+        pat__scan_send(op, scan);
         op->step = read_page;
-    } else if (walk->pages > 1) {
-        pat__walk_send_check(op, walk);
+    } else if (scan->pages > 1) {
+        pat__scan_send_check(op, scan);
         op->step = read_check;
     } else {
-        walk_source(self, self->walked + 1);
+        scan_source(self, self->scanned + 1);
     }
 }
 
@@ -176,5 +175,5 @@ void pat__combine_start(pat__op *op, const pat__replies *replies) {
         !stores(self) && (self->combination == PAT__UNION || self->count == 1);
     if (first_counts_whole)
         self->size = sources[0].size;
-    walk_source(self, first_counts_whole ? 1 : 0);
+    scan_source(self, first_counts_whole ? 1 : 0);
 }

@@ -17,17 +17,17 @@ typedef struct {
     pat__combination combination;
     pat__source *sources; /* Once their sizes are known: in the order of use, and none empty. */
     size_t count;
-    size_t walked; /* The source that is being walked. */
-    size_t asked;  /* The next source to ask about the page. */
-    pat__walk walk;
+    size_t scanned;     /* The source that is being scanned. */
+    size_t next_lookup; /* The next source in which to look up the page's members. */
+    pat__scan scan;
     int restarts;
-    int64_t size, size_before_walk; /* Of the result so far. */
+    int64_t size, size_before_scan; /* Of the result so far. */
 
     pat_str target, draft; /* Empty if the result is only counted. */
     pat__period_time moment;
     int64_t ttl_ms;
 
-    bool clock_was_read;
+    bool clock_was_read; /* If so, that clock gave now_ms. */
     pat_clock clock;
     int64_t now_ms;
 } pat__combine_op;

@@ -2,15 +2,21 @@
 --#repeatable
 --#temporary
 -- Adds members to a draft.
--- KEYS: the draft
--- ARGV: its size so far, its life in ms, then the members
--- Reply: its size, or -1 if it has lost members
+--
+-- KEYS[1]    the draft
+-- ARGV[1]    its size so far
+-- ARGV[2]    its time to live in ms
+-- ARGV[3..]  the members
+-- Reply      its size, or -1 if it has lost members
+--#include core/includes/permission.lua
 --#include core/includes/spread.lua
 --#include patterns/membership/includes/draft.lua
-if not draft_is_whole(ARGV[1]) then
-    redis.call('UNLINK', KEYS[1])
+local draft = KEYS[1]
+if not draft_is_whole(draft, ARGV[1]) then
+    redis.call('UNLINK', draft)
     return -1
 end
-spread('SADD', KEYS[1], 3, #ARGV)
-redis.call('PEXPIRE', KEYS[1], ARGV[2])
-return redis.call('SCARD', KEYS[1])
+require_command('PEXPIRE', draft, '0')
+spread('SADD', draft, 3, #ARGV)
+redis.call('PEXPIRE', draft, ARGV[2])
+return redis.call('SCARD', draft)

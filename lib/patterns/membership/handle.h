@@ -9,12 +9,12 @@ struct pat_membership {
     pat__periodic periodic;
 };
 
-void pat__send_scan(pat__op *op, const pat_str *key_parts, size_t part_count, int64_t cursor,
-                    size_t size);
+void pat__send_sscan(pat__op *op, const pat_str *key_parts, size_t part_count, int64_t cursor,
+                     size_t size);
 
 /* Reads SSCAN's reply, and adds the members' lengths and terminators to *bytes. Returns the array
  * of members, or NULL after failing the operation. */
-const redisReply *pat__read_scan(pat__op *op, const redisReply *reply, int64_t *cursor,
-                                 size_t *bytes);
+const redisReply *pat__read_sscan(pat__op *op, const redisReply *reply, int64_t *cursor,
+                                  size_t *bytes);
 
 #endif

@@ -17,12 +17,13 @@ static void read_changed(pat__op *op, const pat__replies *replies) {
         pat__step_count(op, replies);
 }
 
-static bool send_on_set(pat__op *op, pat_effect effect, const char *command, pat_str subject) {
+static bool send_read(pat__op *op, const char *command, pat_str subject) {
     pat__period_time moment;
     if (!pat__periodic_begin(op, subject, 1, &moment))
         return false;
-    pat__send(op, effect, command);
+    pat__send(op, PAT_READS, command);
     pat__periodic_key(op, op->handle, moment.chosen, subject);
+    pat__merge_equal(op);
     return true;
 }
 
@@ -63,8 +64,7 @@ pat_op pat_membership_contains(const pat_membership *family, pat_str subject, pa
                                       .out_size = sizeof *found,
                                       .step = pat__step_flag};
     pat__op *const op = pat__op_new(&kind, family, found);
-    if (send_on_set(op, PAT_READS, "SISMEMBER", subject) &&
-        pat__check_subject(op, "member", member))
+    if (send_read(op, "SISMEMBER", subject) && pat__check_subject(op, "member", member))
         PAT__ARG(op, member);
     return pat__op_ready(op);
 }
@@ -75,7 +75,7 @@ pat_op pat_membership_count(const pat_membership *family, pat_str subject, int64
                                       .out_size = sizeof *count,
                                       .step = pat__step_count};
     pat__op *const op = pat__op_new(&kind, family, count);
-    send_on_set(op, PAT_READS, "SCARD", subject);
+    send_read(op, "SCARD", subject);
     return pat__op_ready(op);
 }
 
@@ -89,8 +89,8 @@ pat_op pat_membership_delete(const pat_membership *family, pat_str subject, bool
     return pat__op_ready(op);
 }
 
-void pat__send_scan(pat__op *op, const pat_str *key_parts, size_t part_count, int64_t cursor,
-                    size_t size) {
+void pat__send_sscan(pat__op *op, const pat_str *key_parts, size_t part_count, int64_t cursor,
+                     size_t size) {
     pat__send(op, PAT_READS, "SSCAN");
     pat__key_parts(op, key_parts, part_count);
     pat__arg_int(op, cursor);
@@ -98,8 +98,8 @@ void pat__send_scan(pat__op *op, const pat_str *key_parts, size_t part_count, in
     pat__arg_int(op, (int64_t)size);
 }
 
-const redisReply *pat__read_scan(pat__op *op, const redisReply *reply, int64_t *cursor,
-                                 size_t *bytes) {
+const redisReply *pat__read_sscan(pat__op *op, const redisReply *reply, int64_t *cursor,
+                                  size_t *bytes) {
     const redisReply *members;
     if (pat__reply_unpack(reply, "na", cursor, &members) && pat__reply_strings(members, bytes))
         return members;
@@ -121,7 +121,7 @@ static void clear_page(void *page) {
 static void read_page(pat__op *op, const pat__replies *replies) {
     pat_members *const page = op->out;
     size_t bytes = 0;
-    const redisReply *const found = pat__read_scan(op, replies->at[0], &page->cursor, &bytes);
+    const redisReply *const found = pat__read_sscan(op, replies->at[0], &page->cursor, &bytes);
     if (!found || found->elements == 0)
         return;
     pat_str *const members = pat__op_alloc_result(op, found->elements * sizeof *members + bytes);
@@ -147,7 +147,7 @@ pat_op pat_membership_scan(const pat_membership *family, pat_str subject, int64_
     if (pat__periodic_begin(op, subject, 1, &moment) &&
         pat__check_range(op, "cursor", cursor, 0, INT64_MAX) &&
         pat__check_range(op, "size", (int64_t)size, 1, PAT_MAX_BATCH))
-        pat__send_scan(
+        pat__send_sscan(
             op,
             PAT__PARTS(PAT__PERIODIC_KEY_PARTS(&family->periodic, moment.chosen, subject, &text)),
             cursor, size);

@@ -5,16 +5,16 @@
 
 enum { DRAFT_ID_SIZE = 12 };
 
-static int64_t read_stopped_clock(void *now_ms) {
+static int64_t read_frozen_clock(void *now_ms) {
     return *(const int64_t *)now_ms;
 }
 
-/* Families with one clock get one reading of it, or at midnight today and yesterday could be the
- * same day. */
-static pat__calendar stopped_calendar(pat__combine_op *self, pat__calendar calendar) {
+/* Families that share a clock get one reading of it. Otherwise, at midnight, "today" of one set and
+ * "yesterday" of the next could be the same day. */
+static pat__calendar frozen_calendar(pat__combine_op *self, pat__calendar calendar) {
     if (self->clock_was_read && calendar.clock.now_ms == self->clock.now_ms &&
         calendar.clock.arg == self->clock.arg)
-        calendar.clock = (pat_clock){read_stopped_clock, &self->now_ms};
+        calendar.clock = (pat_clock){read_frozen_clock, &self->now_ms};
     return calendar;
 }
 
@@ -26,7 +26,7 @@ static pat_str key_of(pat__combine_op *self, const pat_set *set, pat__period_tim
         !pat__check_subject(op, "a set's subject", set->subject))
         return PAT__LIT("");
     const pat__periodic *const periodic = &set->family->periodic;
-    const pat__calendar calendar = stopped_calendar(self, periodic->calendar);
+    const pat__calendar calendar = frozen_calendar(self, periodic->calendar);
     if (!pat__check_range(op, "periods_ago", set->periods_ago, 0,
                           calendar.period == PAT_ALL_TIME ? 0 : PAT_MAX_BATCH - 1) ||
         !pat__calendar_read_kept(op, &calendar, set->periods_ago + 1, moment))
@@ -76,14 +76,14 @@ static pat__combine_op *begin_storing(const pat__op_kind *kind, pat_set into, in
     return self;
 }
 
-static void end_walk(pat__op *op) {
-    pat__walk_free(&((pat__combine_op *)op)->walk);
+static void free_scan(pat__op *op) {
+    pat__scan_free(&((pat__combine_op *)op)->scan);
 }
 
 #define COMBINE_KIND(op_name, handle_name)                                           \
     {                                                                                \
         .name = (op_name), .handle = (handle_name), .size = sizeof(pat__combine_op), \
-        .out_size = sizeof(int64_t), .step = pat__combine_start, .end = end_walk     \
+        .out_size = sizeof(int64_t), .step = pat__combine_start, .end = free_scan    \
     }
 
 pat_op pat_membership_count_intersection(const pat_set *sets, size_t count, int64_t *size) {

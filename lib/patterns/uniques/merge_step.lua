@@ -1,13 +1,15 @@
 #!lua flags=allow-oom
 --#repeatable
 --#temporary
--- Merges HyperLogLogs into a sketch that the caller carries from step to step, so that nothing is
--- left behind and a failover between steps loses nothing.
--- KEYS: a scratch key, then the sources
--- ARGV: the sketch so far or ''
--- Reply: the estimate and the new sketch
+-- One step of merging many HyperLogLogs. The client holds the partial result between steps, so nothing
+-- is left on the server, and a failover between steps loses nothing.
+--
+-- KEYS[1]    a scratch key
+-- KEYS[2..]  the sources
+-- ARGV[1]    the partial result so far, or ''
+-- Reply      the estimate, and the new partial result
 --#include patterns/uniques/includes/scratch.lua
-return with_sketch(function(scratch)
+return with_scratch(KEYS[1], ARGV[1], function()
     redis.call('PFMERGE', unpack(KEYS))
-    return { redis.call('PFCOUNT', scratch), redis.call('GET', scratch) }
+    return { redis.call('PFCOUNT', KEYS[1]), redis.call('GET', KEYS[1]) }
 end)

@@ -4,14 +4,14 @@
 #include "patterns/uniques/merge_step.lua.h"
 #include "patterns/uniques/store.lua.h"
 
-/* Merging this many full sketches takes the server a few milliseconds. */
+/* Merging this many full HyperLogLogs takes the server a few milliseconds. */
 enum { PERIODS_PER_STEP = 48 };
 
 struct pat_uniques {
     pat__periodic periodic;
 };
 
-/* Goes through a range of the handle's periods. */
+/* An operation that merges a range of the handle's periods, in steps. */
 typedef struct {
     pat__op op;
     pat_str subject;
@@ -59,9 +59,9 @@ static void add_next_keys(range_op *self) {
         pat__periodic_key(&self->op, self->op.handle, self->next++, self->subject);
 }
 
-static pat__step_fn read_sketch;
+static pat__step_fn read_partial;
 
-static void send_step(range_op *self, pat_str sketch) {
+static void send_step(range_op *self, pat_str partial) {
     pat__op *const op = &self->op;
     const pat__periodic *const from = op->handle;
     const bool stores = self->into && self->last - self->next < PERIODS_PER_STEP;
@@ -70,19 +70,19 @@ static void send_step(range_op *self, pat_str sketch) {
     add_next_keys(self);
     if (stores)
         pat__periodic_key(op, &self->into->periodic, self->into_moment.chosen, self->subject);
-    PAT__ARG(op, sketch);
+    PAT__ARG(op, partial);
     if (stores)
-        pat__periodic_expiry(op, &self->into->periodic, &self->into_moment);
-    op->step = stores ? pat__step_count : read_sketch;
+        pat__arg_int(op, pat__periodic_expiry(&self->into->periodic, &self->into_moment));
+    op->step = stores ? pat__step_count : read_partial;
 }
 
-static void read_sketch(pat__op *op, const pat__replies *replies) {
+static void read_partial(pat__op *op, const pat__replies *replies) {
     range_op *const self = (range_op *)op;
-    pat_str sketch;
-    if (!pat__reply_unpack(replies->at[0], "ns", op->out, &sketch)) {
+    pat_str partial;
+    if (!pat__reply_unpack(replies->at[0], "ns", op->out, &partial)) {
         pat__op_unexpected(op);
     } else if (self->next <= self->last) {
-        send_step(self, sketch);
+        send_step(self, partial);
         pat__op_progress(op);
     }
 }
@@ -111,6 +111,7 @@ pat_op pat_uniques_count(const pat_uniques *uniques, pat_str subject, int period
         pat__send(op, PAT_READS, "PFCOUNT");
         for (int ago = 0; ago < periods; ago++)
             pat__periodic_key(op, &uniques->periodic, moment.chosen - ago, subject);
+        pat__merge_equal(op);
     }
     return pat__op_ready(op);
 }

@@ -1,10 +1,10 @@
---#defines must_exist, receipt_ms, less, is_count, refusal, recall, remember
--- What an add must check before it writes.
--- ARGV starts with: the expiry of a new key, 1 if counts must exist, a receipt's life in ms or 0
--- A refusal is { reason, the stored value }.
-local must_exist, receipt_ms = ARGV[2] == '1', ARGV[3]
+-- What an add must check before it writes. Counts and deltas are decimal text, since Lua's numbers
+-- do not hold all of int64.
+--#defines MINUS_SIGN, less, is_count, refusal
+--#needs must_exist
+local MINUS_SIGN = 45
 
--- Compares two integers as text, which is exact over all of int64.
+-- Compares two integers exactly.
 local function less(a, b)
     local x, y = a + 0, b + 0
     if x ~= y or a == b then
@@ -18,7 +18,9 @@ local function is_count(text)
         (#text < 19 or not (less(text, '-9223372036854775808') or less('9223372036854775807', text))))
 end
 
--- Returns nothing if delta may be added to stored, which is false if it does not exist.
+-- Checks that delta may be added to stored, which is false for a count that does not exist. furthest
+-- is the highest count that leaves room for delta, or the lowest if delta is negative. Returns a false
+-- value if it may, else an error or a refusal: { 'missing', '' }, { 'low', stored } or { 'high', stored }.
 local function refusal(stored, delta, furthest)
     if not stored then
         if must_exist then
@@ -28,23 +30,8 @@ local function refusal(stored, delta, furthest)
     elseif not is_count(stored) then
         return { err = 'BADDATA it is not a 64-bit integer' }
     end
-    if string.byte(delta) == 45 then
+    if string.byte(delta) == MINUS_SIGN then
         return less(stored, furthest) and { 'low', stored }
     end
     return less(furthest, stored) and { 'high', stored }
-end
-
--- A receipt is the request, a space and the outcome. Returns nothing if there is none.
-local function recall(key, request)
-    local receipt = redis.call('GET', key)
-    if not receipt then
-        return nil
-    elseif string.sub(receipt, 1, #request + 1) ~= request .. ' ' then
-        return { 'reused', '' }
-    end
-    return { 'repeated', string.sub(receipt, #request + 2) }
-end
-
-local function remember(key, request, outcome)
-    redis.call('SET', key, request .. ' ' .. outcome, 'PX', receipt_ms)
 end

@@ -1,6 +1,8 @@
+-- A stored intersection or union is built in a draft: a key that readers do not know.
 --#defines draft_is_whole
--- A result is built in a draft, which readers do not know of. It may expire, be evicted or fall
--- behind in a failover, so each step checks that it has at least the members it had.
-local function draft_is_whole(size)
-    return redis.call('SCARD', KEYS[1]) >= size + 0
+
+-- Whether the draft still has the size that the last step reported. It may have expired, been evicted
+-- or lost writes in a failover.
+local function draft_is_whole(draft, size)
+    return redis.call('SCARD', draft) >= size + 0
 end
