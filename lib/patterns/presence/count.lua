@@ -1,7 +1,9 @@
 #!lua flags=no-writes
--- KEYS: the room
--- ARGV: see now.lua
--- Reply: how many are online
+-- Counts the members that are online.
+--
+-- KEYS[1]  the room
+-- ARGV[1]  the caller's time in ms, or ''
+-- Reply    the count
 --#include core/includes/number.lua
 --#include patterns/presence/includes/now.lua
 return redis.call('ZCOUNT', KEYS[1], int(now + 1), '+inf')

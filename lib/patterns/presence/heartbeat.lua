@@ -1,36 +1,65 @@
 #!lua flags=allow-oom
 --#batch
--- Keeps members online. Each heartbeat also clears away a few who have timed out, so a room cannot
--- fill up with them, and no call is long.
--- KEYS: a room for each item
--- ARGV: see now.lua; the timeout in ms, the room's life in ms, then a member for each item
--- Reply: for each item, 1 if it was offline
+--#lone
+-- Keeps members online. Each heartbeat also removes a few members that have timed out, so a room cannot
+-- fill up with them, and no call takes long.
+--
+-- KEYS[i]      item i's room
+-- ARGV[1]      the caller's time in ms, or ''
+-- ARGV[2]      the timeout in ms
+-- ARGV[3]      a room's time to live in ms
+-- ARGV[3 + i]  item i's member
+-- Reply        for each item, 1 if the member was offline, else 0
 --#include core/includes/batch.lua
 --#include core/includes/number.lua
+--#include core/includes/permission.lua
 --#include patterns/presence/includes/now.lua
-local SWEPT = 16
-local now_text, deadline, life = int(now), int(now + ARGV[2]), ARGV[3]
-local silent = {} -- How many of them each room of this batch still holds.
+local MAX_REMOVED = 16
+
+-- A room's expiry may fall this far behind, so that a busy room is not extended by every heartbeat. It
+-- is half of presence.c's EXTRA_TTL_MS.
+local TTL_SLACK_MS = 500
+
+local deadline = int(now + ARGV[2])
+
+-- timed_out is how many of the room's members have timed out, or nil if this call has not seen the room
+-- yet. Returns the item's reply, and that number afterwards.
+local function heartbeat(room, member, timed_out)
+    local extends = false
+    if not timed_out then
+        timed_out = redis.call('ZCOUNT', room, '-inf', int(now))
+        extends = redis.call('PTTL', room) < ARGV[3] - TTL_SLACK_MS
+        if extends then
+            require_command('PEXPIRE', room, '0')
+        end
+    end
+    local old_deadline = timed_out > 0 and redis.call('ZSCORE', room, member)
+    local returns = old_deadline and old_deadline + 0 <= now
+    if returns then
+        timed_out = timed_out - 1
+    end
+    if timed_out > 0 then
+        require_command('ZREMRANGEBYRANK', room, '0', '0')
+    end
+
+    local added = redis.call('ZADD', room, 'GT', deadline, member)
+    if extends then
+        redis.call('PEXPIRE', room, ARGV[3])
+    end
+    if timed_out > 0 then
+        timed_out = timed_out - redis.call('ZREMRANGEBYRANK', room, '0', int(math.min(timed_out, MAX_REMOVED) - 1))
+    end
+    return returns and 1 or added, timed_out
+end
+
+--#if lone
+return (heartbeat(KEYS[1], ARGV[4]))
+--#else
+local timed_out_in = {}
 return run_batch(#KEYS, nil, function(results, first)
-    local call = redis.call
     for i = first, #KEYS do
-        local room, member = KEYS[i], ARGV[3 + i]
-        local before = call('ZSCORE', room, member)
-        local lapsed = before and before + 0 <= now
-        call('ZADD', room, 'GT', deadline, member)
-        local left = silent[room]
-        if not left then
-            left = call('ZCOUNT', room, '-inf', now_text)
-            if call('PTTL', room) < life + 0 then
-                call('PEXPIRE', room, life)
-            end
-        elseif lapsed then
-            left = left - 1
-        end
-        if left > 0 then
-            left = left - call('ZREMRANGEBYRANK', room, '0', int(math.min(left, SWEPT) - 1))
-        end
-        silent[room] = left
-        results[i] = (lapsed or not before) and 1 or 0
+        local room = KEYS[i]
+        results[i], timed_out_in[room] = heartbeat(room, ARGV[3 + i], timed_out_in[room])
     end
 end)
+--#end

@@ -1,8 +1,11 @@
 #!lua flags=no-writes
 --#batch
--- KEYS: a room for each item
--- ARGV: see now.lua; then a member for each item
--- Reply: for each item, 1 if it is online
+-- Tells whether members are online.
+--
+-- KEYS[i]      item i's room
+-- ARGV[1]      the caller's time in ms, or ''
+-- ARGV[1 + i]  item i's member
+-- Reply        for each item, 1 if it is online, else 0
 --#include core/includes/batch.lua
 --#include patterns/presence/includes/now.lua
 return run_batch(#KEYS, nil, function(results, first)

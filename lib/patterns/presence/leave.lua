@@ -1,9 +1,14 @@
 #!lua flags=allow-oom
 -- Takes a member offline.
--- KEYS: the room
--- ARGV: see now.lua; the member
--- Reply: 1 if it was online
+--
+-- KEYS[1]  the room
+-- ARGV[1]  the caller's time in ms, or ''
+-- ARGV[2]  the member
+-- Reply    1 if it was online, else 0
 --#include patterns/presence/includes/now.lua
 local deadline = redis.call('ZSCORE', KEYS[1], ARGV[2])
+if not deadline then
+    return 0
+end
 redis.call('ZREM', KEYS[1], ARGV[2])
-return deadline and deadline + 0 > now and 1 or 0
+return deadline + 0 > now and 1 or 0

@@ -1,9 +1,12 @@
 #!lua flags=no-writes
--- Reads a page of a room. Heartbeats keep changing the order by score, so several pages come from a
--- scan, and the caller drops those who have timed out.
--- KEYS: the room
--- ARGV: see now.lua; the cursor, the size of a page
--- Reply: the time, how many are online, the next cursor, then a list of members and deadlines
+-- Reads a page of a room. Heartbeats keep changing the order by score, so a room that needs several
+-- pages is scanned, and the caller drops the members that have timed out.
+--
+-- KEYS[1]  the room
+-- ARGV[1]  the caller's time in ms, or ''
+-- ARGV[2]  the cursor
+-- ARGV[3]  the size of a page
+-- Reply    the time, how many are online, the next cursor, and an array of members and their deadlines
 --#include core/includes/number.lua
 --#include patterns/presence/includes/now.lua
 local room, soonest = KEYS[1], int(now + 1)

@@ -2,7 +2,7 @@
 
 #include "core/clock.h"
 #include "core/number.h"
-#include "core/op.h"
+#include "core/rewrite.h"
 #include "patterns/presence/count.lua.h"
 #include "patterns/presence/heartbeat.lua.h"
 #include "patterns/presence/is_online.lua.h"
@@ -11,9 +11,9 @@
 
 enum { DEFAULT_TIMEOUT_MS = 60000 };
 
-/* A room outlives its last member by a moment, as a key's expiry counts from a slightly older time.
- */
-enum { GRACE_MS = 1000 };
+/* A room lives this much longer than its last member. The server counts a key's expiry from a
+ * slightly older time than TIME gives, and heartbeat.lua lets the expiry fall behind a little. */
+enum { EXTRA_TTL_MS = 1000 };
 
 struct pat_presence {
     pat__handle handle;
@@ -79,7 +79,7 @@ pat_op pat_presence_heartbeat(const pat_presence *presence, pat_str room, pat_st
         pat__call(op, &heartbeat_lua);
         add_time(op);
         pat__arg_int(op, presence->timeout_ms);
-        pat__arg_int(op, pat__max(presence->timeout_ms + GRACE_MS,
+        pat__arg_int(op, pat__max(presence->timeout_ms + EXTRA_TTL_MS,
                                   presence->clock.now_ms ? PAT__CLOCKED_TTL_MS : 0));
         add_item(op, room, member);
         pat__repeat_if_unread(op);
@@ -102,6 +102,42 @@ pat_op pat_presence_leave(const pat_presence *presence, pat_str room, pat_str me
     return pat__op_ready(op);
 }
 
+/* The replies are the time, and then each member's deadline. */
+static bool split_deadlines(pat__command *const *commands, size_t count, redisReply **reply,
+                            redisReply **answers) {
+    redisReply *const *const replies = (*reply)->element;
+    int64_t seconds, microseconds;
+    (void)commands;
+    if (!pat__reply_unpack(replies[0], "nn", &seconds, &microseconds))
+        return false;
+    const int64_t now_ms = seconds * 1000 + microseconds / 1000;
+    for (size_t i = 0; i < count; i++) {
+        double deadline_ms = 0;
+        if (!pat__reply_is_nil(replies[1 + i]) && !pat__reply_double(replies[1 + i], &deadline_ms))
+            return false;
+        answers[i] = pat__reply_new_int(deadline_ms > (double)now_ms);
+    }
+    return true;
+}
+
+/* Does the work of is_online.lua with native commands. An error fails a whole transaction, so this
+ * is only for one room. */
+static const pat__call_form *rewrite_is_online(pat__op *call, pat__command *const *commands,
+                                               size_t *count) {
+    static const pat__call_form form = {.split = split_deadlines, .transaction = true};
+    const pat_str room = pat__command_key(commands[0]);
+    for (size_t i = 1; i < *count; i++)
+        if (!pat__equal(pat__command_key(commands[i]), room))
+            return NULL;
+    pat__send(call, PAT_READS, "TIME");
+    for (size_t i = 0; i < *count; i++) {
+        pat__send(call, PAT_READS, "ZSCORE");
+        PAT__KEY(call, room);
+        PAT__ARG(call, pat__item_arg(commands[i], 0));
+    }
+    return &form;
+}
+
 pat_op pat_presence_is_online(const pat_presence *presence, pat_str room, pat_str member,
                               bool *online) {
     static const pat__op_kind kind = {.name = "presence_is_online",
@@ -113,6 +149,8 @@ pat_op pat_presence_is_online(const pat_presence *presence, pat_str room, pat_st
         pat__call(op, &is_online_lua);
         add_time(op);
         add_item(op, room, member);
+        if (!presence->clock.now_ms)
+            pat__set_rewrite(op, rewrite_is_online);
     }
     return pat__op_ready(op);
 }
@@ -123,8 +161,10 @@ pat_op pat_presence_count(const pat_presence *presence, pat_str room, int64_t *c
                                       .out_size = sizeof *count,
                                       .step = pat__step_count};
     pat__op *const op = pat__op_new(&kind, presence, count);
-    if (pat__op_ok(op) && pat__check_subject(op, "room", room))
+    if (pat__op_ok(op) && pat__check_subject(op, "room", room)) {
         call_on_room(op, &count_lua, room);
+        pat__merge_equal(op);
+    }
     return pat__op_ready(op);
 }
 
@@ -135,11 +175,11 @@ void pat_attendees_clear(pat_attendees *page) {
     }
 }
 
-static void clear_roster(void *page) {
+static void clear_page(void *page) {
     pat_attendees_clear(page);
 }
 
-static void read_roster(pat__op *op, const pat__replies *replies) {
+static void read_page(pat__op *op, const pat__replies *replies) {
     pat_attendees *const page = op->out;
     const redisReply *rows;
     int64_t now_ms;
@@ -174,8 +214,8 @@ pat_op pat_presence_list(const pat_presence *presence, pat_str room, int64_t cur
     static const pat__op_kind kind = {.name = "presence_list",
                                       .handle = "presence",
                                       .out_size = sizeof *out,
-                                      .step = read_roster,
-                                      .clear = clear_roster};
+                                      .step = read_page,
+                                      .clear = clear_page};
     pat__op *const op = pat__op_new(&kind, presence, out);
     if (pat__op_ok(op) && pat__check_subject(op, "room", room) &&
         pat__check_range(op, "cursor", cursor, 0, INT64_MAX) &&
@@ -183,6 +223,7 @@ pat_op pat_presence_list(const pat_presence *presence, pat_str room, int64_t cur
         call_on_room(op, &list_lua, room);
         pat__arg_int(op, cursor);
         pat__arg_int(op, (int64_t)size);
+        pat__merge_equal(op);
     }
     return pat__op_ready(op);
 }
