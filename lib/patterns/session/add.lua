@@ -1,32 +1,61 @@
 #!lua
--- KEYS: the session
--- ARGV: the most bytes, the field, what it holds before its value, delta
--- Reply: the sum as text, or the hash if it is no session
---#include patterns/session/includes/size.lua
---#include patterns/session/includes/write.lua
-local key, field, label = KEYS[1], ARGV[2], ARGV[3]
-local record, absent = read_record(key)
-if not record then
-    return absent
-end
-local before = redis.call('HGET', key, field)
-local function refuse(fault)
-    redis.call(unpack(before and { 'HSET', key, field, before } or { 'HDEL', key, field }))
-    return fault
+--#batch
+--#lone
+-- Adds to integer fields of sessions.
+--
+-- KEYS[i]       item i's session
+-- ARGV[1]       max_bytes
+-- ARGV[3i - 1]  item i's field
+-- ARGV[3i]      the label that precedes the number in its stored value
+-- ARGV[3i + 1]  its delta
+-- Reply         for each item: the sum as text, or the values of the hash if there is no session
+--#include core/includes/batch.lua
+--#include core/includes/number.lua
+--#include patterns/session/includes/fields.lua
+--#include patterns/session/includes/record.lua
+local EXACT_DIGITS = 15
+
+-- Returns the sum as text, or an error, and leaves the field as it was.
+local function sum_of(key, field, stored, number, delta)
+    if #number <= EXACT_DIGITS and #delta <= EXACT_DIGITS and (number == '0' or string.find(number, '^%-?[1-9]%d*$')) then
+        return int(number + delta)
+    end
+    -- Only the server can add any two int64s, so the field holds the bare number for a moment.
+    redis.call('HSET', key, field, number)
+    local outcome = redis.pcall('HINCRBY', key, field, delta)
+    local sum = type(outcome) == 'table' and outcome or redis.call('HGET', key, field)
+    redis.call('HSET', key, field, stored)
+    return sum
 end
 
--- Lua's numbers are too short, so the field holds the bare integer while the server adds to it.
-redis.call('HSET', key, field, before and string.sub(before, #label + 1) or '0')
-local outcome = redis.pcall('HINCRBY', key, field, ARGV[4])
-if type(outcome) == 'table' then
-    return refuse(outcome)
+local function add(key, field, label, delta)
+    local head, size = read_record(key, RECORD_SIZE)
+    if not head then
+        return size
+    end
+    local stored = redis.call('HGET', key, field)
+    local sum = stored and sum_of(key, field, stored, string.sub(stored, #label + 1), delta) or delta
+    if type(sum) == 'table' then
+        return sum
+    end
+    local growth = field_size(field, #label + #sum) - field_size(field, stored and #stored or 0)
+    local refused = too_large(size, growth, ARGV[1])
+    if refused then
+        return refused
+    elseif growth == 0 then
+        redis.call('HSET', key, field, label .. sum)
+    else
+        redis.call('HSET', key, field, label .. sum, 't', resized_record(head, size, growth))
+    end
+    return sum
 end
-local sum = redis.call('HGET', key, field)
-local growth = weight(field, #label + #sum) - weight(field, before and #before or 0)
-record.size = record.size + growth
-if growth > 0 and record.size > ARGV[1] + 0 then
-    return refuse({ err = 'RANGE the session would pass max_bytes, which is ' .. ARGV[1] })
-end
-redis.call('HSET', key, field, label .. sum)
-write_record(key, record)
-return sum
+
+--#if lone
+return add(KEYS[1], ARGV[2], ARGV[3], ARGV[4])
+--#else
+return run_batch(#KEYS, nil, function(results, first)
+    for i = first, #KEYS do
+        results[i] = add(KEYS[i], ARGV[3 * i - 1], ARGV[3 * i], ARGV[3 * i + 1])
+    end
+end)
+--#end

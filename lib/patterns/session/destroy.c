@@ -1,10 +1,11 @@
-/* Ending one session. It goes first and its entry after, since only its hash names its user. */
+/* Ending one session. The hash is deleted first and its index entry in a second step, since only
+ * the hash says who the user is. */
 #include "patterns/session/store.h"
 
 #include "patterns/session/destroy.lua.h"
 #include "patterns/session/unlist.lua.h"
 
-void pat__session_ask_destroy(pat__session_op *self) {
+void pat__session_send_destroy(pat__session_op *self) {
     pat__call(&self->op, &destroy_lua);
     pat__session_id_key(&self->op, &self->id);
 }
@@ -17,7 +18,7 @@ void pat__session_unlist(pat__session_op *self, const pat__session_record *recor
     PAT__ARG(&self->op, record->handle, pat__session_digest(&self->id));
 }
 
-static void read_unlisted(pat__op *op, const pat__replies *replies) {
+void pat__session_read_unlisted(pat__op *op, const pat__replies *replies) {
     if (replies->at[0]->type != REDIS_REPLY_INTEGER)
         pat__op_unexpected(op);
 }
@@ -30,7 +31,7 @@ static void read_destroyed(pat__op *op, const pat__replies *replies) {
         return;
     *(bool *)op->out = true;
     pat__session_unlist(self, &record);
-    op->step = read_unlisted;
+    op->step = pat__session_read_unlisted;
 }
 
 pat_op pat_session_destroy(const pat_sessions *store, pat_str id, bool *found) {
@@ -41,8 +42,8 @@ pat_op pat_session_destroy(const pat_sessions *store, pat_str id, bool *found) {
                                       .step = read_destroyed};
     pat__session_op *const self = pat__op_new(&kind, store, found);
     if (pat__op_ok(self) && pat__session_id_parse(&self->id, id)) {
-        self->ask = pat__session_ask_destroy;
-        self->ask(self);
+        self->send = pat__session_send_destroy;
+        self->send(self);
     }
     return pat__op_ready(self);
 }

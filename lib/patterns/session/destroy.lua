@@ -1,12 +1,13 @@
 #!lua flags=allow-oom
--- Deletes a session. A replaced id stays, so that the call can be repeated if its successor is missed.
--- KEYS: the session
--- Reply: the hash that was there
+-- Deletes a session. The key of a replaced id stays, so that a logout which fails before it reaches
+-- the new id can be repeated.
+--
+-- KEYS[1]  the session
+-- Reply    the values that the hash had
 --#include patterns/session/includes/record.lua
-local record, absent = read_record(KEYS[1])
-if not record then
-    return absent
+local found, values = read_record(KEYS[1], RECORD_SIZE)
+if found then
+    values = redis.call('HVALS', KEYS[1])
+    redis.call('DEL', KEYS[1])
 end
-local hash = redis.call('HVALS', KEYS[1])
-redis.call('DEL', KEYS[1])
-return hash
+return values

@@ -13,24 +13,24 @@ typedef struct {
     int64_t delta;
 } edit_op;
 
-static void ask(pat__session_op *base) {
+static void send_commands(pat__session_op *base) {
     const edit_op *const self = (edit_op *)base;
     pat__op *const op = &base->op;
     pat__call(op, self->script);
+    if (self->script != &remove_lua)
+        pat__arg_int(op, (int64_t)((const pat_sessions *)op->handle)->max_bytes);
+    pat__item(op);
     pat__session_id_key(op, &base->id);
-    if (self->script == &remove_lua) {
-        for (size_t i = 0; i < self->count; i++)
-            PAT__ARG(op, PAT__LIT("."), self->fields[i].name);
-        return;
-    }
-    pat__arg_int(op, (int64_t)((const pat_sessions *)op->handle)->max_bytes);
-    pat__session_field_words(op, self->fields, self->count);
+    if (self->script != &remove_lua)
+        pat__session_field_words(op, self->fields, self->count);
+    for (size_t i = 0; self->script == &remove_lua && i < self->count; i++)
+        PAT__ARG(op, PAT__LIT("."), self->fields[i].name);
     if (self->script == &add_lua)
         pat__arg_int(op, self->delta);
 }
 
-/* Returns the script's answer if it found the session. */
-static const redisReply *answer_of(pat__op *op, const pat__replies *replies) {
+/* Returns the script's reply if it found the session, else NULL. */
+static const redisReply *reply_if_found(pat__op *op, const pat__replies *replies) {
     pat__session_record record;
     if (replies->count == 0 || pat__session_follow((pat__session_op *)op, replies->at[0]))
         return NULL;
@@ -43,25 +43,25 @@ static const redisReply *answer_of(pat__op *op, const pat__replies *replies) {
 }
 
 static void read_found(pat__op *op, const pat__replies *replies) {
-    *(bool *)op->out = answer_of(op, replies) != NULL;
+    *(bool *)op->out = reply_if_found(op, replies) != NULL;
 }
 
 static void read_sum(pat__op *op, const pat__replies *replies) {
     pat_session_sum *const sum = op->out;
-    const redisReply *const answer = answer_of(op, replies);
-    sum->found = answer && (pat__reply_int(answer, &sum->value) || pat__op_unexpected(op));
+    const redisReply *const reply = reply_if_found(op, replies);
+    sum->found = reply && (pat__reply_int(reply, &sum->value) || pat__op_unexpected(op));
 }
 
 static void read_taken(pat__op *op, const pat__replies *replies) {
     pat_session_taken *const taken = op->out;
-    const redisReply *const answer = answer_of(op, replies);
+    const redisReply *const reply = reply_if_found(op, replies);
     pat_str stored;
     pat_field field;
-    taken->found = answer != NULL;
-    if (!answer || !pat__reply_text(answer, &stored))
+    taken->found = reply != NULL;
+    if (!reply || !pat__reply_text(reply, &stored))
         return;
-    if (!pat__session_unpack(stored, &field)) {
-        pat__session_foreign(op);
+    if (!pat__session_unpack_field(stored, &field)) {
+        pat__session_fail_foreign(op);
         return;
     }
     char *text = pat__op_alloc_result(op, field.value.len + 1);
@@ -84,12 +84,12 @@ static pat_op begin(edit_op *self, const pat__script *script, pat_str id, const 
                     size_t count) {
     if (!pat__op_ok(self))
         return pat__op_ready(self);
-    self->base.ask = ask;
+    self->base.send = send_commands;
     self->script = script;
-    self->fields = pat__session_keep_fields(&self->base.op, fields, count);
+    self->fields = pat__session_keep_fields(&self->base.op, fields, &count);
     self->count = count;
     if (self->fields && pat__session_id_parse(&self->base.id, id))
-        ask(&self->base);
+        send_commands(&self->base);
     return pat__op_ready(self);
 }
 

@@ -1,7 +1,7 @@
 /* Ids: making them, recognising them, and following one that was replaced. */
 #include "patterns/session/store.h"
 
-enum { LONGEST_CHAIN = 64 };
+enum { MAX_FOLLOWED = 64 };
 
 static void set_digest(pat__session_id *id) {
     unsigned char digest[PAT__DIGEST_SIZE];
@@ -64,16 +64,17 @@ bool pat__session_follow(pat__session_op *self, const redisReply *reply) {
         return false;
     pat__op_unchanged(&self->op);
     self->id = pat__session_successor(&self->id, salt);
-    if (++self->followed <= LONGEST_CHAIN)
-        self->ask(self);
-    else /* Not "not found": a logout would seem to have worked. */
+    if (++self->followed <= MAX_FOLLOWED)
+        self->send(self);
+    else /* Answering "not found" would make a logout seem to have worked. */
         pat__op_fail(&self->op, PAT_ERANGE,
                      "the id was replaced over %d times within grace_ms; rotate less often",
-                     LONGEST_CHAIN);
+                     MAX_FOLLOWED);
     return true;
 }
 
-void pat__session_ask_hash(pat__session_op *self) {
+void pat__session_send_read(pat__session_op *self) {
     pat__send(&self->op, PAT_READS, "HVALS");
     pat__session_id_key(&self->op, &self->id);
+    pat__merge_equal(&self->op);
 }

@@ -5,7 +5,7 @@
 #include "patterns/session/evict.lua.h"
 #include "patterns/session/prune.lua.h"
 
-void pat__session_ask_index(pat__op *op, pat_str user, int64_t last_rank) {
+void pat__session_send_read_index(pat__op *op, pat_str user, int64_t last_rank) {
     char tag[PAT__TAG_LENGTH + 1];
     pat__session_user_tag(tag, user);
     pat__send(op, PAT_READS, "ZRANGE");

@@ -1,18 +1,20 @@
 #!lua flags=allow-oom
 --#repeatable
--- Gives a new session the fields of the one that it replaces, which has been deleted already. What
--- it has by now is newer, and stays: a change of role may have reached it first.
--- KEYS: the session
--- ARGV: names and values
--- Reply: its hash
---#include patterns/session/includes/size.lua
---#include patterns/session/includes/write.lua
-local key = KEYS[1]
-local record = read_record(key)
-if record then
-    for i = 1, #ARGV, 2 do
-        record.size = record.size + redis.call('HSETNX', key, ARGV[i], ARGV[i + 1]) * weight(ARGV[i], #ARGV[i + 1])
-    end
-    write_record(key, record)
+-- Copies the fields of a login's old session, which has been deleted, to its new one. A field that the
+-- new session has already is newer, and stays: session_set_user may have changed a role meanwhile.
+-- create.lua has checked that the user may run these commands.
+--
+-- KEYS[1]    the new session
+-- ARGV[1..]  names and values
+-- Reply      the values of its hash
+--#include patterns/session/includes/fields.lua
+--#include patterns/session/includes/record.lua
+local key, growth = KEYS[1], 0
+local head, size = read_record(key, RECORD_SIZE)
+for i = 1, head and #ARGV or 0, 2 do
+    growth = growth + redis.call('HSETNX', key, ARGV[i], ARGV[i + 1]) * field_size(ARGV[i], #ARGV[i + 1])
+end
+if growth > 0 then
+    redis.call('HSET', key, 't', resized_record(head, size, growth))
 end
 return redis.call('HVALS', key)

@@ -1,19 +1,24 @@
 /* Starting a session, in place of an old one if there is one.
  *
- * The two lie in different slots, so it goes in steps: look at the old, create the new, evict what
- * is over max_per_user, delete the old, and carry over what it held at that moment. The old one
- * goes only once the new one exists, so a login that is refused loses nothing. */
+ * The two may be in different slots, so a login has steps: read the old session, create the new
+ * one, evict those over max_per_user, delete the old one, and copy the fields that it had at that
+ * moment. The old one is deleted only once the new one exists, so a login that is refused loses
+ * nothing. */
 #include "patterns/session/store.h"
 
+#include "core/number.h"
 #include "patterns/session/create.lua.h"
 #include "patterns/session/inherit.lua.h"
 
 typedef struct {
     pat__session_op old;
-    bool has_old, pruned;
+    bool has_old;
+    bool inherits;            /* The old session had fields to copy when it was first read. */
+    bool pruned;              /* The index has been cleared of sessions that no longer exist. */
     pat_str replaced;         /* The old session's handle, if it is the same user's. */
-    const char *last_surplus; /* The handle of the newest session that must give way. */
+    const char *last_surplus; /* The handle of the newest session that must be evicted. */
     pat__session_id id;
+    char csrf[PAT__TOKEN_LENGTH];
     pat_str user;
     const pat_field *fields;
     size_t count;
@@ -37,20 +42,22 @@ static bool next_inherited(const login_op *self, const pat__session_record *old,
     return false;
 }
 
-static void fill_result(login_op *self, const redisReply *hash) {
-    pat__op *const op = &self->old.op;
+static size_t given_bytes(const login_op *self) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < self->count; i++)
+        bytes += self->fields[i].name.len + self->fields[i].value.len;
+    return bytes;
+}
+
+static void read_inherited(pat__op *op, const pat__replies *replies) {
     pat__session_record record;
-    if (pat__session_read(op, hash, &record))
-        pat__session_fill(op, op->out, &self->id, &record);
+    if (pat__session_read(op, replies->at[0], &record))
+        pat__session_fill(op, op->out, &((login_op *)op)->id, &record);
     else
         pat_session_clear(op->out); /* The user was logged out everywhere meanwhile. */
 }
 
-static void read_inherited(pat__op *op, const pat__replies *replies) {
-    fill_result((login_op *)op, replies->at[0]);
-}
-
-static void read_taken(pat__op *op, const pat__replies *replies) {
+static void read_deleted(pat__op *op, const pat__replies *replies) {
     login_op *const self = (login_op *)op;
     pat__session_record old;
     pat_field field;
@@ -58,25 +65,29 @@ static void read_taken(pat__op *op, const pat__replies *replies) {
     if (pat__session_follow(&self->old, replies->at[0]) ||
         !pat__session_read(op, replies->at[0], &old))
         return;
-    pat__call(op, &inherit_lua);
-    pat__session_id_key(op, &self->id);
-    while (next_inherited(self, &old, &at, &field))
-        pat__session_field_words(op, &field, 1);
+    op->step = pat__session_read_unlisted;
+    if (next_inherited(self, &old, &at, &field)) {
+        pat__call(op, &inherit_lua);
+        pat__session_id_key(op, &self->id);
+        do
+            pat__session_field_words(op, &field, 1);
+        while (next_inherited(self, &old, &at, &field));
+        op->step = read_inherited;
+    }
     pat__session_unlist(&self->old, &old);
-    op->step = read_inherited;
 }
 
-static void take_old(login_op *self) {
-    self->old.ask = pat__session_ask_destroy;
-    self->old.op.step = read_taken;
+static void delete_old(login_op *self) {
+    self->old.send = pat__session_send_destroy;
+    self->old.op.step = read_deleted;
     if (self->has_old)
-        pat__session_ask_destroy(&self->old);
+        pat__session_send_destroy(&self->old);
 }
 
 static pat__step_fn read_evicted;
 static void create(login_op *self);
 
-/* Evicts the listed sessions that are no newer than the last that must give way. */
+/* Evicts the listed sessions that are no newer than last_surplus. */
 static void evict_surplus(login_op *self, const redisReply *listed) {
     pat__op *const op = &self->old.op;
     pat_str *const entries = pat__session_entries(op, listed);
@@ -90,7 +101,7 @@ static void evict_surplus(login_op *self, const redisReply *listed) {
     pat__session_evict(op, self->user, entries, count);
     op->step = read_evicted;
     if (count == 0)
-        take_old(self);
+        delete_old(self);
 }
 
 static void read_index(pat__op *op, const pat__replies *replies) {
@@ -103,11 +114,11 @@ static void read_evicted(pat__op *op, const pat__replies *replies) {
     bool missed;
     if (!pat__session_counts(op, replies, &ended, &missed))
         return;
-    if (missed) { /* It may live on under a new id. */
-        pat__session_ask_index(op, self->user, -1);
+    if (missed) { /* One may have moved to a new id. */
+        pat__session_send_read_index(op, self->user, -1);
         op->step = read_index;
     } else {
-        take_old(self);
+        delete_old(self);
     }
 }
 
@@ -121,8 +132,10 @@ static void read_pruned(pat__op *op, const pat__replies *replies) {
         create(self);
 }
 
-/* Sessions that are gone must neither keep a newcomer out nor cost a living one its place. */
-static void meet_limit(login_op *self, const redisReply *listed) {
+/* The user is at max_per_user. Entries of sessions that no longer exist must not count, so the
+ * first time this prunes them and tries again. The second time, keep_oldest has refused the login.
+ */
+static void handle_limit(login_op *self, const redisReply *listed) {
     pat__op *const op = &self->old.op;
     const pat_str *const entries = self->pruned ? NULL : pat__session_entries(op, listed);
     pat__op_unchanged(op);
@@ -132,15 +145,28 @@ static void meet_limit(login_op *self, const redisReply *listed) {
     op->step = read_pruned;
 }
 
+/* The script replies with only the record, since the caller has all the rest. */
+static bool fill_created(login_op *self, const redisReply *reply) {
+    pat__op *const op = &self->old.op;
+    pat__session_record record = {.fields = self->fields,
+                                  .field_count = self->count,
+                                  .csrf = {self->csrf, sizeof self->csrf},
+                                  .user = self->user};
+    record.text_bytes = (PAT__TOKEN_LENGTH + 1) + (PAT__HANDLE_LENGTH + 1) + (self->user.len + 1) +
+                        given_bytes(self) + 2 * self->count;
+    return pat__session_read_numbers(op, reply, &record) &&
+           pat__session_fill(op, op->out, &self->id, &record);
+}
+
 static void read_created(pat__op *op, const pat__replies *replies) {
     login_op *const self = (login_op *)op;
     const redisReply *const reply = replies->at[0];
     if (!pat__reply_has(reply, 2)) {
-        pat__op_unexpected(op);
+        if (fill_created(self, reply))
+            delete_old(self);
     } else if (pat__reply_is_nil(reply->element[0])) {
-        meet_limit(self, reply->element[1]);
-    } else {
-        fill_result(self, reply->element[0]);
+        handle_limit(self, reply->element[1]);
+    } else if (fill_created(self, reply->element[0])) {
         evict_surplus(self, reply->element[1]);
     }
 }
@@ -148,27 +174,33 @@ static void read_created(pat__op *op, const pat__replies *replies) {
 static void create(login_op *self) {
     pat__op *const op = &self->old.op;
     const pat_sessions *const store = op->handle;
-    char csrf[PAT__TOKEN_LENGTH];
-    pat__call(op, &create_lua);
-    pat__session_lifetime_words(op, &self->id, self->user, self->lifetime.idle_ms,
-                                self->lifetime.absolute_ms);
-    pat__arg_int(op, self->lifetime.idle_ms);
-    pat__arg_int(op, self->lifetime.absolute_ms);
-    pat__arg_int(op, store->max_per_user);
-    pat__arg_int(op, self->pruned && !store->keep_oldest);
-    PAT__ARG(op, self->replaced);
-    PAT__ARG(op, PAT__LIT("u"), pat__session_token(op, csrf), self->user);
+    const pat__session_record record = {.user = self->user,
+                                        .idle_ms = self->lifetime.idle_ms,
+                                        .absolute_ms = self->lifetime.absolute_ms};
+    const pat_str space = PAT__LIT(" ");
+    pat__digits digits[3];
+    pat__call(op, &create_lua[self->user.len > 0]);
+    pat__session_lifetime_words(op, &self->id, &record);
+    PAT__ARG(op, space, pat__format_int(&digits[0], record.idle_ms), space,
+             pat__format_int(&digits[1], record.absolute_ms), space,
+             pat__format_int(&digits[2], (int64_t)given_bytes(self)));
+    pat__arg_text(op, self->inherits ? "inherit" : self->has_old ? "delete" : "");
+    if (self->user.len > 0) {
+        pat__arg_int(op, store->max_per_user);
+        pat__arg_int(op, self->pruned && !store->keep_oldest);
+        PAT__ARG(op, self->replaced);
+    }
+    pat__arg_text(op, "u");
+    PAT__ARG(op, PAT__LIT("u"), pat__session_token(op, self->csrf), self->user);
     pat__session_field_words(op, self->fields, self->count);
     op->step = read_created;
 }
 
-static bool check_room(login_op *self, const pat__session_record *old) {
+/* Notes whether there are fields to inherit, and fails the operation if they will not fit. */
+static bool check_inherited(login_op *self, const pat__session_record *old) {
     const pat_sessions *const store = self->old.op.handle;
-    size_t bytes = 0, at = 0;
-    pat_field field;
-    for (size_t i = 0; i < self->count; i++)
-        bytes += self->fields[i].name.len + self->fields[i].value.len;
-    while (next_inherited(self, old, &at, &field))
+    size_t bytes = given_bytes(self), at = 0;
+    for (pat_field field; next_inherited(self, old, &at, &field); self->inherits = true)
         bytes += field.name.len + field.value.len;
     return bytes <= store->max_bytes ||
            pat__op_fail(&self->old.op, PAT_ERANGE,
@@ -184,7 +216,7 @@ static void read_old(pat__op *op, const pat__replies *replies) {
     self->has_old = pat__session_read(op, replies->at[0], &old);
     if (self->has_old && pat__equal(old.user, self->user))
         self->replaced = pat__op_copy(op, &old.handle, 1);
-    if (!self->has_old || check_room(self, &old))
+    if (!self->has_old || check_inherited(self, &old))
         create(self);
 }
 
@@ -214,14 +246,14 @@ static pat_op begin(const pat__op_kind *kind, const pat_sessions *store, pat_str
         (lifetime && !keep_lifetime(self, lifetime)))
         return pat__op_ready(op);
     self->user = pat__op_copy(op, &user, 1);
-    self->fields = pat__session_keep_fields(op, fields, count);
+    self->fields = pat__session_keep_fields(op, fields, &count);
     self->count = count;
     self->replaced = PAT__LIT("");
-    self->old.ask = pat__session_ask_hash;
+    self->old.send = pat__session_send_read;
     if (!self->fields || !pat__session_id_make(op, &self->id, user))
         return pat__op_ready(op);
     if (pat__session_id_parse(&self->old.id, id))
-        pat__session_ask_hash(&self->old);
+        pat__session_send_read(&self->old);
     else
         create(self);
     return pat__op_ready(op);

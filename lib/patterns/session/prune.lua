@@ -1,13 +1,15 @@
 #!lua flags=allow-oom
 --#repeatable
--- Drops the entries of sessions that are gone: evicted, or deleted by a logout that broke off.
--- KEYS: the user's index, then the sessions
--- ARGV: their entries in the index
--- Reply: how many were gone, and 0
+-- Removes the entries of sessions that no longer exist: evicted, or deleted by an interrupted logout.
+--
+-- KEYS[1]      the user's index
+-- KEYS[1 + i]  session i
+-- ARGV[i]      its entry in the index
+-- Reply        how many did not exist, and 0
 --#include patterns/session/includes/index.lua
 local gone = {}
 for i, entry in ipairs(ARGV) do
-    if redis.call('EXISTS', KEYS[i + 1]) == 0 then
+    if redis.call('EXISTS', KEYS[1 + i]) == 0 then
         gone[#gone + 1] = entry
     end
 end

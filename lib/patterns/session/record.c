@@ -9,7 +9,7 @@ static bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
-bool pat__session_unpack(pat_str stored, pat_field *field) {
+bool pat__session_unpack_field(pat_str stored, pat_field *field) {
     size_t at = 0, length = 0;
     while (at < stored.len && at < LENGTH_DIGITS && is_digit(stored.ptr[at]))
         length = length * 10 + (size_t)(stored.ptr[at++] - '0');
@@ -19,7 +19,7 @@ bool pat__session_unpack(pat_str stored, pat_field *field) {
     return true;
 }
 
-/* Whether stored is one of the store's own values, of this kind. */
+/* Whether stored begins with the letter of one of the store's own fields. rest is what follows. */
 static bool is_own(pat_str stored, char kind, pat_str *rest) {
     if (stored.len == 0 || stored.ptr[0] != kind)
         return false;
@@ -45,7 +45,7 @@ static bool read_numbers(pat_str text, pat__session_record *record) {
            text.ptr[PAT__HANDLE_LENGTH] == ' ' && record->idle_ms <= PAT_MAX_DURATION_MS;
 }
 
-bool pat__session_foreign(pat__op *op) {
+bool pat__session_fail_foreign(pat__op *op) {
     return pat__op_fail(
         op, PAT_EDATA,
         "the session's key holds a hash that this store did not write; use another name");
@@ -60,7 +60,7 @@ bool pat__session_is_replaced(const redisReply *hash, pat_str *salt) {
 static bool read_value(pat_str stored, pat__session_record *record) {
     pat_field field;
     pat_str rest;
-    if (pat__session_unpack(stored, &field)) {
+    if (pat__session_unpack_field(stored, &field)) {
         record->field_count++;
         return true;
     }
@@ -82,15 +82,32 @@ bool pat__session_read(pat__op *op, const redisReply *hash, pat__session_record 
         return false;
     for (size_t i = 0; i < hash->elements; i++)
         if (!read_value(pat__string_at(hash, i), record))
-            return pat__session_foreign(op);
-    return (record->handle.ptr && record->csrf.ptr) || pat__session_foreign(op);
+            return pat__session_fail_foreign(op);
+    return (record->handle.ptr && record->csrf.ptr) || pat__session_fail_foreign(op);
+}
+
+bool pat__session_read_numbers(pat__op *op, const redisReply *reply, pat__session_record *record) {
+    pat_str stored, numbers;
+    return (pat__reply_text(reply, &stored) && is_own(stored, 't', &numbers) &&
+            read_numbers(numbers, record)) ||
+           pat__op_unexpected(op);
 }
 
 bool pat__session_next_field(const pat__session_record *record, size_t *at, pat_field *field) {
-    while (*at < record->hash->elements)
-        if (pat__session_unpack(pat__string_at(record->hash, (*at)++), field))
+    if (!record->hash && *at < record->field_count) {
+        *field = record->fields[(*at)++];
+        return true;
+    }
+    while (record->hash && *at < record->hash->elements)
+        if (pat__session_unpack_field(pat__string_at(record->hash, (*at)++), field))
             return true;
     return false;
+}
+
+void pat__session_fill_times(pat_session *session, const pat__session_record *record) {
+    session->ttl_ms = record->granted_ms;
+    session->created_ms = record->created_us / 1000;
+    session->renewed_ms = session->created_ms + record->renewed_ms;
 }
 
 bool pat__session_fill(pat__op *op, pat_session *session, const pat__session_id *id,
@@ -108,9 +125,7 @@ bool pat__session_fill(pat__op *op, pat_session *session, const pat__session_id 
     session->csrf_token = pat__copy_and_advance(&text, id ? record->csrf : PAT__LIT(""));
     session->user = pat__copy_and_advance(&text, record->user);
     session->handle = pat__copy_and_advance(&text, record->handle);
-    session->ttl_ms = record->granted_ms;
-    session->created_ms = record->created_us / 1000;
-    session->renewed_ms = session->created_ms + record->renewed_ms;
+    pat__session_fill_times(session, record);
     pat_field field;
     for (size_t at = 0; pat__session_next_field(record, &at, &field); session->field_count++) {
         fields[session->field_count].name = pat__copy_and_advance(&text, field.name);

@@ -1,15 +1,35 @@
 #!lua
--- KEYS: the session
--- ARGV: the most bytes, then names and values
--- Reply: 1, or the hash if it is no session
+--#batch
+--#lone
+-- Sets fields of sessions.
+--
+-- KEYS[i]    item i's session
+-- ARGV[1]    max_bytes
+-- ARGV[2..]  each item's names and values; all items have equally many
+-- Reply      for each item: 1, or the values of the hash if there is no session
+--#include core/includes/batch.lua
 --#include patterns/session/includes/fields.lua
-local key = KEYS[1]
-local record, absent = read_record(key)
-if not record then
-    return absent
-elseif resize(key, record, 2, #ARGV) > 0 and record.size > ARGV[1] + 0 then
-    return { err = 'RANGE the session would pass max_bytes, which is ' .. ARGV[1] }
+--#include patterns/session/includes/record.lua
+local function set(key, first, last)
+    local head, size = read_record(key, RECORD_SIZE)
+    if not head then
+        return size
+    end
+    local growth = growth_of(key, first, last)
+    local refused = too_large(size, growth, ARGV[1])
+    if not refused then
+        write_fields(key, first, last, resized_record(head, size, growth))
+    end
+    return refused or 1
 end
-write_fields(key, 2, #ARGV)
-write_record(key, record)
-return 1
+
+--#if lone
+return set(KEYS[1], 2, #ARGV)
+--#else
+local each = (#ARGV - 1) / #KEYS
+return run_batch(#KEYS, nil, function(results, first)
+    for i = first, #KEYS do
+        results[i] = set(KEYS[i], 2 + (i - 1) * each, 1 + i * each)
+    end
+end)
+--#end

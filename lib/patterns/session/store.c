@@ -1,7 +1,9 @@
-/* The store's handle, and the words of its commands. */
+/* The store's handle, and the keys and arguments of its commands. */
 #include "patterns/session/store.h"
 
 #include "core/number.h"
+
+#include <stdlib.h>
 
 enum {
     DEFAULT_IDLE_MS = 30 * 60 * 1000,
@@ -76,26 +78,58 @@ void pat__session_index_key(pat__op *op, const char *tag, pat_str user) {
              PAT__LIT("}"), user);
 }
 
-void pat__session_lifetime_words(pat__op *op, const pat__session_id *id, pat_str user,
-                                 int64_t idle_ms, int64_t absolute_ms) {
-    const pat_sessions *const store = op->handle;
-    uint16_t chance = 0;
-    if (store->jitter_percent > 0)
-        pat__random(op, &chance, sizeof chance);
-    idle_ms = pat__or_default(idle_ms, store->idle_ms);
-    pat__session_id_key(op, id);
-    if (user.len > 0)
-        pat__session_index_key(op, id->text, user);
-    PAT__ARG(op, pat__session_digest(id));
-    pat__arg_int(op, idle_ms - idle_ms * store->jitter_percent / 100 * chance / (UINT16_MAX + 1));
-    pat__arg_int(op, pat__or_default(absolute_ms, store->absolute_ms));
+/* Jitter is a hash, not a random number, so that touches which renew one session together send
+ * equal calls, and those are merged. */
+static int64_t less_jitter(const pat_sessions *store, int64_t idle_ms, const pat__session_id *id,
+                           int64_t renewed_ms) {
+    const uint64_t seed = pat__hash(pat__session_digest(id)) + (uint64_t)renewed_ms;
+    const uint16_t fraction = (uint16_t)(seed * UINT64_C(0x9e3779b97f4a7c15) >> 48);
+    return idle_ms - idle_ms * store->jitter_percent / 100 * fraction / (UINT16_MAX + 1);
 }
 
-const pat_field *pat__session_keep_fields(pat__op *op, const pat_field *fields, size_t count) {
+void pat__session_lifetime_words(pat__op *op, const pat__session_id *id,
+                                 const pat__session_record *record) {
+    const pat_sessions *const store = op->handle;
+    const int64_t idle_ms = pat__or_default(record->idle_ms, store->idle_ms);
+    pat__session_id_key(op, id);
+    if (record->user.len > 0)
+        pat__session_index_key(op, id->text, record->user);
+    PAT__ARG(op, pat__session_digest(id));
+    pat__arg_int(op, less_jitter(store, idle_ms, id, record->renewed_ms));
+    pat__arg_int(op, pat__or_default(record->absolute_ms, store->absolute_ms));
+}
+
+/* Names were copied in order, so among equal ones a later field has a higher address. */
+static int by_name_then_position(const void *left, const void *right) {
+    const pat_str a = ((const pat_field *)left)->name, b = ((const pat_field *)right)->name;
+    if (a.len != b.len)
+        return a.len < b.len ? -1 : 1;
+    const int order = memcmp(a.ptr, b.ptr, a.len);
+    return order != 0 ? order : (a.ptr > b.ptr) - (a.ptr < b.ptr);
+}
+
+static int by_position(const void *left, const void *right) {
+    const char *const a = ((const pat_field *)left)->name.ptr;
+    const char *const b = ((const pat_field *)right)->name.ptr;
+    return (a > b) - (a < b);
+}
+
+/* Keeps the last field of each name, and returns how many are left. */
+static size_t drop_repeated_names(pat_field *fields, size_t count) {
+    size_t kept = 0;
+    qsort(fields, count, sizeof *fields, by_name_then_position);
+    for (size_t i = 0; i < count; i++)
+        if (i + 1 == count || !pat__equal(fields[i].name, fields[i + 1].name))
+            fields[kept++] = fields[i];
+    qsort(fields, kept, sizeof *fields, by_position);
+    return kept;
+}
+
+const pat_field *pat__session_keep_fields(pat__op *op, const pat_field *fields, size_t *count) {
     const pat_sessions *const store = op->handle;
     size_t bytes = 0;
-    bool valid = pat__check_array(op, "fields", fields, count);
-    for (size_t i = 0; valid && i < count; i++) {
+    bool valid = pat__check_array(op, "fields", fields, *count);
+    for (size_t i = 0; valid && i < *count; i++) {
         bytes += fields[i].name.len + fields[i].value.len;
         valid =
             pat__check_bytes(op, "a field's name", fields[i].name, store->max_bytes) &&
@@ -106,12 +140,15 @@ const pat_field *pat__session_keep_fields(pat__op *op, const pat_field *fields, 
                  "the fields have more than the limit of %zu bytes; store less or raise max_bytes",
                  store->max_bytes));
     }
-    pat_field *const copy = valid ? pat__op_alloc(op, count * (sizeof *copy + 2) + bytes) : NULL;
-    char *text = copy ? (char *)(copy + count) : NULL;
-    for (size_t i = 0; copy && i < count; i++) {
+    pat_field *const copy = valid ? pat__op_alloc(op, *count * (sizeof *copy + 2) + bytes) : NULL;
+    if (!copy)
+        return NULL;
+    char *text = (char *)(copy + *count);
+    for (size_t i = 0; i < *count; i++) {
         copy[i].name = pat__copy_and_advance(&text, fields[i].name);
         copy[i].value = pat__copy_and_advance(&text, fields[i].value);
     }
+    *count = drop_repeated_names(copy, *count);
     return copy;
 }
 

@@ -19,13 +19,12 @@ enum {
     PAT__TAG_LENGTH = 3, /* Hex digits that choose the cluster slot, shared by a user's sessions. */
     PAT__SECRET_LENGTH = PAT__BASE64_LENGTH(PAT__DIGEST_SIZE),
     PAT__ID_LENGTH = PAT__TAG_LENGTH + PAT__SECRET_LENGTH,
-    /* A key holds 192 bits of the id's SHA-256: the server hashes and compares it ten times a
-       touch. */
+    /* A key holds only 192 bits of the id's SHA-256, since a longer key costs the server more. */
     PAT__KEY_DIGEST_SIZE = 24,
     PAT__KEY_DIGEST_LENGTH = PAT__BASE64_LENGTH(PAT__KEY_DIGEST_SIZE),
     PAT__TOKEN_SIZE = 16, /* Of a CSRF token or a salt. */
     PAT__TOKEN_LENGTH = PAT__BASE64_LENGTH(PAT__TOKEN_SIZE),
-    PAT__HANDLE_LENGTH = 16, /* The creation time, which also begins an entry of an index. */
+    PAT__HANDLE_LENGTH = 16, /* A handle is the creation time. It begins an index entry. */
     PAT__SESSIONS_PER_CALL = 500
 };
 
@@ -34,6 +33,16 @@ typedef struct {
     char text[PAT__ID_LENGTH];
     char digest[PAT__KEY_DIGEST_LENGTH];
 } pat__session_id;
+
+/* A session as it is stored, in borrowed strings. includes/record.lua describes the hash. */
+typedef struct {
+    const redisReply *hash;  /* Its values, or NULL for a session that has just been created... */
+    const pat_field *fields; /* ...from these. */
+    pat_str handle, csrf, user;
+    int64_t created_us, renewed_ms, issued_ms, granted_ms, idle_ms, absolute_ms, size;
+    size_t field_count;
+    size_t text_bytes; /* Enough for all of its strings and their terminators. */
+} pat__session_record;
 
 static inline pat_str pat__session_digest(const pat__session_id *id) {
     return (pat_str){id->digest, sizeof id->digest};
@@ -47,7 +56,7 @@ bool pat__session_id_make(pat__op *op, pat__session_id *id, pat_str user);
 /* The id that replaces this one. It takes both the old id and the stored salt to find it. */
 pat__session_id pat__session_successor(const pat__session_id *id, pat_str salt);
 
-/* The tag of user's sessions, in room for one more digit. */
+/* Writes the tag of user's sessions, and one more digit that is not used. */
 void pat__session_user_tag(char tag[PAT__TAG_LENGTH + 1], pat_str user);
 
 /* Makes a random token in text. */
@@ -58,9 +67,11 @@ void pat__session_key(pat__op *op, const char *tag, pat_str digest);
 void pat__session_id_key(pat__op *op, const pat__session_id *id);
 void pat__session_index_key(pat__op *op, const char *tag, pat_str user);
 
-/* Adds the keys and the arguments that lifetime.lua takes. The timeouts are the session's own. */
-void pat__session_lifetime_words(pat__op *op, const pat__session_id *id, pat_str user,
-                                 int64_t idle_ms, int64_t absolute_ms);
+/* Adds what create.lua, renew.lua and rotate.lua have in common: the keys of id and of the user's
+ * index, then id's digest and the two timeouts. It uses the record's user, timeouts and renewed_ms.
+ */
+void pat__session_lifetime_words(pat__op *op, const pat__session_id *id,
+                                 const pat__session_record *record);
 
 /* Adds user's index and the sessions that entries name as keys, and entries as arguments. */
 void pat__session_entry_words(pat__op *op, pat_str user, const pat_str *entries, size_t count);
@@ -68,14 +79,15 @@ void pat__session_entry_words(pat__op *op, pat_str user, const pat_str *entries,
 /* Begins the calls that delete those sessions. */
 void pat__session_evict(pat__op *op, pat_str user, const pat_str *entries, size_t count);
 
-/* Begins the calls that unlist those of them that are gone. */
+/* Begins the calls that remove the entries of those that no longer exist. */
 void pat__session_prune(pat__op *op, pat_str user, const pat_str *entries, size_t count);
 
-/* Sums the replies of evict.lua, prune.lua or set_user.lua. */
+/* Sums the replies of evict.lua, prune.lua or set_user.lua. *missed says that a session may have
+ * moved, so the index must be read again. */
 bool pat__session_counts(pat__op *op, const pat__replies *replies, int64_t *done, bool *missed);
 
-/* Asks for the entries of user's index up to this rank; -1: all. */
-void pat__session_ask_index(pat__op *op, pat_str user, int64_t last_rank);
+/* Reads the entries of user's index up to this rank, or all of them if that is -1. */
+void pat__session_send_read_index(pat__op *op, pat_str user, int64_t last_rank);
 
 static inline pat_str pat__session_handle_in(pat_str entry) {
     return (pat_str){entry.ptr, PAT__HANDLE_LENGTH};
@@ -84,55 +96,62 @@ static inline pat_str pat__session_handle_in(pat_str entry) {
 /* Reads an array of an index's entries into memory of the operation. */
 pat_str *pat__session_entries(pat__op *op, const redisReply *reply);
 
-/* Checks fields that are to be written, and returns a copy that lasts as long as the operation. */
-const pat_field *pat__session_keep_fields(pat__op *op, const pat_field *fields, size_t count);
+/* Checks fields that are to be written, and returns a copy that lasts as long as the operation, or
+ * NULL after failing it. Of fields with one name the copy has only the last, and *count is reduced.
+ */
+const pat_field *pat__session_keep_fields(pat__op *op, const pat_field *fields, size_t *count);
+
+/* Adds the names and values of fields, in their stored form. */
 void pat__session_field_words(pat__op *op, const pat_field *fields, size_t count);
 
-/* The start of an operation on one id. It asks again whenever the id turns out to be replaced. */
+/* The first member of an operation on one id. */
 typedef struct pat__session_op {
     pat__op op;
     pat__session_id id;
-    unsigned followed;
-    void (*ask)(struct pat__session_op *self);
+    unsigned followed; /* How often id has been found replaced, and set to its successor. */
+    void (*send)(struct pat__session_op *self); /* Adds the commands for id. */
 } pat__session_op;
 
-/* If reply says that the id was replaced, asks again with its successor and returns true. */
+/* If reply says that the id was replaced, calls send for its successor and returns true. */
 bool pat__session_follow(pat__session_op *self, const redisReply *reply);
 
-/* An ask that reads the session's hash. */
-void pat__session_ask_hash(pat__session_op *self);
+/* A send function that reads the session's hash. */
+void pat__session_send_read(pat__session_op *self);
 
-/* A session's hash, as views into the reply that holds its values. record.lua describes it. */
-typedef struct {
-    const redisReply *hash;
-    pat_str handle, csrf, user;
-    int64_t created_us, renewed_ms, issued_ms, granted_ms, idle_ms, absolute_ms, size;
-    size_t field_count, text_bytes;
-} pat__session_record;
-
-/* Splits what an application's field holds. Returns false for any other text. */
-bool pat__session_unpack(pat_str stored, pat_field *field);
+/* Splits the stored value of an application's field. Returns false for any other text. */
+bool pat__session_unpack_field(pat_str stored, pat_field *field);
 
 /* Fails the operation for a hash that the store did not write. */
-bool pat__session_foreign(pat__op *op);
+bool pat__session_fail_foreign(pat__op *op);
 
-/* Whether hash is what a replaced id leaves. */
+/* Whether hash belongs to an id that was replaced. If so, it gives the successor's salt. */
 bool pat__session_is_replaced(const redisReply *hash, pat_str *salt);
 
 /* Returns false if there is no session, having failed the operation if there is something else. */
 bool pat__session_read(pat__op *op, const redisReply *hash, pat__session_record *record);
 
-/* Gives the record's next field, from *at = 0 on. */
+/* Reads a script's reply that is the value of field 't' into the handle and the numbers of a zeroed
+ * record. Returns false after failing the operation. */
+bool pat__session_read_numbers(pat__op *op, const redisReply *reply, pat__session_record *record);
+
+/* Gives the record's next field. *at starts at 0. */
 bool pat__session_next_field(const pat__session_record *record, size_t *at, pat_field *field);
 
-/* Replaces session's contents. Without an id, it gets no CSRF token either. */
+/* Sets session's times from the record. */
+void pat__session_fill_times(pat_session *session, const pat__session_record *record);
+
+/* Replaces all of session's contents. If id is NULL, it gets no CSRF token either. */
 bool pat__session_fill(pat__op *op, pat_session *session, const pat__session_id *id,
                        const pat__session_record *record);
 
 void pat__session_clear(void *session);
 
-/* An ask that deletes the session, and the command that then takes it out of its index. */
-void pat__session_ask_destroy(pat__session_op *self);
+/* A send function that deletes the session. */
+void pat__session_send_destroy(pat__session_op *self);
+
+/* Adds the command that removes a deleted session from its user's index, unless it was anonymous.
+ */
 void pat__session_unlist(pat__session_op *self, const pat__session_record *record);
+pat__step_fn pat__session_read_unlisted;
 
 #endif

@@ -14,16 +14,18 @@ typedef struct {
 
 static pat__step_fn read_session;
 
-static void ask(pat__session_op *self) {
-    pat__session_ask_hash(self);
+static void send_commands(pat__session_op *self) {
+    pat__session_send_read(self);
     pat__send(&self->op, PAT_READS, "PTTL");
     pat__session_id_key(&self->op, &self->id);
+    pat__merge_equal(&self->op);
     self->op.step = read_session;
 }
 
-/* Makes the result of a hash. Returns false if there is nothing more to do with it in this step. */
-static bool take_in(read_op *self, const redisReply *hash, const pat__session_id *id,
-                    pat__session_record *record) {
+/* Fills the result from a hash. Returns false if the hash is no session: the operation has then
+ * found nothing, failed, or gone on to the id's successor. */
+static bool read_hash(read_op *self, const redisReply *hash, const pat__session_id *id,
+                      pat__session_record *record) {
     pat__op *const op = &self->base.op;
     pat_session *const session = op->out;
     if (pat__session_follow(&self->base, hash) || !pat__session_read(op, hash, record) ||
@@ -38,7 +40,7 @@ static bool take_in(read_op *self, const redisReply *hash, const pat__session_id
 static void read_rotated(pat__op *op, const pat__replies *replies) {
     read_op *const self = (read_op *)op;
     pat__session_record record;
-    take_in(self, replies->at[0], &self->successor, &record);
+    read_hash(self, replies->at[0], &self->successor, &record);
 }
 
 static void rotate(read_op *self, const pat__session_record *record) {
@@ -49,21 +51,28 @@ static void rotate(read_op *self, const pat__session_record *record) {
     self->successor = pat__session_successor(&self->base.id, salt);
     pat__call(op, &rotate_lua);
     pat__session_id_key(op, &self->base.id);
-    pat__session_lifetime_words(op, &self->successor, record->user, record->idle_ms,
-                                record->absolute_ms);
+    pat__session_lifetime_words(op, &self->successor, record);
     PAT__ARG(op, pat__session_digest(&self->base.id));
     PAT__ARG(op, salt);
     pat__arg_int(op, store->grace_ms);
     op->step = read_rotated;
 }
 
+/* The result keeps the fields that were read before the renewal. */
 static void read_renewed(pat__op *op, const pat__replies *replies) {
     read_op *const self = (read_op *)op;
     const pat_sessions *const store = op->handle;
-    pat__session_record record;
-    if (take_in(self, replies->at[0], &self->base.id, &record) && store->rotate_ms > 0 &&
-        self->base.followed == 0 && record.renewed_ms - record.issued_ms >= store->rotate_ms)
-        rotate(self, &record);
+    pat_session *const session = op->out;
+    pat__session_record record = {.user = session->user};
+    if (pat__reply_is_array(replies->at[0])) {
+        if (read_hash(self, replies->at[0], &self->base.id, &record))
+            pat__op_unexpected(op);
+    } else if (pat__session_read_numbers(op, replies->at[0], &record)) {
+        pat__session_fill_times(session, &record);
+        if (store->rotate_ms > 0 && self->base.followed == 0 &&
+            record.renewed_ms - record.issued_ms >= store->rotate_ms)
+            rotate(self, &record);
+    }
 }
 
 /* Without an idle timeout a renewal extends nothing, but it still notices an evicted index. */
@@ -86,29 +95,29 @@ static void read_session(pat__op *op, const pat__replies *replies) {
     read_op *const self = (read_op *)op;
     pat_session *const session = op->out;
     pat__session_record record;
-    if (replies->count == 0 || !take_in(self, replies->at[0], &self->base.id, &record))
+    if (replies->count == 0 || !read_hash(self, replies->at[0], &self->base.id, &record))
         return;
     if (!pat__reply_int(replies->at[1], &session->ttl_ms) || session->ttl_ms < -2) {
         pat__op_unexpected(op);
     } else if (session->ttl_ms == -2) { /* It ended or moved between the two commands. */
-        ask(&self->base);
+        send_commands(&self->base);
     } else if (self->purpose == ROTATE && self->base.followed == 0) {
         rotate(self, &record);
     } else if (self->purpose != PEEK && renewal_is_due(op->handle, &record, session->ttl_ms)) {
         pat__call(op, &renew_lua);
-        pat__session_lifetime_words(op, &self->base.id, record.user, record.idle_ms,
-                                    record.absolute_ms);
+        pat__session_lifetime_words(op, &self->base.id, &record);
+        pat__merge_equal(op);
         op->step = read_renewed;
     }
 }
 
-static pat_op begin(const pat__op_kind *kind, purpose why, const pat_sessions *store, pat_str id,
+static pat_op begin(const pat__op_kind *kind, purpose goal, const pat_sessions *store, pat_str id,
                     pat_session *out) {
     read_op *const self = pat__op_new(kind, store, out);
     if (pat__op_ok(self) && pat__session_id_parse(&self->base.id, id)) {
-        self->purpose = why;
-        self->base.ask = ask;
-        ask(&self->base);
+        self->purpose = goal;
+        self->base.send = send_commands;
+        send_commands(&self->base);
     }
     return pat__op_ready(self);
 }

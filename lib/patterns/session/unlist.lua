@@ -1,8 +1,10 @@
 #!lua flags=allow-oom
 --#repeatable
--- KEYS: a user's index
--- ARGV: the entry of a session that has ended
--- Reply: 1
+-- Removes the entry of a session that has been deleted.
+--
+-- KEYS[1]  the user's index
+-- ARGV[1]  the entry
+-- Reply    1
 --#include patterns/session/includes/index.lua
 unlist(KEYS[1], ARGV)
 return 1

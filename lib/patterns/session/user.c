@@ -1,5 +1,5 @@
 /* Operations on all of a user's sessions. Each reads the index and then acts on the keys that it
- * names. A session may get a new id in between, and then the operation goes round again. */
+ * names. A session may get a new id in between, and then the operation reads the index again. */
 #include "patterns/session/store.h"
 
 #include "core/number.h"
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    pat__session_op kept;
+    pat__session_op kept; /* Its id is the session that pat_session_destroy_user() keeps. */
     pat_str user, handle;
     char tag[PAT__TAG_LENGTH + 1];
     pat__step_fn *on_index;
@@ -17,9 +17,9 @@ typedef struct {
     size_t field_count;
 } user_op;
 
-static void ask_index(user_op *self) {
+static void send_read_index(user_op *self) {
     pat__op *const op = &self->kept.op;
-    pat__session_ask_index(op, self->user, self->last_rank);
+    pat__session_send_read_index(op, self->user, self->last_rank);
     op->step = self->on_index;
 }
 
@@ -58,7 +58,7 @@ static void read_revoked(pat__op *op, const pat__replies *replies) {
         return;
     *(bool *)op->out |= ended > 0;
     if (missed)
-        ask_index((user_op *)op);
+        send_read_index((user_op *)op);
 }
 
 static void revoke_listed(pat__op *op, const pat__replies *replies) {
@@ -71,7 +71,7 @@ pat_op pat_session_revoke(const pat_sessions *store, pat_str user, pat_str handl
     user_op *const self = pat__op_new(&kind, store, found);
     if (begin(self, user, -1) && pat__check_subject(&self->kept.op, "handle", handle)) {
         self->handle = pat__op_copy(&self->kept.op, &handle, 1);
-        ask_index(self);
+        send_read_index(self);
     }
     return pat__op_ready(self);
 }
@@ -82,9 +82,9 @@ static void read_destroyed(pat__op *op, const pat__replies *replies) {
     if (!pat__session_counts(op, replies, &ended, &missed))
         return;
     *(int64_t *)op->out += ended;
-    if (ended >= PAT__SESSIONS_PER_CALL - 1) /* A whole page, but for the one that is kept. */
+    if (ended >= PAT__SESSIONS_PER_CALL - 1) /* A whole page, less the session that is kept. */
         pat__op_progress(op);
-    ask_index((user_op *)op);
+    send_read_index((user_op *)op);
 }
 
 static void destroy_listed(pat__op *op, const pat__replies *replies) {
@@ -98,7 +98,7 @@ static void read_kept(pat__op *op, const pat__replies *replies) {
         return;
     if (pat__session_read(op, replies->at[0], &record) && pat__equal(record.user, self->user))
         self->handle = pat__op_copy(op, &record.handle, 1);
-    ask_index(self);
+    send_read_index(self);
 }
 
 pat_op pat_session_destroy_user(const pat_sessions *store, pat_str user, pat_str keep_id,
@@ -109,11 +109,11 @@ pat_op pat_session_destroy_user(const pat_sessions *store, pat_str user, pat_str
     if (!begin(self, user, PAT__SESSIONS_PER_CALL - 1))
         return pat__op_ready(self);
     if (pat__session_id_parse(&self->kept.id, keep_id)) {
-        self->kept.ask = pat__session_ask_hash;
+        self->kept.send = pat__session_send_read;
         self->kept.op.step = read_kept;
-        pat__session_ask_hash(&self->kept);
+        pat__session_send_read(&self->kept);
     } else {
-        ask_index(self);
+        send_read_index(self);
     }
     return pat__op_ready(self);
 }
@@ -125,7 +125,7 @@ static void read_updated(pat__op *op, const pat__replies *replies) {
     if (*(int64_t *)op->out == 0)
         pat__op_unchanged(op);
     *(int64_t *)op->out = 0;
-    ask_index((user_op *)op);
+    send_read_index((user_op *)op);
 }
 
 static void update_listed(pat__op *op, const pat__replies *replies) {
@@ -150,9 +150,9 @@ pat_op pat_session_set_user(const pat_sessions *store, pat_str user, const pat_f
                                       .step = update_listed};
     user_op *const self = pat__op_new(&kind, store, updated);
     if (begin(self, user, -1)) {
-        self->fields = pat__session_keep_fields(&self->kept.op, fields, count);
+        self->fields = pat__session_keep_fields(&self->kept.op, fields, &count);
         self->field_count = count;
-        ask_index(self);
+        send_read_index(self);
     }
     return pat__op_ready(self);
 }
@@ -185,7 +185,7 @@ static void read_listed(pat__op *op, const pat__replies *replies) {
         *session = (pat_session){0};
         if (pat__session_is_replaced(replies->at[i], &salt)) {
             pat_session_roster_clear(roster);
-            ask_index((user_op *)op);
+            send_read_index((user_op *)op);
             return;
         }
         if (!pat__session_read(op, replies->at[i], &record) ||
@@ -200,7 +200,7 @@ static void read_listed(pat__op *op, const pat__replies *replies) {
         qsort(sessions, roster->count, sizeof *sessions, by_age);
 }
 
-static void ask_listed(pat__op *op, const pat__replies *replies) {
+static void send_read_listed(pat__op *op, const pat__replies *replies) {
     static const char *const commands[] = {"HVALS", "PTTL"};
     const pat_str *const entries = pat__session_entries(op, replies->at[0]);
     for (size_t i = 0; entries && i < replies->at[0]->elements * 2; i++) {
@@ -212,9 +212,9 @@ static void ask_listed(pat__op *op, const pat__replies *replies) {
 
 pat_op pat_session_list(const pat_sessions *store, pat_str user, pat_session_roster *out) {
     static const pat__op_kind kind = {FOR_USER("session_list"), .out_size = sizeof *out,
-                                      .step = ask_listed, .clear = clear_roster};
+                                      .step = send_read_listed, .clear = clear_roster};
     user_op *const self = pat__op_new(&kind, store, out);
     if (begin(self, user, -1))
-        ask_index(self);
+        send_read_index(self);
     return pat__op_ready(self);
 }

@@ -1,28 +1,19 @@
---#defines now_us, now, grant, int, read_record
--- A user's index lists each session as its creation time and its digest, scored by its expiry.
+-- Choosing a session's next expiry.
+--#defines now_us, now, renewed_record
+--#needs idle_ms, absolute_ms
 --#include core/includes/number.lua
 --#include core/includes/time.lua
---#include patterns/session/includes/write.lua
 local now_us = server_us()
 local now = math.floor(now_us / 1000)
 
--- Gives a session its next expiry, from the first three of ARGV: digest, idle ms less jitter,
--- absolute ms. Returns false if its absolute time is up.
-local function grant(key, index, record)
-    local created = math.floor(record.created / 1000)
-    local expiry = math.min(now + ARGV[2], created + ARGV[3])
+-- Takes the captures of RECORD_TIMES. Returns the record of a session that is renewed now, and its
+-- expiry in Unix ms as text; or nil if its absolute timeout has passed.
+local function renewed_record(created, issued, rest)
+    local created_ms = math.floor(created / 1000)
+    local expiry = math.min(now + idle_ms, created_ms + absolute_ms)
     if expiry <= now then
-        return false
+        return nil
     end
-    record.renewed, record.granted = math.max(0, now - created), expiry - now
-    if index then
-        redis.call('ZADD', index, int(expiry), record.created .. ARGV[1])
-        redis.call('ZREMRANGEBYSCORE', index, '-inf', '(' .. int(now))
-        if redis.call('PEXPIRETIME', index) < expiry then
-            redis.call('PEXPIREAT', index, int(expiry))
-        end
-    end
-    write_record(key, record)
-    redis.call('PEXPIREAT', key, int(expiry))
-    return true
+    local renewed = now > created_ms and now - created_ms or 0
+    return string.format('t%s %d %s %d%s', created, renewed, issued, expiry - now, rest), int(expiry)
 end

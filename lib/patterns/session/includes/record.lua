@@ -1,28 +1,35 @@
---#defines read_record
--- A session is a hash whose values say what they are, so that HVALS reads it: half the reply of
--- HGETALL, and the reply is most of what a touch costs.
+-- A session is a hash. Each value says what it is, so that HVALS can read the session: its reply is
+-- half the size of HGETALL's, and the reply is most of what a touch costs.
 --
--- Field 'u' holds 'u', the CSRF token and the user. Field 't' holds 't' and seven numbers: when it was
--- created, in microseconds; the ms from then to its last renewal, and to the issue of its id; the ms
--- that the renewal granted; its own idle and absolute ms, or 0; and the size of the application's
--- fields. Each of those has a '.' before its name, and holds the name's length, ':', name and value.
+--   't'      the record: 't', then CREATED RENEWED ISSUED GRANTED IDLE ABSOLUTE SIZE (see docs/keys.md)
+--   'u'      'u', the CSRF token and the user
+--   '.NAME'  an application's field: the length of NAME, ':', NAME and the value
 --
--- An id that was replaced leaves a hash with only field 'n': 'n' and the salt that derives its successor.
+-- An id that was replaced leaves a hash with only the field 'n': 'n' and the salt of the new id.
+--#defines HANDLE_LENGTH, RECORD_TIMES, RECORD_SIZE, read_record
 
--- Returns the record. If there is none it returns nil and the hash, as the script's reply.
-local function read_record(key)
+-- CREATED has this many digits. It is the session's handle, and begins its entry in the index.
+local HANDLE_LENGTH = 16
+
+-- Captures CREATED, ISSUED, and all that follows GRANTED.
+local RECORD_TIMES = '^t(%d+) %d+ (%d+) %d+( %d+ %d+ %d+)$'
+
+-- Captures all that precedes SIZE, and SIZE.
+local RECORD_SIZE = '^(t%d+ %d+ %d+ %d+ %d+ %d+ )(%d+)$'
+
+-- Returns what one of those patterns captures from the record. If there is no session it returns nil
+-- and the values of the hash, which make the script's reply: none, or that of 'n'.
+local function read_record(key, pattern)
     local text = redis.call('HGET', key, 't')
     if not text then
-        local size, salt = redis.call('HLEN', key), redis.call('HGET', key, 'n')
-        if size == 0 or (size == 1 and salt) then
+        local length, salt = redis.call('HLEN', key), redis.call('HGET', key, 'n')
+        if length == 0 or (length == 1 and salt) then
             return nil, { salt or nil }
         end
     end
-    local record = {}
-    record.created, record.renewed, record.issued, record.granted, record.idle, record.absolute, record.size =
-        string.match(text or '', '^t(%d+) (%d+) (%d+) (%d+) (%d+) (%d+) (%d+)$')
-    if not record.created then
+    local first, second, third = string.match(text or '', pattern)
+    if not first then
         error({ err = 'BADDATA it is not a session' })
     end
-    return record
+    return first, second, third
 end
