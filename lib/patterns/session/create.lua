@@ -18,11 +18,11 @@
 --#option has_user
 --#include core/includes/number.lua
 --#include core/includes/permission.lua
-local key, index, idle_ms, absolute_ms, next_step = KEYS[1], KEYS[2], ARGV[2], ARGV[3], ARGV[5]
 --#include patterns/session/includes/fields.lua
 --#include patterns/session/includes/index.lua
---#include patterns/session/includes/lifetime.lua
 --#include patterns/session/includes/record.lua
+local key, index, idle_ms, absolute_ms, next_step = KEYS[1], KEYS[2], ARGV[2], ARGV[3], ARGV[5]
+--#include patterns/session/includes/lifetime.lua
 local record = redis.call('HGET', key, 't')
 
 --#if has_user
@@ -76,7 +76,8 @@ if not record then
     end
 --#end
 
-    local created, expiry = string.format('%016d', now_us), nil
+    local created = string.format('%016d', now_us)
+    local expiry
     record, expiry = renewed_record(created, '0', ARGV[4])
     write_fields(key, FIRST_FIELD, #ARGV, record)
     redis.call('PEXPIREAT', key, expiry)

@@ -10,10 +10,10 @@
 -- ARGV[3]  its absolute timeout in ms
 -- Reply    the new record, or the values of the hash if there is no session
 --#include core/includes/permission.lua
-local key, index, idle_ms, absolute_ms = KEYS[1], KEYS[2], ARGV[2], ARGV[3]
 --#include patterns/session/includes/index.lua
---#include patterns/session/includes/lifetime.lua
 --#include patterns/session/includes/record.lua
+local key, index, idle_ms, absolute_ms = KEYS[1], KEYS[2], ARGV[2], ARGV[3]
+--#include patterns/session/includes/lifetime.lua
 local created, issued, rest = read_record(key, RECORD_TIMES)
 if not created then
     return issued

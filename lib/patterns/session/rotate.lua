@@ -15,10 +15,10 @@
 --          of the old
 --#include core/includes/number.lua
 --#include core/includes/permission.lua
-local old, new, index, idle_ms, absolute_ms, grace_ms = KEYS[1], KEYS[2], KEYS[3], ARGV[2], ARGV[3], ARGV[6] + 0
 --#include patterns/session/includes/index.lua
---#include patterns/session/includes/lifetime.lua
 --#include patterns/session/includes/record.lua
+local old, new, index, idle_ms, absolute_ms, grace_ms = KEYS[1], KEYS[2], KEYS[3], ARGV[2], ARGV[3], ARGV[6] + 0
+--#include patterns/session/includes/lifetime.lua
 local created, old_values, rest = read_record(old, RECORD_TIMES)
 if not created then
     return redis.call('HEXISTS', new, 't') == 1 and redis.call('HVALS', new) or old_values
