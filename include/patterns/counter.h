@@ -44,9 +44,10 @@ typedef struct {
     __extension__ union {
         uint64_t reserved[16]; /* Later options take the place of these words. */
         __extension__ struct {
+            uint64_t unused_first;
             int shards; /* Puts the subjects in only this many cluster slots, so that adds can be
                            fused there. Part of the key. Not with key_prefix. Default: any slot. */
-            uint64_t unused[15];
+            uint64_t unused[14];
         };
     };
 } pat_counter_options;

@@ -24,6 +24,7 @@ static const struct {
     {{"a", .totals = nameless, .total_count = 1}, "needs a name"},
     {{"a", .totals = upside_down, .total_count = 1}, "above max"},
     {{"a", .reserved = {1}}, "reserved"},
+    {{"a", .reserved = {[15] = 1}}, "reserved"},
 };
 
 TEST(bad_options_are_named) {

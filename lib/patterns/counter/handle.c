@@ -52,12 +52,22 @@ static bool check_adoption(const pat_counter_options *options, pat_error *err) {
                              PAT_MAX_NAME, err);
 }
 
+/* Adds the length of the rules' names to *bytes. */
+static bool check_options(const pat_counter_options *options, size_t *bytes, pat_error *err) {
+    if (!options)
+        return pat__error(err, PAT_EINVAL, "options is NULL");
+    return pat__option_reserved(&options->unused_first, 1, err) &&
+           pat__option_reserved(options->unused, PAT__COUNT(options->unused), err) &&
+           check_bounds(&options->bounds, err) &&
+           check_rules(options->totals, options->total_count, bytes, err) &&
+           pat__option_shards(options->shards, err) && check_adoption(options, err) &&
+           pat__option_range("idempotency_ms", options->idempotency_ms, 0, PAT_MAX_DURATION_MS,
+                             err);
+}
+
 pat_counter *pat_counter_new(const pat_counter_options *options, pat_error *err) {
     size_t bytes = 0;
-    if (!PAT__OPTIONS_GIVEN(options, err) || !check_bounds(&options->bounds, err) ||
-        !check_rules(options->totals, options->total_count, &bytes, err) ||
-        !pat__option_shards(options->shards, err) || !check_adoption(options, err) ||
-        !pat__option_range("idempotency_ms", options->idempotency_ms, 0, PAT_MAX_DURATION_MS, err))
+    if (!check_options(options, &bytes, err))
         return NULL;
     const pat_str adopted = pat_cstr(options->key_prefix);
     const size_t size = sizeof(pat_counter) + options->total_count * sizeof(pat__total_rule);

@@ -30,23 +30,32 @@ static pat_op build_visit(const void *uniques, uint64_t i, void *unused) {
     return uniques_add(uniques, bench_subject(i, PAGES), &visitor, 1);
 }
 
-BENCH_GROUP(daily_counts) {
-    static const bench_commands adds_by_hand = {{{append_add, bench_is_integer}}},
-                                visits_by_hand = {{{append_visit, bench_is_integer}}};
-    static const bench_ops visits = {0, {{.build = build_visit}}};
-    pat_counter *counter =
-        BENCH_MAKE(pat_counter_new, &(pat_counter_options){.name = "bench", .period = PAT_DAILY});
-    pat_uniques *uniques =
-        BENCH_MAKE(pat_uniques_new, &(pat_uniques_options){.name = "bench", .period = PAT_DAILY});
+static void count_adds(int shards, const char *name, const char *title) {
+    static const bench_commands adds_by_hand = {{{append_add, bench_is_integer}}};
+    const pat_counter_options options = {.name = "bench", .period = PAT_DAILY, .shards = shards};
+    pat_counter *counter = BENCH_MAKE(pat_counter_new, &options);
     const counter_case counters = {counter, BENCH_SUBJECTS};
-    bench_cost((bench_cost_row){.name = "add",
-                                .title = "Daily counter add, against INCRBY and EXPIRE",
+    bench_cost((bench_cost_row){.name = name,
+                                .title = title,
                                 .work = {&adds_by_hand, counter_adds(&counters).library, &counters},
                                 .reset = bench_flush});
+    pat_counter_free(counter);
+}
+
+BENCH_GROUP(daily_counts) {
+    static const bench_commands visits_by_hand = {{{append_visit, bench_is_integer}}};
+    static const bench_ops visits = {0, {{.build = build_visit}}};
+    pat_uniques *uniques =
+        BENCH_MAKE(pat_uniques_new, &(pat_uniques_options){.name = "bench", .period = PAT_DAILY});
+    count_adds(0, "add", "Daily counter add, against INCRBY and EXPIRE");
     bench_cost((bench_cost_row){.name = "unique",
                                 .title = "Daily unique visitor, against PFADD and EXPIRE",
                                 .work = {&visits_by_hand, &visits, uniques},
                                 .reset = bench_flush});
     pat_uniques_free(uniques);
-    pat_counter_free(counter);
+}
+
+BENCH_CLUSTER_GROUP(daily_counts_cluster) {
+    count_adds(0, "add", "Daily counter add on a cluster");
+    count_adds(16, "add_shards", "Daily counter add on a cluster, with 16 shards");
 }
