@@ -13,7 +13,7 @@
 --#option once
 --#include core/includes/batch.lua
 --#include core/includes/number.lua
-local when, must_exist, receipt_ms = ARGV[1], ARGV[2] == '1', ARGV[3]
+local must_exist, receipt_ms = ARGV[2] == '1', ARGV[3]
 --#include patterns/counter/includes/add_guarded.lua
 --#include patterns/counter/includes/receipt.lua
 --#if once
@@ -21,7 +21,7 @@ local SHARED, KEYS_EACH = 3, 2
 
 local function add_item(i)
     local receipt, delta = KEYS[2 * i], ARGV[SHARED + 2 * i - 1]
-    local reply = check_receipt(receipt, delta) or add_guarded(KEYS[2 * i - 1], delta, ARGV[SHARED + 2 * i])
+    local reply = check_receipt(receipt, delta) or add_guarded(KEYS[2 * i - 1], delta, ARGV[SHARED + 2 * i], ARGV[1])
     if type(reply) ~= 'table' then
         write_receipt(receipt, delta, type(reply) == 'number' and int(reply) or reply)
     end
@@ -31,7 +31,7 @@ end
 local SHARED, KEYS_EACH = 2, 1
 
 local function add_item(i)
-    return add_guarded(KEYS[i], ARGV[SHARED + 2 * i - 1], ARGV[SHARED + 2 * i])
+    return add_guarded(KEYS[i], ARGV[SHARED + 2 * i - 1], ARGV[SHARED + 2 * i], ARGV[1])
 end
 --#end
 

@@ -14,10 +14,11 @@
 --#option guarded
 --#include core/includes/batch.lua
 --#include core/includes/number.lua
-local when, must_exist = ARGV[1], ARGV[2] == '1'
 --#if guarded
+local must_exist = ARGV[2] == '1'
 --#include patterns/counter/includes/add_guarded.lua
 --#else
+local when = ARGV[1]
 --#include patterns/counter/includes/can_expire.lua
 --#end
 
@@ -63,9 +64,9 @@ local function add_in_turn(key, adds)
     return run_batch(#deltas, nil, function(results, first)
         for n = first, #deltas do
 --#if guarded
-            results[n] = add_guarded(key, deltas[n], furthest[n])
+            results[n] = add_guarded(key, deltas[n], furthest[n], ARGV[1])
 --#else
-            local delta = deltas[n]
+            local delta, amount = deltas[n], deltas[n] + 0
 --#inline patterns/counter/includes/add_unguarded.lua
             results[n] = reply
 --#end

@@ -1,11 +1,10 @@
 --#defines add_guarded
---#needs when
 --#include core/includes/expiry.lua
 --#include patterns/counter/includes/guard.lua
 
 -- Adds to a counter that has bounds or must exist, and so is read first. Returns the exact new value (see
 -- increment.lua) or a refusal (see guard.lua).
-local function add_guarded(key, delta, furthest)
+local function add_guarded(key, delta, furthest, when)
     local stored = redis.call('GET', key)
     local refused = refusal(stored, delta, furthest)
     if refused then

@@ -1,11 +1,11 @@
 -- Inline this to add delta to the counter at key, if it has no bounds: the server itself refuses an
--- overflow. It needs the names of can_expire.lua, and gives those of increment.lua.
+-- overflow. amount is delta as a number. It gives the names of increment.lua.
 --#defines value, reply
---#needs key, delta, expire_command, expire_time, can_expire
+--#needs key, amount, expire_command, expire_time, can_expire
 if not can_expire and redis.call('PTTL', key) < 0 then
     error({ err = 'NOPERM this user may not run ' .. expire_command })
 end
 --#inline patterns/counter/includes/increment.lua
-if value == delta + 0 and expire_command and can_expire then -- The key may be new.
+if value == amount and expire_command and can_expire then -- The key may be new.
     redis.call(expire_command, key, expire_time, 'NX')
 end
