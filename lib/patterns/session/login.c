@@ -10,6 +10,9 @@
 #include "patterns/session/create.lua.h"
 #include "patterns/session/inherit.lua.h"
 
+/* Keeps a call within the 3,999 words that some managed services accept. */
+enum { FIELDS_PER_CALL = 1900 };
+
 typedef struct {
     pat__session_op old;
     bool has_old;
@@ -51,7 +54,7 @@ static size_t given_bytes(const login_op *self) {
 
 static void read_inherited(pat__op *op, const pat__replies *replies) {
     pat__session_record record;
-    if (pat__session_read(op, replies->at[0], &record))
+    if (pat__session_read(op, replies->at[replies->count - 1], &record))
         pat__session_fill(op, op->out, &((login_op *)op)->id, &record);
     else
         pat_session_clear(op->out); /* The user was logged out everywhere meanwhile. */
@@ -66,15 +69,15 @@ static void read_deleted(pat__op *op, const pat__replies *replies) {
         !pat__session_read(op, replies->at[0], &old))
         return;
     op->step = pat__session_read_unlisted;
-    if (next_inherited(self, &old, &at, &field)) {
-        pat__call(op, &inherit_lua);
-        pat__session_id_key(op, &self->id);
-        do
-            pat__session_field_words(op, &field, 1);
-        while (next_inherited(self, &old, &at, &field));
-        op->step = read_inherited;
-    }
     pat__session_unlist(&self->old, &old);
+    for (size_t i = 0; next_inherited(self, &old, &at, &field); i++) {
+        if (i % FIELDS_PER_CALL == 0) {
+            pat__call(op, &inherit_lua);
+            pat__session_id_key(op, &self->id);
+            op->step = read_inherited;
+        }
+        pat__session_field_words(op, &field, 1);
+    }
 }
 
 static void delete_old(login_op *self) {
