@@ -46,6 +46,7 @@ TEST(values_are_exact_where_doubles_end) {
 
 TEST(adds_fuse_and_one_failure_stays_alone) {
     enum { ADDS = 100 };
+    SKIP_UNLESS(!db_tags_end_at_last_brace());
     /* A hash tag ends at the first brace, so all three share a slot. */
     const pat_str good = S("a}good"), full = S("a}full"), list = S("a}list");
     pat_op ops[ADDS];

@@ -71,11 +71,25 @@ static const char *const prefixes[] = {NULL, "views:", "{app}:", "odd{}:", "open
 
 TEST(a_receipt_shares_the_slot_of_any_key, .rows = COUNT_OF(prefixes)) {
     const pat_str subjects[] = {ANN, S(""), S("}"), S("a}b"), S("{x}"), S("{"), S("a\0}")};
+    SKIP_UNLESS(!db_tags_end_at_last_brace());
     use((pat_counter_options){.key_prefix = prefixes[row]});
     for (size_t i = 0; i < COUNT_OF(subjects); i++) {
         expect_once(subjects[i], 1, "a", 1, false);
         expect_once(subjects[i], 1, "a", 1, true);
     }
+}
+
+/* The receipt's tag is part of the stored format, and ends at the subject's first }. */
+TEST(where_tags_end_at_the_last_brace_a_subject_with_one_is_refused) {
+    SKIP_UNLESS(db_tags_end_at_last_brace());
+    use((pat_counter_options){0});
+    EXPECT(pat_run(db, counter_add_once(counter, S("a}b"), 1, S("a"), NULL), NULL) != PAT_OK);
+    EXPECT_INT(db_keys("").count, 0);
+    EXPECT_INT(add(S("a}b"), 1), 1);
+    expect_once(S("{"), 1, "}", 1, false);
+    use((pat_counter_options){.key_prefix = "views:"});
+    expect_once(S("{x}"), 1, "a", 1, false);
+    expect_once(ANN, 1, "a", 1, false);
 }
 
 TEST(totals_are_added_once_too) {

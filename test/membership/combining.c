@@ -37,7 +37,7 @@ TEST(results_match_a_model) {
                     sets_with[i]++;
                 }
             sets[s] = set_named(text("%d/%d", round, s));
-            RUN_OK(db, membership_add(family, sets[s].subject, members, size, NULL));
+            add_all(db, sets[s].subject, members, size);
         }
         const pat_set into = set_named("result");
         int64_t counted, stored;

@@ -1,5 +1,7 @@
 #include "helpers.h"
 
+enum { MANAGED_MEMBERS = 3990 };
+
 pat_membership *family;
 
 static char texts[UNIVERSE][16];
@@ -25,9 +27,18 @@ pat_str member_for(int number) {
     return members[number];
 }
 
+/* A managed service refuses a larger call. */
+static size_t next_part(size_t left) {
+    return db_is_managed() && left > MANAGED_MEMBERS ? MANAGED_MEMBERS : left;
+}
+
+void add_all(pat_client *client, pat_str subject, const pat_str *some, size_t count) {
+    for (size_t done = 0; done < count; done += next_part(count - done))
+        RUN_OK(client, membership_add(family, subject, some + done, next_part(count - done), NULL));
+}
+
 void fill(pat_client *client, const char *subject, int first, int end) {
-    RUN_OK(client,
-           membership_add(family, pat_cstr(subject), members + first, (size_t)(end - first), NULL));
+    add_all(client, pat_cstr(subject), members + first, (size_t)(end - first));
 }
 
 void thin(pat_client *client, const char *subject, int first, int end) {

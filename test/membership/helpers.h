@@ -15,6 +15,8 @@ void suite_teardown(void);
 pat_set set_named(const char *subject);
 pat_str member_for(int number);
 
+void add_all(pat_client *client, pat_str subject, const pat_str *some, size_t count);
+
 /* Adds or removes the numbers from first up to, but without, end. */
 void fill(pat_client *client, const char *subject, int first, int end);
 void thin(pat_client *client, const char *subject, int first, int end);

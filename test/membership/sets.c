@@ -32,6 +32,53 @@ TEST(members_come_and_go) {
     EXPECT_INT(db_keys("").count, 0);
 }
 
+/* All the subjects have the hash tag ":a". */
+TEST(adds_without_a_result_become_one_for_each_set, .rows = 2) {
+    enum { ADDS = 60 };
+    const pat_str subjects[] = {S("a}1"), S("a}2"), S("a}text")};
+    pat_op ops[ADDS];
+    pat_error errs[ADDS];
+    int64_t size;
+    fake_clock time_now;
+    SKIP_UNLESS(!db_tags_end_at_last_brace());
+    const pat_membership_options options = {.name = "tags",
+                                            .period = row ? PAT_DAILY : PAT_ALL_TIME,
+                                            .clock = fake_clock_start(&time_now, NEW_YEAR_MS)};
+    pat_membership *const sets = MUST_MAKE(pat_membership_new, &options);
+    RUN_OK(db, membership_add(sets, subjects[2], subjects, 1, NULL));
+    const pat_str spoiled = db_only_key("");
+    server_do(db_owner(spoiled), "SET %s text", spoiled.ptr);
+    db_do("CONFIG RESETSTAT");
+    for (int i = 0; i < ADDS; i++) {
+        const pat_str pair[] = {member_for(i), member_for(ADDS + i % 3)};
+        ops[i] = membership_add(sets, subjects[i % 3], pair, 2, NULL);
+    }
+    EXPECT_STATUS(pat_run_all(db, ops, ADDS, errs), PAT_EPARTIAL);
+    for (int i = 0; i < ADDS; i++)
+        EXPECT_OUTCOME(errs[i], i % 3 == 2 ? PAT_EDATA : PAT_OK);
+    EXPECT_BETWEEN(db_calls("sadd"), 2, 3);
+    for (size_t i = 0; i < 2; i++) {
+        RUN_OK(db, membership_count(sets, subjects[i], &size));
+        EXPECT_INT(size, ADDS / 3 + 1);
+        EXPECT_INT(db_ttl_ms(db_keys("").keys[i]) > 0, row);
+    }
+    EXPECT_INT(db_ttl_ms(spoiled), -1);
+    pat_membership_free(sets);
+}
+
+TEST(adds_to_one_lasting_set_become_one_command) {
+    enum { ADDS = 5 };
+    pat_op ops[ADDS];
+    for (int i = 0; i < ADDS; i++) {
+        const pat_str member = member_for(i);
+        ops[i] = membership_add(family, RED, &member, 1, NULL);
+    }
+    RUN_ALL_OK(db, ops, ADDS);
+    EXPECT_INT(db_calls("sadd"), 1);
+    EXPECT_INT(db_calls("evalsha") + db_calls("eval"), 0);
+    EXPECT_INT(size_of(db, "red"), ADDS);
+}
+
 TEST(a_scan_gives_each_member_once) {
     static int times[UNIVERSE];
     pat_members page;

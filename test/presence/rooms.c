@@ -100,6 +100,27 @@ TEST(a_short_timeout_cuts_nobody_else_short) {
     EXPECT(db_ttl_ms(key) > HOUR_MS - PATIENCE_MS);
 }
 
+TEST(native_commands_tell_who_is_online_as_the_script_does, .rows = 2) {
+    const char *const members[] = {"here", "silent", "unknown", "here"};
+    pat_client *const client = db_client_with(row ? "-multi" : "");
+    pat_op ops[COUNT_OF(members)];
+    bool answers[COUNT_OF(members)];
+    use(HOUR_MS, (pat_clock){0});
+    ask(presence_heartbeat, "here");
+    use(1, (pat_clock){0});
+    ask(presence_heartbeat, "silent");
+    WAIT_UNTIL(online() == 1);
+    for (int round = 0; round < 2; round++) { /* A connection's first transaction is a trial. */
+        db_do("CONFIG RESETSTAT");
+        for (size_t i = 0; i < COUNT_OF(ops); i++)
+            ops[i] = presence_is_online(presence, LOBBY, pat_cstr(members[i]), &answers[i]);
+        RUN_ALL_OK(client, ops, COUNT_OF(ops));
+        EXPECT(answers[0] && !answers[1] && !answers[2] && answers[3]);
+    }
+    EXPECT_INT(db_calls("evalsha"), row);
+    pat_client_free(client);
+}
+
 TEST(heartbeats_fuse_and_sweep_a_little_each) {
     crowd_beats(0, 1000);
     EXPECT(db_calls("evalsha") < 20);

@@ -107,9 +107,37 @@ TEST(the_largest_batch_of_fields_is_written_and_carried_over) {
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         fields[i] = (pat_field){pat_cstr(text("%zu", i)), S("x")};
     const pat_str id = log_in(S(""));
-    RUN_OK(db, session_set(store, id, fields, COUNT_OF(fields), NULL));
+    /* A managed service refuses so large a write, but the login must still carry it all over. */
+    const size_t part = db_is_managed() ? 1000 : COUNT_OF(fields);
+    for (size_t done = 0; done < COUNT_OF(fields); done += part)
+        RUN_OK(db, session_set(store, id, fields + done, part, NULL));
     log_in_from(id, S("ann"));
     EXPECT_INT(login.field_count, COUNT_OF(fields));
+}
+
+TEST(of_fields_with_one_name_the_last_counts) {
+    use((pat_sessions_options){.max_bytes = 12});
+    RUN_OK(db, session_create(store, S(""), FIELDS({S("a"), S("1234")}, {S("a"), S("5")}), &login));
+    EXPECT_INT(login.field_count, 1);
+    EXPECT_STR(pat_session_field(&login, "a"), S("5"));
+    RUN_OK(db, session_set(store, login.id, FIELDS({S("b"), S("1234")}, {S("b"), S("6")}), NULL));
+    EXPECT_STR(field_of(login.id, "b"), S("6"));
+    EXPECT(set(login.id, S("c"), S("1234567")));
+    RUN_FAILS(db, session_set(store, login.id, FIELDS({S("d"), S("")}), NULL), PAT_ERANGE);
+}
+
+TEST(writes_that_wait_together_are_fused) {
+    enum { WRITES = 10 };
+    const pat_str id = log_in(S("ann"));
+    pat_session_sum sums[WRITES];
+    pat_op ops[WRITES];
+    db_do("CONFIG RESETSTAT");
+    for (int i = 0; i < WRITES; i++)
+        ops[i] = session_add(store, id, S("n"), 3, &sums[i]);
+    RUN_ALL_OK(db, ops, WRITES);
+    EXPECT_INT(db_calls("evalsha"), 1);
+    for (int i = 0; i < WRITES; i++)
+        EXPECT_INT(sums[i].value, 3 * (i + 1));
 }
 
 TEST(the_limit_follows_any_series_of_writes) {

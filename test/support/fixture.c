@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include "expect.h"
+
 #include <stdlib.h>
 
 pat_client *db;
@@ -31,6 +33,18 @@ const deployment *db_deployment(void) {
 
 bool db_is_managed(void) {
     return shared->proxy_pid != 0;
+}
+
+bool db_tags_end_at_last_brace(void) {
+    return strcmp(fixture_topology(), "managed_last_brace") == 0;
+}
+
+pat_client *db_client_with(const char *rules) {
+    db_do(text("ACL SETUSER limited reset on >secret ~* +@all %s", rules), NULL);
+    pat_client_options options = db_options();
+    options.username = "limited";
+    options.password = "secret";
+    return MUST_MAKE(pat_client_new, &options);
 }
 
 void fixture_start(void) {

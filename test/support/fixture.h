@@ -47,6 +47,13 @@ int64_t db_ttl_ms(pat_str key);
  * SKIP_UNLESS(!db_is_managed()). */
 bool db_is_managed(void);
 
+/* Whether a hash tag ends at a key's last }, so that a } in a subject changes its slot. */
+bool db_tags_end_at_last_brace(void);
+
+/* A new client of the deployment, whose user may do everything except as the space-separated ACL
+ * rules say. The user lasts until this is called again. */
+pat_client *db_client_with(const char *rules);
+
 /* The deployment itself, for a file that has chosen its topology with TOPOLOGY_FIXTURE. */
 const deployment *db_deployment(void);
 

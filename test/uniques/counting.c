@@ -67,6 +67,7 @@ TEST(a_visitor_of_two_days_counts_once) {
 }
 
 TEST(the_largest_add_is_estimated_closely) {
+    SKIP_UNLESS(!db_is_managed());
     static pat_str members[PAT_MAX_BATCH];
     const pat_uniques *const ever = by(PAT_ALL_TIME);
     bool existed;
