@@ -9,7 +9,8 @@
 -- ARGV[1]       the lease in ms
 -- ARGV[2]       '1' if the callers wait for a lock that is held
 -- ARGV[2 + i]   item i's owner and a space
--- Reply         for each item its fence, or -(ttl_ms + 1) if another owner holds the lock
+-- Reply         for each item its fence, or -(ttl_ms + 1) if another owner holds the lock. In a batch,
+--               0 stands for the fence that follows the items
 --#include core/includes/batch.lua
 --#include core/includes/permission.lua
 local call, keys, args, lease_ms = redis.call, KEYS, ARGV, ARGV[1]
@@ -31,32 +32,30 @@ call('MSET', counter, fence)
 return fence
 
 --#else
+--#include patterns/lock/includes/prefetch.lua
 -- A batch grants each resource at most once, so its grants can share a fence.
-local count, raised, last_raised = #keys / 2, { unpack(keys) }, 0
+local count, raised, last_raised = #keys / 2, { unpack(keys) }, 0 -- The arguments of MSET.
 for i = 1, count do
     raised[i] = keys[2 * i]
 end
-local lasts = call('MGET', unpack(raised, 1, count))
-local reply = run_batch(count, nil, function(results, first)
-    local at, known_fence, fence_number = last_raised
+local fetched, common_fence = prefetch(raised, count), fence
+local reply = run_batch(count, tonumber(common_fence), function(results, first)
+    local names, owners, lasts, list, at = keys, args, fetched, raised, last_raised -- Locals are faster.
     for i = first, count do
-        local lock, counter, owner = keys[2 * i - 1], keys[2 * i], args[2 + i]
-        local last = lasts[i] or call('GET', counter) -- MGET hides a wrong type.
+        local lock, counter, owner = names[i + i - 1], names[i + i], owners[2 + i]
+        local last = lasts[i] or call('GET', counter)
         --#inline patterns/lock/includes/try_lock.lua
         if held_result then
             results[i] = held_result
         else
-            if fence ~= known_fence then
-                known_fence, fence_number = fence, tonumber(fence)
-            end
-            results[i], raised[at + 1], at = fence_number, counter, at + 2
+            at = at + 2
+            results[i] = fence == common_fence and 0 or fence
+            list[at - 1] = counter
+            list[at] = fence
             last_raised = at
         end
     end
 end)
-for i = 2, last_raised, 2 do
-    raised[i] = fence
-end
 if last_raised > 0 then
     call('MSET', unpack(raised, 1, last_raised))
 end

@@ -8,26 +8,26 @@
 -- ARGV[1]      the lease in ms
 -- ARGV[1 + i]  item i's owner, a space and its fence
 -- Reply        for each item 1 if it holds the lock, else 0
---#if lone
-local value, expected = redis.call('GET', KEYS[1]), ARGV[2]
---#inline patterns/lock/includes/check_owner.lua
-if is_owner then
-    redis.call('PEXPIRE', KEYS[1], ARGV[1], 'GT')
-end
-return is_owner and 1 or 0
+--#include patterns/lock/includes/is_owner.lua
 
+local function extend(lock, value, expected)
+    if value ~= expected and not is_owner(value, expected) then
+        return 0
+    end
+    redis.call('PEXPIRE', lock, ARGV[1], 'GT')
+    return 1
+end
+
+--#if lone
+return extend(KEYS[1], redis.call('GET', KEYS[1]), ARGV[2])
 --#else
 --#include core/includes/batch.lua
-local values = redis.call('MGET', unpack(KEYS))
+--#include patterns/lock/includes/prefetch.lua
+local values = prefetch(KEYS, #KEYS)
 return run_batch(#KEYS, nil, function(results, first)
-    local call, keys, args = redis.call, KEYS, ARGV
+    local keys, args = KEYS, ARGV
     for i = first, #keys do
-        local value, expected = values[i] or call('GET', keys[i]), args[1 + i] -- MGET hides a wrong type.
-        --#inline patterns/lock/includes/check_owner.lua
-        if is_owner then
-            call('PEXPIRE', keys[i], args[1], 'GT')
-        end
-        results[i] = is_owner and 1 or 0
+        results[i] = extend(keys[i], values[i] or redis.call('GET', keys[i]), args[1 + i])
     end
 end)
 --#end

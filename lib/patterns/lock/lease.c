@@ -100,6 +100,7 @@ void pat__step_acquired(pat__op *op, const pat__replies *replies) {
         wait_to_acquire(op, -pat__max(lease.fence, -PAT_MAX_DURATION_MS));
         return;
     }
+    lease.fence = pat__or_default(lease.fence, replies->common);
     pat__lease_begin(&lease, handle->lease_ms, pat__or_default(self->asked_ms, op->started_ms));
     if (lease.held) {
         *(pat_lease *)op->out = lease;

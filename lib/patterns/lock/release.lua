@@ -9,33 +9,42 @@
 local AWAITED = 33 -- '!', as the last byte of a lock's value
 --#if lone
 local value, expected = redis.call('GET', KEYS[1]), ARGV[1]
---#inline patterns/lock/includes/check_owner.lua
-if not is_owner then
-    return 0
-end
-if value ~= expected and value:byte(-1) == AWAITED then
+if value ~= expected then
     --#include core/includes/wake.lua
-    wake(KEYS[1])
+    --#include patterns/lock/includes/is_owner.lua
+    if not is_owner(value, expected) then
+        return 0
+    elseif value:byte(-1) == AWAITED then
+        wake(KEYS[1])
+    end
 end
 return redis.call('DEL', KEYS[1])
 
 --#else
 --#include core/includes/batch.lua
+--#include core/includes/permission.lua
 --#include core/includes/wake.lua
-local values, freed, freed_count = redis.call('MGET', unpack(KEYS)), { unpack(KEYS) }, 0
+--#include patterns/lock/includes/is_owner.lua
+--#include patterns/lock/includes/prefetch.lua
+local fetched, freed, freed_count = prefetch(KEYS, #KEYS), { unpack(KEYS) }, 0
 local reply = run_batch(#KEYS, nil, function(results, first)
-    local keys, args = KEYS, ARGV
+    local keys, args, values, list, at = KEYS, ARGV, fetched, freed, freed_count -- Locals are faster.
     for i = first, #keys do
-        local value, expected = values[i] or redis.call('GET', keys[i]), args[i] -- MGET hides a wrong type.
-        --#inline patterns/lock/includes/check_owner.lua
-        if is_owner then
-            freed_count = freed_count + 1
-            freed[freed_count] = keys[i]
+        local value, expected = values[i] or redis.call('GET', keys[i]), args[i]
+        if value == expected or is_owner(value, expected) then
+            if at == 0 then
+                require_command('DEL', keys[i])
+            end
             if value ~= expected and value:byte(-1) == AWAITED then
                 wake(keys[i])
             end
+            at = at + 1
+            list[at] = keys[i]
+            freed_count = at
+            results[i] = 1
+        else
+            results[i] = 0
         end
-        results[i] = is_owner and 1 or 0
     end
 end)
 -- Fewer are deleted if a lock was released twice. Only the first of those items held it.
