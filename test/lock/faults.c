@@ -91,3 +91,28 @@ TEST(a_forbidden_command_leaves_no_lock_or_permit, .rows = 4) {
     EXPECT_INT(server_integer(redis, "DBSIZE"), 0);
     pat_client_free(limited);
 }
+
+TEST(without_del_only_the_releases_of_held_locks_fail) {
+    const pat_locks *locks = locks_of(HOUR_MS);
+    const pat_str names[] = {S("free"), S("first"), S("also free"), S("second")};
+    pat_lease leases[COUNT_OF(names)] = {0};
+    pat_op ops[COUNT_OF(names)];
+    pat_error errors[COUNT_OF(names)];
+    server_do(redis, "ACL SETUSER app on >secret ~app:* +@all -del");
+    limited = MUST_MAKE(pat_client_new, &(pat_client_options){.url = redis->url,
+                                                              .timeout_ms = PATIENCE_MS,
+                                                              .username = "app",
+                                                              .password = "secret"});
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (i % 2)
+            RUN_OK(limited, lock_acquire(locks, names[i], 0, &leases[i]));
+        ops[i] = lock_release(locks, names[i], &leases[i], NULL);
+    }
+    EXPECT_STATUS(pat_run_all(limited, ops, COUNT_OF(ops), errors), PAT_EPARTIAL);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        EXPECT_STATUS(errors[i].status, i % 2 ? PAT_EAUTH : PAT_OK);
+        RUN_OK(limited, lock_extend(locks, names[i], &leases[i]));
+        EXPECT_INT(leases[i].held, i % 2);
+    }
+    pat_client_free(limited);
+}

@@ -53,13 +53,15 @@ static const char *const commands[] = {
     "zadd",   "zrem",          "hset",  "hdel", "zremrangebyrank",
     "zrange", "zrangebyscore", "hmget", "time", "zcard"};
 
-/* Runs ops without one command. Either they succeed, or nothing is written. */
-static void expect_all_or_nothing(const char *command, pat_op *ops, size_t count) {
+/* Runs ops without one command. Each succeeds or is refused, and if all are refused nothing is
+ * written. */
+static void run_without(const char *command, pat_op *ops, size_t count, pat_error *errors) {
     server_do(redis, "ACL SETUSER app -%s", command);
     const int64_t before = writes();
-    const pat_status status = pat_run_all(limited, ops, count, NULL);
-    EXPECT(status == PAT_OK || status == PAT_EAUTH);
-    EXPECT_INT(writes() > before, status == PAT_OK);
+    const pat_status status = pat_run_all(limited, ops, count, errors);
+    for (size_t i = 0; i < count; i++)
+        EXPECT(errors[i].status == PAT_OK || errors[i].status == PAT_EAUTH);
+    EXPECT_INT(writes() > before, status != PAT_EAUTH);
     counts(); /* Fails if the keys disagree. */
 }
 
@@ -72,10 +74,11 @@ TEST(a_reserve_with_everything_to_do_is_all_or_nothing, .rows = COUNT_OF(command
     PUSH(S("due"), .delay_ms = 20);
     WAIT_UNTIL(counts().ready == 2);
     pat_op op = queue_reserve(queue, 5, 0, NULL);
-    expect_all_or_nothing(commands[row], &op, 1);
+    pat_error error;
+    run_without(commands[row], &op, 1, &error);
 }
 
-TEST(fused_outcomes_are_all_or_nothing, .rows = 2 * COUNT_OF(commands)) {
+TEST(each_fused_outcome_is_all_or_nothing, .rows = 2 * COUNT_OF(commands)) {
     USE_QUEUE(.lease_ms = HOUR_MS, .max_dead = 1);
     push_many(5);
     reserve(5, 0);
@@ -85,5 +88,33 @@ TEST(fused_outcomes_are_all_or_nothing, .rows = 2 * COUNT_OF(commands)) {
     for (size_t i = 2; i < count; i++)
         ops[i] = (i == 2 ? pat_queue_fail : pat_queue_reject)(queue, jobs.jobs[i].receipt, S("no"),
                                                               NULL);
-    expect_all_or_nothing(commands[row / 2], ops, count);
+    pat_error errors[5];
+    run_without(commands[row / 2], ops, count, errors);
+    for (size_t i = 0; i < count; i++) {
+        const bool settled = i != 1 && errors[i].status == PAT_OK;
+        EXPECT_INT(ASK(queue_extend(queue, jobs.jobs[i].receipt, &answer)), !settled);
+    }
+}
+
+/* Acks alone go to ack.lua, and with the other outcomes to settle.lua. */
+TEST(without_hdel_only_the_acks_of_held_jobs_fail, .rows = 2) {
+    const size_t count = row ? 5 : 3;
+    bool held[5];
+    pat_op ops[5];
+    pat_error errors[5];
+    push_many(5);
+    reserve(5, 0);
+    EXPECT(ASK(queue_cancel(queue, jobs.jobs[1].id, &answer)));
+    for (size_t i = 0; i < count; i++)
+        ops[i] = i == 4 ? queue_give_back(queue, jobs.jobs[i].receipt, 0, &held[i])
+                        : (i < 3 ? pat_queue_ack : pat_queue_extend)(queue, jobs.jobs[i].receipt,
+                                                                     &held[i]);
+    server_do(redis, "ACL SETUSER app -hdel");
+    EXPECT_STATUS(pat_run_all(limited, ops, count, errors), PAT_EPARTIAL);
+    for (size_t i = 0; i < count; i++) {
+        EXPECT_STATUS(errors[i].status, i == 0 || i == 2 ? PAT_EAUTH : PAT_OK);
+        EXPECT_INT(held[i], i >= 3);
+    }
+    EXPECT_MENTIONS(errors[2], "HDEL");
+    EXPECT_COUNTS(.ready = row, .leased = 4 - row);
 }

@@ -4,8 +4,8 @@
 -- KEYS         see includes/keys.lua
 -- ARGV[1]      their leased records up to ATTEMPTS_AT
 -- ARGV[1 + i]  item i's id
--- Reply        the numbers of the items whose receipts were not valid, in order
---#include core/includes/permission.lua
+-- Reply        the numbers of the items whose receipts were not valid, in order; then the error of all
+--              the others, if the ACL refused them
 --#include patterns/queue/includes/keys.lua
 --#include patterns/queue/includes/record.lua
 call('HLEN', state) -- Fails if it is of another type, as the scripts that read it do.
@@ -21,8 +21,11 @@ for i = 1, #ids do
     end
 end
 if valid > 0 then
-    require_command('HDEL', records, '')
-    call('ZREM', leased, unpack(ids, 1, valid))
+    local removed = redis.acl_check_cmd('HDEL', records, '') and redis.pcall('ZREM', leased, unpack(ids, 1, valid))
+    if type(removed) ~= 'number' then
+        stale[#stale + 1] = removed or { err = 'NOPERM this user may not run HDEL' }
+        return stale
+    end
     call('HDEL', records, unpack(ids, 1, valid))
     call('HDEL', payloads, unpack(ids, 1, valid))
 end

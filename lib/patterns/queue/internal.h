@@ -2,7 +2,7 @@
 #ifndef PAT__QUEUE_INTERNAL_H
 #define PAT__QUEUE_INTERNAL_H
 
-#include "core/op.h"
+#include "core/key_list.h"
 #include "patterns/queue.h"
 
 /* A receipt is its lease's token and then the job's id. */
@@ -22,6 +22,7 @@ struct pat_queue {
     pat__handle handle;
     int64_t lease_ms;
     size_t max_payload;
+    pat__key_list keys;
     pat_str channel;                                              /* Every key starts with it. */
     char settings[PAT__QUEUE_SETTINGS * PAT__QUEUE_SETTING_SIZE]; /* For includes/settings.lua. */
 };

@@ -3,14 +3,18 @@
 
 #include "core/number.h"
 #include "core/payload.h"
+#include "core/rewrite.h"
 #include "core/token.h"
 #include "patterns/queue/push.lua.h"
+#include "patterns/queue/push_plain.lua.h"
 
 enum { ID_BYTES = 15, MAX_PRIORITY = 255 };
+enum { ID_ARG, PAYLOAD_ARG };
 
 typedef struct {
     pat__op op;
     char id[sizeof((pat_pushed *)0)->id];
+    bool is_plain; /* It has no options. */
 } push_op;
 
 static void read_added(pat__op *op, const pat__replies *replies) {
@@ -35,6 +39,31 @@ static bool check_options(pat__op *op, const pat_push_options *options) {
            pat__check_range(op, "priority", options->priority, 0, MAX_PRIORITY);
 }
 
+static bool split_plain(pat__command *const *commands, size_t count, redisReply **reply,
+                        redisReply **answers) {
+    (void)commands;
+    if ((*reply)->type != REDIS_REPLY_INTEGER)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        answers[i] = pat__reply_new_int(1);
+    return true;
+}
+
+/* Sends push_plain.lua if none of the pushes has options. */
+static const pat__call_form *merge_plain(pat__op *call, pat__command *const *commands,
+                                         size_t *count) {
+    static const pat__call_form form = {.split = split_plain};
+    for (size_t i = 0; i < *count; i++)
+        if (!((const push_op *)commands[i]->op)->is_plain)
+            return NULL;
+    pat__queue_call(call, commands[0]->op->handle, &push_plain_lua);
+    for (size_t i = 0; i < *count; i++) {
+        PAT__ARG(call, pat__item_arg(commands[i], ID_ARG));
+        PAT__ARG(call, pat__item_arg(commands[i], PAYLOAD_ARG));
+    }
+    return &form;
+}
+
 static void send_push(push_op *self, pat_str payload, const pat_push_options *options) {
     pat__op *const op = &self->op;
     unsigned char random[ID_BYTES];
@@ -46,15 +75,16 @@ static void send_push(push_op *self, pat_str payload, const pat_push_options *op
     const pat_str generated = pat__base64(text, random, sizeof random);
     const pat_str id = options->id.len > 0 ? options->id : generated;
     char head[PAT__RECORD_HEAD_SIZE];
-    pat__write_record_head(head, payload.len, options, text);
+    self->is_plain = options->id.len == 0 && options->delay_ms == 0 && options->priority == 0;
+    pat__write_record_head(head, payload.len, options, self->is_plain ? "--------" : text);
     memcpy(self->id, id.ptr, id.len);
     pat__queue_call(op, op->handle, &push_lua);
+    pat__set_rewrite(op, merge_plain);
     pat__item(op);
     PAT__ARG(op, id);
     PAT__ARG(op, payload);
-    const bool has_options = options->id.len > 0 || options->delay_ms > 0 || options->priority > 0;
     PAT__ARG(op, (pat_str){head, sizeof head},
-             has_options ? pat__format_int(&digits, options->delay_ms) : PAT__LIT(""));
+             options->delay_ms > 0 ? pat__format_int(&digits, options->delay_ms) : PAT__LIT(""));
 }
 
 pat_op pat_queue_push(const pat_queue *queue, pat_str payload, const pat_push_options *options,

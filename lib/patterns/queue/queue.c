@@ -35,13 +35,18 @@ pat_queue *pat_queue_new(const pat_queue_options *options, pat_error *err) {
         return NULL;
     const pat_str name = pat_cstr(options->name);
     const pat_str channel[] = {name, PAT__LIT(":queue{"), name, PAT__LIT("}")};
+    const pat_str roles[] = {PAT__LIT(":state"), PAT__LIT(":records"), PAT__LIT(":payloads"),
+                             PAT__LIT(":ready"), PAT__LIT(":delayed"), PAT__LIT(":leased"),
+                             PAT__LIT(":dead")};
     const size_t length = pat__total_length(channel, PAT__COUNT(channel));
-    pat_queue *const queue = pat__handle_new(sizeof *queue, length, options->name, "queue", err);
+    const size_t extra = length + pat__key_list_size(length, roles, PAT__COUNT(roles));
+    pat_queue *const queue = pat__handle_new(sizeof *queue, extra, options->name, "queue", err);
     if (!queue)
         return NULL;
     char *const text = pat__handle_extra(queue, sizeof *queue);
     pat__join(text, channel, PAT__COUNT(channel));
     queue->channel = (pat_str){text, length};
+    pat__key_list_init(&queue->keys, text + length, queue->channel, roles, PAT__COUNT(roles));
     queue->lease_ms = lease_ms;
     pack_settings(queue, options);
     queue->max_payload = max_payload;
@@ -53,11 +58,7 @@ void pat_queue_free(pat_queue *queue) {
 }
 
 void pat__queue_call(pat__op *op, const pat_queue *queue, const pat__script *script) {
-    static const char *const roles[] = {"",       ":state",   ":records", ":payloads",
-                                        ":ready", ":delayed", ":leased",  ":dead"};
-    pat__call(op, script);
-    for (size_t i = 0; i < PAT__COUNT(roles); i++)
-        PAT__KEY(op, queue->channel, pat_cstr(roles[i]));
+    pat__call_with_keys(op, script, &queue->keys);
 }
 
 bool pat__check_job_id(pat__op *op, pat_str id) {

@@ -8,7 +8,7 @@
 -- ARGV[4]  the token of the new leases
 -- ARGV[5]  how many callers share this call; absent for one
 -- Reply    see includes/reply.lua. If a caller gets nothing, the number is the ms until a job may be
---          ready, or -1 if none is delayed or leased
+--          ready, 0 to ask again, or -1 if none is delayed or leased
 --#include core/includes/permission.lua
 --#include core/includes/time.lua
 --#include patterns/queue/includes/call_all.lua
@@ -26,7 +26,7 @@ local most, now = per_caller * (ARGV[5] or 1), server_us()
 
 local has_ready = ready_count > 0
 if leased_count + delayed_count > 0 then
-    local now_text, limit = format('%d', now), per_caller > MIN_MOVED and ARGV[2] or '500'
+    local now_text, limit = format('%d', now), format('%d', math.max(per_caller, MIN_MOVED))
     local expired = leased_count > 0 and call('ZRANGEBYSCORE', leased, '-inf', now_text, 'LIMIT', '0', limit) or {}
     local due = delayed_count > 0 and call('ZRANGEBYSCORE', delayed, '-inf', now_text, 'LIMIT', '0', limit) or {}
     if #expired + #due > 0 then
@@ -86,28 +86,23 @@ for i = 1, count do
     written[2 * i], leases[2 * i] = head .. sub(record, SIZE_AT), id
 end
 
-local gets_nothing = #ids <= most - per_caller -- The last caller, at least.
-local starts_waiting = gets_nothing and waits and woken
 if #ids > 0 then
     require_command('ZADD', leased, '0', '')
     require_command('HSET', records, '', '')
-    if starts_waiting then
-        require_command('HDEL', state, 'woken')
-    end
     call('ZREMRANGEBYRANK', ready, '0', last_rank)
     add_to_set(leased, leased_count, leases)
     call_all('HSET', records, written)
+elseif waits and woken then
+    call('HDEL', state, 'woken')
 end
 
+-- A caller that waits, and gets nothing while others get jobs, asks again: woken is still set.
 local wait_ms = 0
-if gets_nothing and #ids == count then
+if #ids == 0 or not waits and #ids == count and count <= most - per_caller then
     local next_due = math.huge
     for _, key in ipairs(job_count > dead_count and { delayed, leased } or {}) do
         next_due = math.min(next_due, tonumber(call('ZRANGE', key, '0', '0', 'WITHSCORES')[2]) or next_due)
     end
     wait_ms = next_due == math.huge and -1 or math.max(math.ceil((next_due - now) / 1000), 0)
-end
-if starts_waiting then
-    call('HDEL', state, 'woken')
 end
 return jobs_reply(written, ids, wait_ms)

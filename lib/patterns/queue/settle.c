@@ -18,14 +18,16 @@ static bool split_acks(pat__command *const *commands, size_t count, redisReply *
     (void)commands;
     if (!pat__reply_is_array(stale))
         return false;
+    const redisReply *const last = stale->elements > 0 ? stale->element[stale->elements - 1] : NULL;
+    const bool refused = last && pat__reply_is_error(last);
     for (size_t i = 0; i < count; i++) {
         int64_t item;
         const bool is_stale = next < stale->elements &&
                               pat__reply_int(stale->element[next], &item) && item == (int64_t)i + 1;
         next += is_stale;
-        answers[i] = pat__reply_new_int(!is_stale);
+        answers[i] = refused && !is_stale ? pat__reply_copy(last) : pat__reply_new_int(!is_stale);
     }
-    return next == stale->elements;
+    return next + refused == stale->elements;
 }
 
 /* Sends ack.lua if all the commands acknowledge different jobs of one reserve. */

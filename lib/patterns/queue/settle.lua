@@ -13,78 +13,69 @@
 --                   'r', a reason                    reject
 -- Reply         for each item, 1 if its receipt was valid, else 0
 --#include core/includes/permission.lua
---#include patterns/queue/includes/keys.lua
+--#include patterns/queue/includes/all_or_each.lua
 --#include patterns/queue/includes/record.lua
---#include patterns/queue/includes/state.lua
-local args, count, sub = ARGV, (#ARGV - 1) / 2, string.sub
-local ids = { unpack(args, 1, count) } -- Allocates the list at its full size.
-for i = 1, count do
-    ids[i] = args[2 * i]
-end
 
-local results = call('HMGET', records, unpack(ids))
-local settled, acked, ack_count = {}, ids, 0 -- acked overwrites the ids that have been read.
-local extended, returned
-for i = 1, count do
-    local id, record, request = ids[i], results[i], args[2 * i + 1]
-    local head = record and not settled[id] and sub(record, 1, ATTEMPTS_AT - 1)
-    results[i] = 1
-    if head == request then
-        ack_count = ack_count + 1
-        settled[id], acked[ack_count] = true, id
-    elseif head ~= sub(request, 1, ATTEMPTS_AT - 1) then
-        results[i] = 0
-    elseif sub(request, ATTEMPTS_AT) == 'e' then
-        extended = extended or {}
-        extended[#extended + 1], extended[#extended + 2] = false, id -- The score is filled in below.
-    else
-        returned = returned or {}
-        settled[id], returned[#returned + 1] = true, { id, record, sub(request, ATTEMPTS_AT) }
+return all_or_each((#ARGV - 1) / 2, function(first, count)
+    --#include patterns/queue/includes/keys.lua
+    --#include patterns/queue/includes/state.lua
+    local args, sub, before = ARGV, string.sub, 2 * first - 2
+    local ids = { unpack(args, 1, count) } -- Allocates the list at its full size.
+    for i = 1, count do
+        ids[i] = args[before + 2 * i]
     end
-end
 
-if ack_count > 0 then
-    require_command('HDEL', records, '')
-end
-if extended or returned then
-    --#include core/includes/time.lua
-    --#include patterns/queue/includes/settings.lua
-    local now = server_us()
-    if extended then
-        local lease_end = string.format('%d', now + setting(LEASE_MS) * 1000)
-        for i = 1, #extended, 2 do
-            extended[i] = lease_end
+    local results = call('HMGET', records, unpack(ids))
+    local settled, acked, ack_count = {}, ids, 0 -- acked overwrites the ids that have been read.
+    local extended, returned
+    for i = 1, count do
+        local id, record, request = ids[i], results[i], args[before + 2 * i + 1]
+        local head = record and not settled[id] and sub(record, 1, ATTEMPTS_AT - 1)
+        results[i] = 1
+        if head == request then
+            ack_count = ack_count + 1
+            settled[id], acked[ack_count] = true, id
+        elseif head ~= sub(request, 1, ATTEMPTS_AT - 1) then
+            results[i] = 0
+        elseif sub(request, ATTEMPTS_AT) == 'e' then
+            extended = extended or {}
+            extended[#extended + 1], extended[#extended + 2] = false, id -- The score is filled in below.
+        else
+            returned = returned or {}
+            settled[id], returned[#returned + 1] = true, { id, record, sub(request, ATTEMPTS_AT) }
         end
-        if ack_count > 0 then
+    end
+
+    if ack_count > 0 then
+        require_command('HDEL', records, '')
+    end
+    if extended or returned then
+        --#include core/includes/time.lua
+        --#include patterns/queue/includes/settings.lua
+        local now = server_us()
+        if extended then
             require_command('ZADD', leased, '0', '')
-        end
-    end
-    if returned then
-        --#include patterns/queue/includes/changes.lua
-        for i = 1, #returned do
-            local id, record, request = unpack(returned[i])
-            local action, attempts = sub(request, 1, 1), struct.unpack('>I4', record, ATTEMPTS_AT)
-            if action == 'g' then
-                local delay = sub(request, 2) * 1000
-                local due = delay > 0 and changes.next_stamp() + delay
-                changes.move(id, record, due and 'd' or 'r', attempts - 1, due)
-            elseif action == 'r' or attempts >= setting(MAX_ATTEMPTS) then
-                changes.move(id, record, 'x', attempts, changes.next_stamp(), sub(request, action == 'r' and 2 or 3))
-            else
-                local pause_ms = math.min(setting(BACKOFF_MS) * 2 ^ math.min(attempts - 1, 60), setting(MAX_BACKOFF_MS))
-                local delay = math.floor(pause_ms * 1000 * (1 - string.byte(request, 2) / 510))
-                changes.move(id, record, delay > 0 and 'd' or 'r', attempts, changes.next_stamp() + delay)
+            local lease_end = string.format('%d', now + setting(LEASE_MS) * 1000)
+            for i = 1, #extended, 2 do
+                extended[i] = lease_end
             end
         end
-        changes.commit(setting(MAX_DEAD), true)
+        if returned then
+            --#include patterns/queue/includes/changes.lua
+            --#include patterns/queue/includes/return_job.lua
+            for i = 1, #returned do
+                return_job(unpack(returned[i]))
+            end
+            changes.commit(setting(MAX_DEAD), true)
+        end
     end
-end
-if ack_count > 0 then
-    call('ZREM', leased, unpack(acked, 1, ack_count))
-    call('HDEL', records, unpack(acked, 1, ack_count))
-    call('HDEL', payloads, unpack(acked, 1, ack_count))
-end
-if extended then
-    call('ZADD', leased, 'XX', 'GT', unpack(extended)) -- XX, as a later item may have settled the job.
-end
-return results
+    if ack_count > 0 then
+        call('ZREM', leased, unpack(acked, 1, ack_count))
+        call('HDEL', records, unpack(acked, 1, ack_count))
+        call('HDEL', payloads, unpack(acked, 1, ack_count))
+    end
+    if extended then
+        call('ZADD', leased, 'XX', 'GT', unpack(extended)) -- XX, as a later item may have settled the job.
+    end
+    return results
+end)

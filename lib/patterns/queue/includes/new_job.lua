@@ -1,13 +1,11 @@
--- Works out what is stored for a pushed job, whose third argument is head.
---#defines score, due, stamp_bytes, record
---#needs head, stamp, pushed, pack, sub
+-- Works out what is stored for a pushed job: its record, and its score and member in ready, or in delayed
+-- if it has a due time. request is its third argument, and pushed the time as in a record.
+--#defines due, stamp_bytes, record, score, member
+--#needs id, request, stamp, pushed, pack, sub
 --#include patterns/queue/includes/record.lua
 --#include patterns/queue/includes/sets.lua
-local score, due = '0', false -- In ready; and for a delayed job, the time.
-if #head >= PUSHED_AT then
-    score = ready_score(string.byte(head, PRIORITY_AT))
-    due = sub(head, PUSHED_AT) ~= '0' and stamp + sub(head, PUSHED_AT) * 1000
-    head = sub(head, 1, PUSHED_AT - 1)
-end
+local due = #request >= PUSHED_AT and stamp + sub(request, PUSHED_AT) * 1000
 local stamp_bytes = pack('>I7', due or stamp)
-local record = head .. pushed .. stamp_bytes
+local record = (due and sub(request, 1, PUSHED_AT - 1) or request) .. pushed .. stamp_bytes
+local score = due and string.format('%d', due) or ready_score(string.byte(request, PRIORITY_AT))
+local member = due and id or stamp_bytes .. id
