@@ -15,7 +15,7 @@ typedef struct {
 } charge;
 
 typedef struct {
-    pat__op op;
+    pat__spend_op base;
     size_t count;
     charge *charges;
     pat_verdict *cached; /* What the deny cache said of the charge at cached_at. */
@@ -29,7 +29,7 @@ static bool is_several(const check_op *self) {
 }
 
 static pat_verdict *verdicts_of(const check_op *self) {
-    return is_several(self) ? ((pat_verdicts *)self->op.out)->each : self->op.out;
+    return is_several(self) ? ((pat_verdicts *)self->base.op.out)->each : self->base.op.out;
 }
 
 static bool can_never_fit(const charge *one) {
@@ -64,7 +64,7 @@ static void sum_up(check_op *self) {
     for (size_t i = 0; spends && i < self->count; i++)
         each[i].spent = self->charges[i].limiter->capacity > 0 ? self->charges[i].cost : 0;
     if (is_several(self)) {
-        pat_verdicts *const all = self->op.out;
+        pat_verdicts *const all = self->base.op.out;
         all->allowed = each[decisive].allowed;
         all->degraded = each[decisive].degraded;
         all->decisive = decisive;
@@ -93,7 +93,7 @@ static void update_caches(const check_op *self) {
             pat__deny_cache_spent(one->limiter, one->id);
         else if (!each[i].allowed && each[i].retry_after_ms >= uncached_wait_ms)
             pat__deny_cache_add(one->limiter, one->id, one->cost,
-                                clocked ? one->now_ms : self->op.started_ms - 1,
+                                clocked ? one->now_ms : self->base.op.started_ms - 1,
                                 clocked ? one->now_ms : pat__monotonic_ms() + 1, &each[i]);
     }
 }
@@ -103,26 +103,9 @@ static int64_t cost_to_send(const charge *one) {
     return one->cost <= one->limiter->capacity ? one->cost : 0;
 }
 
-/* Reads a report for each charge, and the server's time if the reply has it. */
-static bool read_reports(const check_op *self, const pat__replies *replies, pat__report *reports,
-                         int64_t *server_us) {
-    const redisReply *const reply = replies->at[0];
-    const charge *const first = self->charges;
-    *server_us = replies->common;
-    if (*server_us < 0 || *server_us > PAT__MAX_EXACT)
-        return false;
-    if (reply->type == REDIS_REPLY_INTEGER)
-        return !is_several(self) &&
-               pat__unpack_count(first->limiter, first->now_ms, reply->integer, reports, server_us);
-    pat_str packed;
-    bool valid = pat__reply_text(reply, &packed);
-    for (size_t i = 0; valid && i < self->count; i++)
-        valid = pat__unpack_report(&packed, &reports[i]);
-    if (!valid || packed.len > 0)
-        return valid && pat__unpack_time(packed, server_us);
-    if (*server_us == 0 && first->limiter->algorithm == PAT_TOKEN_BUCKET)
-        *server_us = reports->state.numbers[0];
-    return true;
+/* Whether the check is for spend.lua, and not for the scripts that take a list. */
+static bool is_single_spend(const check_op *self) {
+    return self->spends && !is_several(self);
 }
 
 static bool make_verdicts(const check_op *self, pat__report *reports, int64_t server_us) {
@@ -147,8 +130,11 @@ static void read_verdicts(pat__op *op, const pat__replies *replies) {
     check_op *const self = (check_op *)op;
     pat__report reports[PAT_MAX_CHARGES];
     int64_t server_us;
-    if (!read_reports(self, replies, reports, &server_us) ||
-        !make_verdicts(self, reports, server_us)) {
+    const bool valid =
+        is_single_spend(self)
+            ? pat__read_spend(&self->base, replies, self->only.now_ms, reports, &server_us)
+            : pat__unpack_reply(replies, reports, self->count, &server_us);
+    if (!valid || !make_verdicts(self, reports, server_us)) {
         pat__op_unexpected(op);
         return;
     }
@@ -189,7 +175,7 @@ static void end_check(pat__op *op) {
 }
 
 static bool prepare(check_op *self, const pat_charge *given) {
-    pat__op *const op = &self->op;
+    pat__op *const op = &self->base.op;
     const pat_ratelimit *const limiter = given->limiter;
     charge *const one = &self->charges[self->count];
     *one = (charge){.limiter = limiter, .cost = given->cost};
@@ -216,7 +202,7 @@ static bool prepare(check_op *self, const pat_charge *given) {
 }
 
 static void send_list(check_op *self, const pat_charge *given) {
-    pat__op *const op = &self->op;
+    pat__op *const op = &self->base.op;
     char rules[PAT_MAX_CHARGES * PAT__RULE_SIZE], costs[PAT_MAX_CHARGES * sizeof(double)];
     for (size_t i = 0; i < self->count; i++) {
         const charge *const one = &self->charges[i];
@@ -244,9 +230,9 @@ static void ask(check_op *self, const pat_charge *given) {
     }
     self->spends = has_cost && !hopeless;
     if (!has_keys || self->cached)
-        self->op.step = decide_locally;
-    else if (self->spends && !is_several(self))
-        pat__send_spend(&self->op, given->subject, given->cost, self->only.now_ms);
+        self->base.op.step = decide_locally;
+    else if (is_single_spend(self))
+        pat__send_spend(&self->base, given->subject, given->cost, self->only.now_ms);
     else
         send_list(self, given);
 }

@@ -16,5 +16,5 @@
 --#set algorithm any_algorithm
 --#set blocks true
 --#set fused false
---#include patterns/ratelimit/includes/check_list.lua
-return check_lists()
+--#include patterns/ratelimit/includes/check_lists.lua
+return reply

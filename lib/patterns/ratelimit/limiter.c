@@ -3,6 +3,7 @@
 
 #include "core/number.h"
 #include "core/shard.h"
+#include "patterns/ratelimit/packed.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -44,6 +45,13 @@ static bool check_options(const pat_ratelimit_options *options, pat_error *err) 
                       "this burst would take over 100 years to refill; lower it or raise limit");
 }
 
+/* For the shortcut of spend_fixed_window.lua, the window must be well above the lag that it allows,
+ * and its reply must have room for the count. */
+static bool can_use_shortcut(const pat_ratelimit *limiter) {
+    return limiter->algorithm == PAT_FIXED_WINDOW && !limiter->clock.now_ms &&
+           limiter->window_ms >= 1000 && limiter->capacity < PAT__MAX_EXACT / PAT__MAX_LAG_MS - 1;
+}
+
 pat_ratelimit *pat_ratelimit_new(const pat_ratelimit_options *options, pat_error *err) {
     if (!check_options(options, err))
         return NULL;
@@ -67,6 +75,8 @@ pat_ratelimit *pat_ratelimit_new(const pat_ratelimit_options *options, pat_error
     limiter->clock = options->clock;
     limiter->group = pat__copy_and_advance(&text, group);
     limiter->policy = policy.len > 0 ? pat__copy_and_advance(&text, policy) : limiter->handle.name;
+    if (can_use_shortcut(limiter))
+        limiter->server_clock = &limiter->server_clock_storage;
     limiter->handle.dependency = limiter->cache = options->deny_cache;
     if (limiter->cache)
         pat__handle_retain(limiter->cache);

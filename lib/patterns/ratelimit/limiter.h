@@ -4,6 +4,7 @@
 
 #include "core/op.h"
 #include "patterns/ratelimit.h"
+#include "patterns/ratelimit/server_clock.h"
 
 struct pat_ratelimit {
     pat__handle handle; /* Its dependency is the deny cache. */
@@ -16,6 +17,8 @@ struct pat_ratelimit {
     pat_clock clock;
     pat_str group, policy;
     pat_deny_cache *cache;
+    pat__server_clock *server_clock; /* The only part that changes. NULL if checks cannot use it. */
+    pat__server_clock server_clock_storage;
 };
 
 /* Checks the subject, and reads the limiter's clock if it has one. */

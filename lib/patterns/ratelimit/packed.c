@@ -2,7 +2,7 @@
 
 #include "core/number.h"
 
-enum { REFUSAL_TAG = 2, STATE_TAG = 3, SMALL_COUNT = 1024 };
+enum { REFUSAL_TAG = 2, STATE_TAG = 3 };
 
 char *pat__pack_number(char *to, int64_t number) {
     const double value = (double)number;
@@ -15,14 +15,18 @@ char *pat__pack_number(char *to, int64_t number) {
 
 char *pat__pack_rule(char *to, const pat_ratelimit *limiter, int64_t now_ms, bool may_block) {
     const int64_t block_ms = limiter->block_ms == PAT_FOREVER ? -1 : limiter->block_ms;
+    to = pat__pack_number(to, limiter->clock.now_ms ? now_ms * 1000 : -1);
     to = pat__pack_number(to, limiter->capacity);
     to = pat__pack_number(to, limiter->window_ms);
-    to = pat__pack_number(to, limiter->clock.now_ms ? now_ms * 1000 : -1);
     to = pat__pack_number(to, limiter->limit);
     to = pat__pack_number(to, may_block ? block_ms : 0);
     *to++ = (char)limiter->blocks;
     *to++ = (char)limiter->algorithm;
     return to;
+}
+
+void pat__pack_expected_ttl(char *rule, int64_t ttl_ms) {
+    pat__pack_number(rule, -ttl_ms);
 }
 
 char *pat__pack_run(char *to, int64_t cost, size_t count) {
@@ -76,13 +80,14 @@ bool pat__unpack_state(pat_str *packed, pat__limit_state *state) {
     return true;
 }
 
-bool pat__unpack_report(pat_str *packed, pat__report *report) {
+static bool unpack_report(pat_str *packed, pat__report *report) {
     report->refused = pat__has_refusal(*packed);
     return (!report->refused || pat__unpack_refusal(packed, &report->refusal)) &&
            pat__unpack_state(packed, &report->state);
 }
 
-bool pat__unpack_time(pat_str text, int64_t *server_us) {
+/* Reads "SECONDS MICROSECONDS". */
+static bool unpack_time(pat_str text, int64_t *server_us) {
     int64_t seconds, microseconds;
     if (!pat__parse_int(pat__split(&text, ' '), &seconds) || !text.ptr ||
         !pat__parse_int(text, &microseconds) || seconds < 0 ||
@@ -92,19 +97,31 @@ bool pat__unpack_time(pat_str text, int64_t *server_us) {
     return true;
 }
 
-bool pat__unpack_count(const pat_ratelimit *limiter, int64_t now_ms, int64_t integer,
-                       pat__report *report, int64_t *server_us) {
-    int64_t count = integer >= 0 ? integer : -1 - integer;
-    if (limiter->algorithm != PAT_FIXED_WINDOW || count > PAT__MAX_EXACT)
+bool pat__unpack_reply(const pat__replies *replies, pat__report *reports, size_t count,
+                       int64_t *server_us) {
+    pat_str packed;
+    *server_us = replies->common;
+    if (*server_us < 0 || *server_us > PAT__MAX_EXACT || !pat__reply_text(replies->at[0], &packed))
         return false;
-    if (!limiter->clock.now_ms) {
-        if (*server_us == 0) {
-            *server_us = count / SMALL_COUNT * 1000;
-            count %= SMALL_COUNT;
-        }
-        now_ms = *server_us / 1000;
-    }
+    for (size_t i = 0; i < count; i++)
+        if (!unpack_report(&packed, &reports[i]))
+            return false;
+    return packed.len == 0 || unpack_time(packed, server_us);
+}
+
+bool pat__unpack_count(const pat_ratelimit *limiter, int64_t now_ms, int64_t integer,
+                       pat__report *report) {
+    const int64_t count = integer >= 0 ? integer : -1 - integer;
     *report = (pat__report){.refused = integer < 0,
                             .state = {{now_ms - now_ms % limiter->window_ms, count}}};
-    return true;
+    return limiter->algorithm == PAT_FIXED_WINDOW && count <= PAT__MAX_EXACT;
+}
+
+bool pat__unpack_shortcut(const pat_ratelimit *limiter, int64_t estimate_ms, int64_t integer,
+                          pat__report *report, int64_t *server_us) {
+    const int64_t both = integer >= 0 ? integer : -1 - integer;
+    const int64_t count = both / PAT__MAX_LAG_MS, now_ms = estimate_ms + both % PAT__MAX_LAG_MS;
+    *server_us = now_ms * 1000;
+    return estimate_ms > 0 &&
+           pat__unpack_count(limiter, now_ms, integer >= 0 ? count : -1 - count, report);
 }

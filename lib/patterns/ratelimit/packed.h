@@ -5,7 +5,12 @@
 
 #include "patterns/ratelimit/limiter.h"
 
-enum { PAT__RULE_SIZE = 42, PAT__RUN_SIZE = 9, PAT__MAX_REPORT_SIZE = 18 + 33 };
+enum {
+    PAT__RULE_SIZE = 42,
+    PAT__RUN_SIZE = 9,
+    PAT__MAX_REPORT_SIZE = 18 + 33,
+    PAT__MAX_LAG_MS = 256
+};
 
 typedef struct {
     int64_t numbers[4];
@@ -33,19 +38,25 @@ char *pat__pack_rule(char *to, const pat_ratelimit *limiter, int64_t now_ms, boo
 char *pat__pack_run(char *to, int64_t cost, size_t count);
 char *pat__pack_report(char *to, const pat__report *report);
 
+/* Makes a packed rule ask for the shortcut of spend_fixed_window.lua. */
+void pat__pack_expected_ttl(char *rule, int64_t ttl_ms);
+
 /* Each takes one record off the front of packed, or returns false if no valid one is there. */
 bool pat__has_refusal(pat_str packed);
 bool pat__unpack_refusal(pat_str *packed, pat__refusal *refusal);
 bool pat__unpack_state(pat_str *packed, pat__limit_state *state);
-bool pat__unpack_report(pat_str *packed, pat__report *report);
 
-/* Reads the "SECONDS MICROSECONDS" that may end a reply. */
-bool pat__unpack_time(pat_str text, int64_t *server_us);
+/* Reads a reply of count reports. *server_us is set to the time that ends it or came beside it, or
+ * to 0. */
+bool pat__unpack_reply(const pat__replies *replies, pat__report *reports, size_t count,
+                       int64_t *server_us);
 
-/* Reads the integer that spend.lua may give as a fixed window's report. now_ms is the caller's
- * time, if the limiter has a clock. If neither that nor *server_us is known, the integer holds the
- * time too, and sets *server_us. */
+/* Reads the integer that spend_fused.lua may give as a fixed window's report. */
 bool pat__unpack_count(const pat_ratelimit *limiter, int64_t now_ms, int64_t integer,
-                       pat__report *report, int64_t *server_us);
+                       pat__report *report);
+
+/* Reads the reply of that shortcut, and the server's time that follows from it. */
+bool pat__unpack_shortcut(const pat_ratelimit *limiter, int64_t estimate_ms, int64_t integer,
+                          pat__report *report, int64_t *server_us);
 
 #endif

@@ -12,7 +12,8 @@
 --#include core/includes/permission.lua
 --#include patterns/ratelimit/includes/records.lua
 --#include patterns/ratelimit/includes/sliding_window_entry.lua
-local call, write, format, key = redis.call, redis.call, string.format, KEYS[1]
+--#include patterns/ratelimit/includes/library.lua
+local call, write, key = redis.call, redis.call, KEYS[1]
 local time, state -- luacheck: ignore
 --#include patterns/ratelimit/includes/rule.lua
 local amount, receipt = struct.unpack('<dd', ARGV[1], 1 + RULE_SIZE)

@@ -3,6 +3,8 @@
 #include "core/number.h"
 #include "core/rewrite.h"
 #include "patterns/ratelimit/spend.lua.h"
+#include "patterns/ratelimit/spend_fixed_window.lua.h"
+#include "patterns/ratelimit/spend_fused.lua.h"
 #include "patterns/ratelimit/verdict.h"
 
 enum { STATE_KEY, BLOCK_KEY };
@@ -127,22 +129,31 @@ static bool split_fused(pat__command *const *commands, size_t count, redisReply 
                         redisReply **answers) {
     group self;
     sort_group(&self, commands, count);
-    if (!pat__reply_has(*reply, self.item_count + 1))
+    const bool is_merged = !pat__reply_has(*reply, count + 1);
+    if (is_merged && !pat__reply_has(*reply, self.item_count + 1))
         return false;
-    redisReply **const elements = (*reply)->element;
-    const redisReply *const time = elements[self.item_count];
+    redisReply **element = (*reply)->element;
+    const redisReply *const time = element[(*reply)->elements - 1];
     if (time->type != REDIS_REPLY_INTEGER)
         return false;
     for (size_t i = 0; i < count; i++)
         commands[i]->common = time->integer;
-    for (size_t i = 0; i < self.merged_count; i++)
-        if (!split_merged(&self, self.items[i], elements[i], answers))
+    const size_t merged_count = is_merged ? self.merged_count : 0;
+    for (size_t i = 0; i < merged_count; i++)
+        if (!split_merged(&self, self.items[i], *element++, answers))
             return false;
-    for (size_t i = self.merged_count; i < self.item_count; i++) {
-        answers[self.items[i].indexes[0]] = elements[i];
-        elements[i] = NULL;
+    for (size_t i = merged_count; i < self.item_count; i++) {
+        for (size_t j = 0; j < self.items[i].count; j++) {
+            answers[self.items[i].indexes[j]] = *element;
+            *element++ = NULL;
+        }
     }
     return true;
+}
+
+/* How much of a single limit's rule includes/rule.lua unpacks. The rest need not be sent. */
+static size_t rule_size(const pat_ratelimit *limiter) {
+    return sizeof(double) * (limiter->blocks ? 5 : limiter->algorithm == PAT_TOKEN_BUCKET ? 4 : 3);
 }
 
 static void add_runs(pat__op *call, const group *self, item charges) {
@@ -154,11 +165,17 @@ static void add_runs(pat__op *call, const group *self, item charges) {
     PAT__ARG(call, {runs, (size_t)(end - runs)});
 }
 
-static void add_totals(pat__op *call, const group *self) {
+/* Leaves out the totals that repeat to the end, and everything if all are single charges of 1. */
+static void add_charges(pat__op *call, const group *self) {
     size_t given = self->item_count;
     const int64_t last = total_cost(self, self->items[given - 1]);
     while (given > 1 && total_cost(self, self->items[given - 2]) == last)
         given--;
+    if (self->merged_count == 0 && given == 1 && last == 1)
+        return;
+    pat__arg_int(call, (int64_t)self->merged_count);
+    for (size_t i = 0; i < self->merged_count; i++)
+        add_runs(call, self, self->items[i]);
     for (size_t i = 0; i < given; i++)
         pat__arg_int(call, total_cost(self, self->items[i]));
 }
@@ -168,29 +185,36 @@ static const pat__call_form *build_fused(pat__op *call, pat__command *const *com
     static const pat__call_form form = {.split = split_fused};
     group self;
     sort_group(&self, commands, count);
-    pat__call(call, &spend_lua[self.limiter->algorithm][self.limiter->blocks][true]);
+    pat__call(call, &spend_fused_lua[self.limiter->algorithm][self.limiter->blocks]);
     for (size_t i = 0; self.limiter->blocks && i < self.item_count; i++)
         PAT__KEY(call, pat__item_key(commands[self.items[i].indexes[0]], BLOCK_KEY));
     for (size_t i = 0; i < self.item_count; i++)
         PAT__KEY(call, pat__item_key(commands[self.items[i].indexes[0]], STATE_KEY));
-    PAT__ARG(call, pat__shared_arg(commands[0], 0));
-    pat__arg_int(call, (int64_t)self.merged_count);
-    for (size_t i = 0; i < self.merged_count; i++)
-        add_runs(call, &self, self.items[i]);
-    add_totals(call, &self);
+    PAT__ARG(call, {pat__shared_arg(commands[0], 0).ptr, rule_size(self.limiter)});
+    add_charges(call, &self);
     return &form;
 }
 
-/* A command is built with its cost so that it can join any other. Alone, a cost of 1 is left out,
- * since each argument costs the server time. */
+/* A command is built with its cost and without an estimate, so that it can join any other. Alone, a
+ * cost of 1 is left out, since each argument costs the server time. */
 static const pat__call_form *build_alone(pat__op *call, const pat__command *command) {
     static const pat__call_form form = {0};
-    if (!pat__equal(pat__item_arg(command, 0), PAT__LIT("1")))
-        return NULL;
+    pat__spend_op *const self = (pat__spend_op *)command->op;
+    const pat_ratelimit *const limiter = self->op.handle;
+    char rule[PAT__RULE_SIZE];
+    memcpy(rule, pat__shared_arg(command, 0).ptr, sizeof rule);
+    self->estimate_ms =
+        limiter->server_clock ? pat__server_clock_estimate(limiter->server_clock) : 0;
+    if (self->estimate_ms > 0)
+        pat__pack_expected_ttl(rule, limiter->window_ms - self->estimate_ms % limiter->window_ms);
+
     pat__call(call, command->script);
     for (size_t i = 0; i < command->own.keys; i++)
         PAT__KEY(call, pat__item_key(command, i));
-    PAT__ARG(call, pat__shared_arg(command, 0));
+    PAT__ARG(call, {rule, rule_size(limiter)});
+    const pat_str cost = pat__item_arg(command, 0);
+    if (!pat__equal(cost, PAT__LIT("1")))
+        PAT__ARG(call, cost);
     return &form;
 }
 
@@ -199,11 +223,14 @@ static const pat__call_form *rewrite(pat__op *call, pat__command *const *command
     return *count == 1 ? build_alone(call, commands[0]) : build_fused(call, commands, *count);
 }
 
-void pat__send_spend(pat__op *op, pat_str subject, int64_t cost, int64_t now_ms) {
+void pat__send_spend(pat__spend_op *self, pat_str subject, int64_t cost, int64_t now_ms) {
+    pat__op *const op = &self->op;
     const pat_ratelimit *const limiter = op->handle;
     char rule[PAT__RULE_SIZE];
     pat__pack_rule(rule, limiter, now_ms, true);
-    pat__call(op, &spend_lua[limiter->algorithm][limiter->blocks][false]);
+    pat__call(op, limiter->algorithm == PAT_FIXED_WINDOW
+                      ? &spend_fixed_window_lua[limiter->blocks]
+                      : &spend_lua[limiter->algorithm][limiter->blocks]);
     pat__set_rewrite(op, rewrite);
     PAT__ARG(op, {rule, sizeof rule});
     pat__item(op);
@@ -211,4 +238,27 @@ void pat__send_spend(pat__op *op, pat_str subject, int64_t cost, int64_t now_ms)
     if (limiter->blocks)
         pat__limiter_block_key(op, limiter, subject);
     pat__arg_int(op, cost);
+}
+
+bool pat__read_spend(const pat__spend_op *self, const pat__replies *replies, int64_t now_ms,
+                     pat__report *report, int64_t *server_us) {
+    const pat_ratelimit *const limiter = self->op.handle;
+    const redisReply *const reply = replies->at[0];
+    const bool has_time = limiter->clock.now_ms || replies->common != 0;
+    if (reply->type == REDIS_REPLY_INTEGER && !has_time)
+        return pat__unpack_shortcut(limiter, self->estimate_ms, reply->integer, report, server_us);
+    if (reply->type == REDIS_REPLY_INTEGER) {
+        *server_us = replies->common;
+        return *server_us >= 0 && *server_us <= PAT__MAX_EXACT &&
+               pat__unpack_count(limiter, limiter->clock.now_ms ? now_ms : *server_us / 1000,
+                                 reply->integer, report);
+    }
+    if (!pat__unpack_reply(replies, report, 1, server_us))
+        return false;
+    if (*server_us == 0 && limiter->algorithm == PAT_TOKEN_BUCKET)
+        *server_us = report->state.numbers[0];
+    /* The shortcut relies on the ACL to allow SET, which only an admitted check has shown. */
+    if (limiter->server_clock && !has_time && !report->refused)
+        pat__server_clock_set(limiter->server_clock, *server_us / 1000);
+    return true;
 }

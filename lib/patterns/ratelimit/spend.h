@@ -3,10 +3,20 @@
 #ifndef PAT__SPEND_H
 #define PAT__SPEND_H
 
-#include "patterns/ratelimit/limiter.h"
+#include "patterns/ratelimit/packed.h"
 
-/* Adds the command. op's handle is the limiter, and cost is from 1 to its capacity. However it is
- * sent, the reply is the report on this charge alone. */
-void pat__send_spend(pat__op *op, pat_str subject, int64_t cost, int64_t now_ms);
+/* How the struct of an operation that calls the script begins. Its handle is the limiter. */
+typedef struct {
+    pat__op op;
+    int64_t estimate_ms; /* The estimate of the server's time that was last sent, or 0. */
+} pat__spend_op;
+
+/* Adds the command. cost is from 1 to the capacity, and now_ms is from the limiter's clock. */
+void pat__send_spend(pat__spend_op *self, pat_str subject, int64_t cost, int64_t now_ms);
+
+/* Reads the reply, which is about this charge alone however it was sent. *server_us is set to the
+ * server's time, unless the limiter has a clock. Returns false if the reply has the wrong shape. */
+bool pat__read_spend(const pat__spend_op *self, const pat__replies *replies, int64_t now_ms,
+                     pat__report *report, int64_t *server_us);
 
 #endif

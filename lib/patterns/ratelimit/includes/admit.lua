@@ -4,7 +4,7 @@
 -- blocked is for how many ms the subject is blocked. If a denial begins a block, it changes and starts_block is set.
 -- fits_at(units), if the algorithm has it, is the time at which so many more units will be free.
 --#defines spent
---#needs key, total, runs, used, capacity, blocked, block_ms, starts_block, fits_at, refusals, require_write
+--#needs total, runs, used, capacity, blocked, block_ms, starts_block, fits_at, refusals
 --#include patterns/ratelimit/includes/records.lua
 local spent = total
 --#if blocks
@@ -34,9 +34,4 @@ if used + total > capacity then
         refusals = refusals .. (is_plain and PLAIN_DENIAL or
             struct.pack(REFUSAL, REFUSAL_TAG, admitted, retry_at, blocked))
     end
-    --#if blocks and fused
-    if starts_block and spent > 0 then -- The block will be written second.
-        require_write('SET', key, '')
-    end
-    --#end
 end

@@ -2,7 +2,7 @@
 -- window instead.
 --
 -- STATE: the window's start, and the count.
---#needs key, stored, window, window_start, clock, write, format, state, amount, receipt
+--#needs key, stored, capacity, window, window_start, clock, write, format, state, amount, receipt, pack
 --#include patterns/ratelimit/includes/records.lua
 do
     local used = stored and (string.find(stored, '^%d+$') and stored + 0 or error({ err = NOT_A_LIMIT })) or 0
@@ -17,12 +17,14 @@ do
 
     if count ~= used and clock then
         write('SET', key, format('%d', count), 'PX', format('%d', math.max(window, MIN_CLOCK_TTL)))
+    elseif count ~= used and used > 0 and count < capacity then
+        write('SET', key, format('%d', count), 'KEEPTTL') -- It costs less than setting the same expiry again.
     elseif count ~= used then
         write('SET', key, format('%d', count), 'PXAT', format('%d', window_start + window))
     end
     --#if spend
     state = count -- For fixed_window_report.lua.
     --#elseif not refund
-    state = struct.pack(STATE, STATE_TAG, window_start, count, 0, 0)
+    state = pack(STATE, STATE_TAG, window_start, count, 0, 0)
     --#end
 end

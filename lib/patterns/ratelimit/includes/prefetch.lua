@@ -1,22 +1,19 @@
---#defines prefetch
-
--- Reads KEYS[1] to KEYS[count] with one command. Returns for each its string, false if it is absent, or nil if the
--- caller must GET it.
-local function prefetch(count)
-    if count < 4 or not redis.acl_check_cmd('MGET', KEYS[1]) then
-        return {}
-    end
-    local values, missing = redis.call('MGET', unpack(KEYS, 1, count)), {}
-    for i = 1, count do
-        if not values[i] then
-            missing[#missing + 1] = KEYS[i]
-        end
-    end
-    -- MGET shows a key of another type as absent, where GET raises an error.
-    if missing[1] and not (redis.acl_check_cmd('EXISTS', KEYS[1]) and redis.call('EXISTS', unpack(missing)) == 0) then
-        for i = 1, count do
-            values[i] = values[i] or nil
-        end
-    end
-    return values
+-- Reads the keys that hold strings with one command. read_fetched.lua completes what it finds.
+--
+-- fetched[i] is the string in KEYS[i], if MGET found one. others_are_absent tells whether the other keys are known not
+-- to exist. It is nil until that has been tested.
+--#defines fetched, fetched_count, others_are_absent
+--#needs call, keys, subjects, first_subject
+--#if sliding_window
+local fetched_count = subjects -- Only the blocks.
+--#else
+local fetched_count = #keys
+--#end
+local fetched, others_are_absent
+-- It is not repeated after a subject has failed. A user who may not GET is refused, as for a lone check.
+if first_subject == 1 and fetched_count >= 4 and not ARGV.keys_repeat and
+    redis.acl_check_cmd('MGET', keys[1]) and redis.acl_check_cmd('GET', keys[1]) then
+    fetched = call('MGET', unpack(keys, 1, fetched_count))
+else
+    fetched, others_are_absent = {}, false
 end

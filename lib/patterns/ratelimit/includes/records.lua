@@ -1,9 +1,10 @@
 -- The binary records and constants that the scripts share with each other and with packed.h.
---#defines RULE, RULE_SIZE, HAS_BLOCKS_OFFSET, STATE, STATE_TAG, STATE_SIZE, RUN, RUN_SIZE, REFUSAL, REFUSAL_TAG
---#defines PLAIN_DENIAL, SMALL_COUNT, FOREVER, MIN_CLOCK_TTL, LATEST_EXPIRY, EXACT, NOT_A_LIMIT
+--#defines RULE, RULE_SIZE, HAS_BLOCKS_OFFSET, STATE, STATE_TAG, STATE_SIZE, RUN, RUN_SIZE
+--#defines REFUSAL, REFUSAL_TAG, PLAIN_DENIAL, MAX_LAG, FOREVER, MIN_CLOCK_TTL, LATEST_EXPIRY, EXACT, NOT_A_LIMIT
 
--- A limiter's options: capacity, window in ms, the caller's time in microseconds or -1, limit, for how many ms a
--- denial blocks, 1 if it has blocks, and algorithm.
+-- A limiter's options: the caller's time in microseconds, capacity, window in ms, limit, for how many ms a denial
+-- blocks, 1 if it has blocks, and algorithm. On the server's clock the time is -1, or for the shortcut of
+-- spend_fixed_window.lua, minus the ms that the caller expects to be left of the window.
 local RULE, RULE_SIZE, HAS_BLOCKS_OFFSET = '<dddddBB', 42, 40
 
 -- A tag and four numbers, which each algorithm describes. Token buckets and sliding counters store it too.
@@ -17,7 +18,10 @@ local RUN, RUN_SIZE = '<dB', 9
 local REFUSAL, REFUSAL_TAG = '<BBdd', 2
 local PLAIN_DENIAL = '\2\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0' -- The REFUSAL whose three numbers are 0.
 
-local SMALL_COUNT = 1024 -- A count below this fits into one integer with the time in ms.
+-- A REPORT on a subject is a REFUSAL for each run if any charge was refused, and then the STATE. A single charge is a
+-- run of one.
+
+local MAX_LAG = 256 -- In ms: see spend_fixed_window.lua.
 local FOREVER = -1 -- As the length or the end of a block.
 local MIN_CLOCK_TTL = 3600000 -- The caller's clock may be slower than the server's, so its keys last an hour.
 local LATEST_EXPIRY = 12623040000000 -- 400 years, in ms.

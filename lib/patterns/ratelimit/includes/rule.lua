@@ -4,25 +4,32 @@
 -- now_us and now are the time in microseconds and in ms: the caller's if clock is true, else the server's. time is set
 -- to the reply to TIME.
 --#defines capacity, window, limit, block_ms, has_blocks, algorithm, clock, now_us, now, window_start, near_edge
---#needs call, rule_at, rules, time, server_us
+--#defines window_us
+--#needs call, unpack_record, rule_at, rules, time, server_us
 --#include patterns/ratelimit/includes/records.lua
 --#if any_algorithm and lone
-local capacity, window, now_us, limit, block_ms, has_blocks, algorithm = struct.unpack(RULE, ARGV[1], rule_at)
+local now_us, capacity, window, limit, block_ms, has_blocks, algorithm = unpack_record(RULE, ARGV[1], rule_at)
 --#elseif any_algorithm
-local capacity, window, now_us, limit, block_ms, has_blocks, algorithm = unpack(rules[rule_at])
+local now_us, capacity, window, limit, block_ms, has_blocks, algorithm = unpack(rules[rule_at])
 --#elseif blocks
-local capacity, window, now_us, limit, block_ms = struct.unpack('<ddddd', ARGV[1]) -- luacheck: ignore limit
+local now_us, capacity, window, limit, block_ms = unpack_record('<ddddd', ARGV[1]) -- luacheck: ignore limit
 --#elseif token_bucket
-local capacity, window, now_us, limit = struct.unpack('<dddd', ARGV[1]) -- luacheck: ignore capacity
+local now_us, capacity, window, limit = unpack_record('<dddd', ARGV[1]) -- luacheck: ignore capacity
 --#else
-local capacity, window, now_us = struct.unpack('<ddd', ARGV[1]) -- luacheck: ignore capacity
+local now_us, capacity, window = unpack_record('<ddd', ARGV[1]) -- luacheck: ignore capacity
 --#end
 
 local clock = true
 if now_us < 0 then
-    --#if any_algorithm
-    time = time or call('TIME')
-    server_us = server_us or time[1] * 1000000 + time[2]
+    --#if any_algorithm or fused
+    if not server_us then
+        --#if lone
+        time = call('TIME')
+        --#else
+        local time = call('TIME')
+        --#end
+        server_us = time[1] * 1000000 + time[2]
+    end
     clock, now_us = false, server_us
     --#else
     time = call('TIME')
@@ -35,4 +42,7 @@ local now = (now_us - now_us % 1000) / 1000
 --#if fixed_window or any_algorithm
 local window_start = now - now % window
 local near_edge = now - window_start < 20 and not clock -- The previous window's counter may not have expired yet.
+--#end
+--#if token_bucket or any_algorithm
+local window_us = window * 1000
 --#end

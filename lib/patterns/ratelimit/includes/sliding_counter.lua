@@ -2,7 +2,7 @@
 -- much of that window the sliding window still covers, rounded up.
 --
 -- STATE: the current window's start; the previous window's count; the current count; and when the key expires.
---#needs window, now, state, amount, receipt
+--#needs window, now, state, amount, receipt, pack
 --#include patterns/ratelimit/includes/records.lua
 do
     --#inline patterns/ratelimit/includes/read_state.lua
@@ -36,7 +36,7 @@ do
         --#inline patterns/ratelimit/includes/write_state.lua
     --#if not refund
     else
-        state = struct.pack(STATE, STATE_TAG, since, first, second, 0)
+        state = pack(STATE, STATE_TAG, since, first, second, 0)
     --#end
     end
 end

@@ -1,7 +1,7 @@
 -- Checks a sliding window. sliding_window_entry.lua describes what it stores.
 --
 -- STATE: what is in use; when one more unit will be free; the newest entry's time; and that time before this call.
---#needs key, total, capacity, window, now, clock, call, write, require_write, format, state, fits_at
+--#needs key, total, capacity, window, now, clock, call, write, require_write, format, state, fits_at, pack, unpack_record
 --#include patterns/ratelimit/includes/records.lua
 --#include patterns/ratelimit/includes/sliding_window_entry.lua
 do
@@ -9,13 +9,13 @@ do
     local last_time, total_before, total_after, first_time, base = 0, 0, 0, 0, 0
     if newest then
         last_time, total_before, total_after, first_time, base =
-            struct.unpack(ENTRY, #newest == ENTRY_SIZE and newest or error({ err = NOT_A_LIMIT }))
+            unpack_record(ENTRY, #newest == ENTRY_SIZE and newest or error({ err = NOT_A_LIMIT }))
     end
     if not newest or last_time + window <= now then
         first_time, base = now, total_after
     elseif first_time == 0 or first_time + window <= now then
         --#inline patterns/ratelimit/includes/sliding_window_oldest.lua
-        first_time, base = struct.unpack(ENTRY, #oldest == ENTRY_SIZE and oldest or error({ err = NOT_A_LIMIT }))
+        first_time, base = unpack_record(ENTRY, #oldest == ENTRY_SIZE and oldest or error({ err = NOT_A_LIMIT }))
     end
     local used, more_at = (total_after - base) % EXACT, first_time + window
     local entry_time = last_time > now and last_time or now -- It is later only if the clock went back.
@@ -53,7 +53,7 @@ do
         --#end
 
         -- The new entry is added before any other is removed, so the key is never empty and keeps its expiry.
-        write('ZADD', key, format('%d', entry_time), struct.pack(ENTRY, entry_time,
+        write('ZADD', key, format('%d', entry_time), pack(ENTRY, entry_time,
             replaces and total_before or total_after, (total_after + spent) % EXACT, first_time, base))
         if replaces then
             write('ZREM', key, newest)
@@ -66,5 +66,5 @@ do
             write('PEXPIRE', key, format('%d', clock and ttl < MIN_CLOCK_TTL and MIN_CLOCK_TTL or ttl))
         end
     end
-    state = struct.pack(STATE, STATE_TAG, used + spent, more_at, spent > 0 and entry_time or last_time, last_time)
+    state = pack(STATE, STATE_TAG, used + spent, more_at, spent > 0 and entry_time or last_time, last_time)
 end

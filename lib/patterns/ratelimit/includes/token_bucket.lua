@@ -3,10 +3,9 @@
 --
 -- STATE: a time in microseconds; the whole tokens missing then; a further fraction of a token, whose denominator is
 -- the window in microseconds; and when the key expires.
---#needs window, limit, now_us, time, state, amount, receipt
+--#needs window_us, limit, now_us, time, state, amount, receipt, pack
 --#include patterns/ratelimit/includes/records.lua
 do
-    local window_us = window * 1000
     --#inline patterns/ratelimit/includes/read_state.lua
     local whole, fraction = first, second
     if since < now_us then -- It is later only if the clock went back.
@@ -39,7 +38,7 @@ do
         --#inline patterns/ratelimit/includes/write_state.lua
     --#if not refund
     else
-        state = struct.pack(STATE, STATE_TAG, since, first, second, 0)
+        state = pack(STATE, STATE_TAG, since, first, second, 0)
     --#end
     end
     --#if spend and not fused
