@@ -22,10 +22,24 @@ $(TEST_OBJECTS): $(BUILD)/%.o: %.c
 
 $(foreach topic,$(SUITES),$(eval $(BUILD)/test/$(topic)/suite: $(call topic_objects,$(topic))))
 
+# The suites link an archive with assertions. Only the files that have some are compiled again.
+ASSERTING_SOURCES := $(shell grep -l pat__command_move $(SOURCES))
+ASSERTING_OBJECTS := $(ASSERTING_SOURCES:%.c=$(BUILD)/test/%.o)
+TEST_ARCHIVE := $(BUILD)/test/libpatterns.a
+SUITE_ARCHIVE = $(TEST_ARCHIVE)
+
+$(TEST_ARCHIVE): $(ASSERTING_OBJECTS) $(filter-out $(ASSERTING_SOURCES:%.c=$(BUILD)/%.o),$(OBJECTS))
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(ASSERTING_OBJECTS): $(BUILD)/test/%.o: %.c | $(SCRIPT_HEADERS)
+	@mkdir -p $(@D)
+	$(CC) -DPAT_ASSERTIONS $(LIB_CFLAGS) -MMD -MP -c $< -o $@
+
 # The directory is a prerequisite so that removing a file removes its tests.
 $(SUITES:%=$(BUILD)/test/%/suite): $(BUILD)/test/%/suite: test/% $(call topic_objects,support) \
-		$(BUILD)/libpatterns.a
-	$(CC) $(CFLAGS) -o $@ $(filter %.o,$^) $(PROGRAM_LIBS) $(call pkg_libs,check)
+		$(TEST_ARCHIVE)
+	$(CC) $(CFLAGS) -o $@ $(filter %.o,$^) $(SUITE_ARCHIVE) $(LDFLAGS) $(DEP_LIBS) $(LDLIBS) \
+		$(call pkg_libs,check)
 
 include test/robustness/robustness.mk
 
@@ -64,4 +78,4 @@ campaign: $(BUILD)/test/campaign/suite | server ## Run the fault campaign for SE
 suite/%:
 	@echo 'There is no suite "$*". Choose from: $(SUITES)' >&2; exit 1
 
--include $(TEST_OBJECTS:.o=.d)
+-include $(TEST_OBJECTS:.o=.d) $(ASSERTING_OBJECTS:.o=.d)

@@ -28,14 +28,23 @@ typedef struct {
     const char *tls_key_file;  /* PEM, not encrypted. Default: tls_cert_file. */
     const char *username;      /* These two take precedence over the URL's. */
     const char *password;
-    const char
-        *sentinel_username; /* The URL's credentials go to the primary, never to sentinels. */
+    const char *sentinel_username; /* The URL's credentials never go to sentinels. */
     const char *sentinel_password;
     const char *tls_server_name; /* The name to send and verify. Default: the host. */
     bool tls_skip_verify;        /* Accepts any certificate, and so any impostor. */
     pat_event_fn *on_event;
     void *event_arg;
-    uint64_t reserved[32];
+    __extension__ union {
+        uint64_t reserved[32]; /* Later options take the place of these words. */
+        __extension__ struct {
+            uint64_t unused_first;
+            /* Connections to each server for commands that block and for durable writes. Default
+             * 64, or PAT_OFF for no limit. Beyond it, pops and stream reads poll, and other
+             * commands queue. */
+            int64_t max_dedicated_connections;
+            uint64_t unused[30];
+        };
+    };
 } pat_client_options;
 
 typedef struct pat_client pat_client;

@@ -142,6 +142,12 @@ void pat__may_block(pat__op *op, int64_t ms) {
     }
 }
 
+void pat__mark_publish(pat__op *op) {
+    pat__command *const command = latest(op);
+    if (command)
+        command->publishes = op->is_barrier = true; /* It may announce any earlier write. */
+}
+
 void pat__route_to_slot(pat__op *op, int slot) {
     pat__command *const command = latest(op);
     if (command)

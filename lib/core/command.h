@@ -36,7 +36,10 @@ struct pat__command {
     int64_t blocks_ms;         /* How long the server may hold it, beyond the timeout. */
     int slot;
     pat__effect effect;
-    bool has_item, keyed, many_keys, merge_equal, accepts_error, blocking;
+    bool has_item, keyed, many_keys, merge_equal, accepts_error;
+    bool blocking;  /* The server may hold it, so it needs a dedicated connection. */
+    bool is_slice;  /* It is part of a wait (slices.h), whether it blocks or not. */
+    bool publishes; /* It writes no key, so a server that refuses writes still accepts it. */
 
     /* The runner's. */
     bool in_doubt; /* It writes, and was sent without being answered. */
@@ -44,11 +47,14 @@ struct pat__command {
     int64_t common, extra;
     pat__link link;
     struct pat__delivery {
-        void *line;        /* Where it was sent, while it is in flight. */
-        const char *cause; /* Why it has not been sent. */
-        uint64_t mark;     /* A position on that line. */
+        struct pat__pipeline *pipeline; /* Where it is in flight. */
+        const char *obstacle;           /* While it is held or queued: why it cannot be sent. */
+        uint64_t end_offset;            /* Where its bytes end in the connection's output. */
+        uint8_t state;                  /* A pat__command_state. */
         uint8_t refusals, script_misses;
-        bool routed, probing, unfused, asking;
+        bool unfused;   /* It is sent alone, as it was built. */
+        bool asking;    /* It follows an ASK redirect. */
+        bool withdrawn; /* It was taken back from a silent connection. */
     } delivery;
 };
 
@@ -100,6 +106,9 @@ void pat__repeat_if_unread(pat__op *op);
 
 /* The server may hold the command, for up to ms beyond the timeout. */
 void pat__may_block(pat__op *op, int64_t ms);
+
+/* The command publishes a message, and writes no key. */
+void pat__mark_publish(pat__op *op);
 
 /* Sends a command that has no key to the owner of a slot. */
 void pat__route_to_slot(pat__op *op, int slot);

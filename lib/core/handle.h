@@ -45,6 +45,12 @@ bool pat__option_duration(const char *option, int64_t ms, pat_error *err); /* Or
                                       sizeof(options)->reserved / sizeof(uint64_t), err) \
                : (pat__error(err, PAT_EINVAL, "options is NULL"), false))
 
+/* The same, for a struct that has later options among its reserved words. */
+#define PAT__GROWN_OPTIONS_GIVEN(options, err)                                                   \
+    ((options) ? pat__option_reserved(&(options)->unused_first, 1, err) &&                       \
+                     pat__option_reserved((options)->unused, PAT__COUNT((options)->unused), err) \
+               : (pat__error(err, PAT_EINVAL, "options is NULL"), false))
+
 static inline int64_t pat__or_default(int64_t value, int64_t fallback) {
     return value != 0 ? value : fallback;
 }

@@ -85,6 +85,7 @@ void pat__op_clear(pat__op *op) {
     free_kept(op);
     pat__buffer_free(&op->words);
     free(op->message);
+    free(op->retry_cause);
 }
 
 void pat__op_free(pat__op *op) {
@@ -163,6 +164,7 @@ int64_t pat__op_wait_left_ms(const pat__op *op) {
 
 bool pat__op_wait(pat__op *op, int64_t ms) {
     op->pause_ms = pat__min(pat__max(ms, 1), pat__op_wait_left_ms(op));
+    op->wait_expired = op->pause_ms == 0;
     return op->pause_ms > 0;
 }
 

@@ -42,6 +42,12 @@ typedef struct {
     int64_t wait_ms; /* 0: the operation is not durable. */
 } pat__durability;
 
+typedef struct {
+    pat_str resource; /* Its ptr is NULL if the operation joins no queue. */
+    uint64_t variant;
+    pat__step_fn *retry;
+} pat__wait_queue_key;
+
 struct pat_op_state {
     const pat__op_kind *kind;
     const void *handle;
@@ -52,17 +58,27 @@ struct pat_op_state {
     int64_t max_wait_ms; /* How long it may wait in all: see pat__op_wait(). */
     pat_str channel;     /* A message here ends a wait early. */
 
+    pat__wait_queue_key queue_key; /* See pat__op_queue_for(). */
+    bool degraded;                 /* The result was given without the server. Set it in end. */
+
     /* Set by the runner before any step. */
     int64_t started_ms;
     pat__topology_kind topology; /* A cluster shows only once the client has had a reply. */
+    bool needs_one_slot; /* The keys of a call must share a slot: on a cluster, or behind some
+                            proxies. */
+    bool must_poll;      /* No connection could be spared for its last blocking command. */
 
     /* The rest belongs to core and to the runners. */
     pat_status status;
     char *message;
-    int64_t timeout_ms;
+    char *retry_cause;  /* Why a command of this step had to be sent again. */
+    int64_t timeout_ms; /* The scheduler replaces 0 and PAT_OFF by what they stand for. */
+    int64_t deadline_ms, sent_ms;
     pat__durability durability;
-    int64_t pause_ms; /* Positive if the last step asked to wait. */
+    int64_t pause_ms;  /* Positive if the last step asked to wait. */
+    bool wait_expired; /* It asked to, and max_wait_ms was used up. */
     bool wrote, unchanged, progressed, scratch_out;
+    bool fell_short; /* A write was less durable than asked, so later ones need not be confirmed. */
     void *runner;
     size_t in_flight;
     struct pat__allocation *kept;
@@ -121,8 +137,19 @@ void *pat__op_alloc_result(pat__op *op, size_t size);
 int64_t pat__op_wait_left_ms(const pat__op *op);
 
 /* Asks for a step with no replies after at most ms, or sooner: when the channel gets a message, or
- * may have missed one. Returns false, and asks nothing, if the operation's patience is used up. */
+ * may have missed one. Returns false, and asks nothing, if max_wait_ms is used up. */
 bool pat__op_wait(pat__op *op, int64_t ms);
+
+/* For an operation that waits for a resource, such as a lock. Within one client, operations of the
+ * same kind that wait for the same resource and variant form a queue, and only those at its front
+ * ask the server. So it must hold that if one of them has to wait, the others would too.
+ *
+ * An operation that has to queue loses the commands that it has built. When its turn comes, or its
+ * wait ends, retry is called with no replies to build new ones. resource must outlast it. */
+static inline void pat__op_queue_for(pat__op *op, pat_str resource, uint64_t variant,
+                                     pat__step_fn *retry) {
+    op->queue_key = (pat__wait_queue_key){resource, variant, retry};
+}
 
 /* Declares that the writes just answered changed nothing, so a later failure is not in doubt. */
 static inline void pat__op_unchanged(pat__op *op) {

@@ -2,7 +2,7 @@
 #ifndef PAT__REPLY_H
 #define PAT__REPLY_H
 
-#include "core/script.h"
+#include "core/server_error.h"
 
 #include <hiredis.h>
 
@@ -59,29 +59,5 @@ static inline pat_str pat__string_at(const redisReply *array, size_t index) {
 
 /* The value under name in an array of names and values, or NULL. */
 const redisReply *pat__reply_find(const redisReply *reply, const char *name);
-
-/* What an error reply means for sending the command again. */
-typedef enum {
-    PAT__PERMANENT,    /* The same would happen again. */
-    PAT__SCRIPT_ERROR, /* A script began to run and stopped. */
-    PAT__NO_SCRIPT,
-    PAT__FORBIDDEN,   /* One key of a batch may be to blame. */
-    PAT__TEMPORARY,   /* The server is loading, busy or short of replicas. */
-    PAT__MIGRATING,   /* The keys are split between two nodes. */
-    PAT__NOT_PRIMARY, /* This server is not, or no longer, the one that can serve it. */
-    PAT__MOVED,
-    PAT__ASK
-} pat__error_class;
-
-pat__error_class pat__classify_error(const redisReply *error);
-
-/* Whether reply is an error with this code. */
-bool pat__reply_has_code(const redisReply *reply, const char *code);
-
-/* The status and message for an error reply that is not tried again. */
-void pat__describe_server_error(const redisReply *error, pat_error *err);
-
-/* The same, naming the .lua file and line if script raised the error. script may be NULL. */
-void pat__describe_script_error(const redisReply *error, const pat__script *script, pat_error *err);
 
 #endif

@@ -70,7 +70,7 @@ void pat__op_advance(pat__op *op) {
         replies.common = op->commands[0].common;
         replies.extra = op->commands[0].extra;
     }
-    op->command_count = op->words.len = 0;
+    pat__op_drop_commands(op);
     op->pause_ms = 0;
     op->unchanged = op->progressed = false;
 
@@ -130,15 +130,16 @@ void pat__command_answer(pat__command *command, redisReply *reply, const pat__sc
     }
 }
 
-void pat__command_reject(pat__command *command, const redisReply *error, const pat__script *script,
-                         size_t items) {
-    /* Our scripts check before they write, but an error raised in a batch may have come after the
-     * items before it. A missing permission stops the first item already. */
-    if (pat__changes_data(command->effect) && pat__classify_error(error) == PAT__SCRIPT_ERROR) {
-        pat_error described;
-        pat__describe_server_error(error, &described);
-        if (!script || script->user_supplied || (items > 1 && described.status != PAT_EAUTH))
-            command->in_doubt = true;
-    }
+/* The server undoes nothing when a script raises an error. Ours check for the errors that we know
+ * before they write, and give an error that concerns one item of a batch to that item. */
+static bool may_follow_a_write(const redisReply *error, const pat__script *script) {
+    return pat__classify_error(error) == PAT__SCRIPT_ERROR &&
+           (!script || script->user_supplied || pat__error_is_unrecognized(error));
+}
+
+void pat__command_reject(pat__command *command, const redisReply *error,
+                         const pat__script *script) {
+    if (pat__changes_data(command->effect) && may_follow_a_write(error, script))
+        command->in_doubt = true;
     fail_for(command, error, script);
 }

@@ -18,10 +18,15 @@ pat_status pat__fail_all(pat_op *ops, size_t count, pat_error *errs, const pat_e
  * operation has failed, has new commands, has pause_ms set, or else is done. */
 void pat__op_advance(pat__op *op);
 
+/* Forgets the commands of the next step, none of which may have been sent. */
+static inline void pat__op_drop_commands(pat__op *op) {
+    op->command_count = op->words.len = 0;
+}
+
 /* Whether a write of the operation has run or may have. */
 bool pat__op_may_have_written(const pat__op *op);
 
-/* Settles the status and the result, and sets err. The caller's memory is not touched again. */
+/* Fixes the final status and result, and sets err. The caller's memory is not touched again. */
 pat_status pat__op_finish(pat__op *op, pat_error *err);
 
 /* Describes how a finished operation ended. */
@@ -39,8 +44,7 @@ void pat__op_clear(pat__op *op);
  * may be NULL, is the one that was sent. */
 void pat__command_answer(pat__command *command, redisReply *reply, const pat__script *script);
 
-/* Fails a command for the error that refused the whole call, which had so many items. */
-void pat__command_reject(pat__command *command, const redisReply *error, const pat__script *script,
-                         size_t items);
+/* Fails a command for the error that refused the whole call. */
+void pat__command_reject(pat__command *command, const redisReply *error, const pat__script *script);
 
 #endif

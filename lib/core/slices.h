@@ -2,13 +2,14 @@
  *
  * The wait is cut into slices, which bounds how long a dead link goes unnoticed, and how long a
  * cancel takes for a user who may not unblock. An idle server looks at its timeouts only ten times
- * a second, so the end of the wait is spent asking without blocking. */
+ * a second, so the end of the wait is spent polling. So is any part of it for which no dedicated
+ * connection can be spared. */
 #ifndef PAT__SLICES_H
 #define PAT__SLICES_H
 
 #include "core/op.h"
 
-/* Checks wait_ms and makes it the operation's patience. */
+/* Checks wait_ms and makes it the operation's max_wait_ms. */
 bool pat__check_wait(pat__op *op, int64_t wait_ms);
 
 /* How long the next command should block. 0: it must not. */

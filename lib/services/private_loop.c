@@ -10,7 +10,8 @@ bool pat__private_loop_open(pat__private_loop *self, pat_client *const *clients,
     if (!pat__loop_open(&self->loop, &self->wakeup, on_wakeup, err))
         return false;
     for (size_t i = 0; i < count; i++) {
-        pat__engine *const engine = pat__engine_new(&self->loop, pat__client_config(clients[i]));
+        pat__resources *const resources = pat__client_resources(clients[i], NULL);
+        pat__engine *const engine = resources ? pat__engine_new(&self->loop, resources) : NULL;
         if (!engine) {
             pat__private_loop_close(self);
             return pat__out_of_memory(err);

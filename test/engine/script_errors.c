@@ -77,17 +77,18 @@ static void expect_position(pat_error err, const char *root, const char *words) 
         fatal("\"%s\" names a line without \"%s\": %s", err.message, words, line);
 }
 
+/* A script that writes may have done so before a bug stopped it. */
 static const struct {
     const char *name, *comment;
     pat_status status;
 } faults[] = {
-    {"lua", "fault: lua", PAT_ESERVER},
+    {"lua", "fault: lua", PAT_EINDOUBT},
     {"command", "fault: command", PAT_EDATA},
-    {"long", "fault: long", PAT_ESERVER},
-    {"fragment_lua", "fault: fragment_lua", PAT_ESERVER},
+    {"long", "fault: long", PAT_EINDOUBT},
+    {"fragment_lua", "fault: fragment_lua", PAT_EINDOUBT},
     {"fragment_command", "fault: fragment_command", PAT_EDATA},
     {"caught", ", caught", PAT_ESERVER},
-    {"inline", "fault: inline", PAT_ESERVER},
+    {"inline", "fault: inline", PAT_EINDOUBT},
 };
 
 /* One call runs the lone variant, and several are fused. Their lines have different numbers. */
@@ -99,9 +100,7 @@ static void expect_each_fault_located(runner_fn *run, size_t calls) {
             ops[k] = call_faulty(faults[i].name);
         run(ops, calls, errs);
         for (size_t k = 0; k < calls; k++) {
-            /* A fused call that stops part way may have written for an earlier item. */
-            if (calls == 1 || errs[k].status != PAT_EINDOUBT)
-                EXPECT_OUTCOME(errs[k], faults[i].status);
+            EXPECT_OUTCOME(errs[k], faults[i].status);
             expect_position(errs[k], "test/engine", faults[i].comment);
         }
     }

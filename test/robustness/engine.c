@@ -3,8 +3,8 @@
 #include "heap.h"
 #include "mutate.h"
 
-#include "engine/routing/node.h"
-#include "engine/runners/engine.h"
+#include "engine/routing/sentinel_link.h"
+#include "engine/routing/slot_map.h"
 #include "support/app_loop.h"
 
 static server *own;
@@ -37,44 +37,54 @@ static redisReply *distorted(const redisReply *right) {
     return wrong;
 }
 
-static bool read_redirect(pat__engine *engine, const pat__connection *source,
-                          const redisReply *reply, pat_error *err) {
+static const pat__address source = {.host = "127.0.0.1", .port = 1};
+
+static bool read_slot_map(const redisReply *reply, pat_error *err) {
+    pat__slot_map *const map = pat__slot_map_parse(reply, &source, err);
+    const bool is_read = map;
+    for (size_t slot = 0; is_read && slot < PAT__SLOTS; slot += 97)
+        EXPECT_BETWEEN(map->owners[slot], 0, map->count);
+    heap_free(map);
+    return is_read;
+}
+
+static bool read_primary(const redisReply *reply, pat_error *err) {
+    pat__address primary;
+    return pat__sentinel_read_address(reply, &source, S("main"), &primary, err);
+}
+
+static bool read_redirect(const redisReply *reply, pat_error *err) {
     pat__redirect target;
     if (reply->type != REDIS_REPLY_ERROR)
         return true;
-    if (!pat__cluster_redirect(pat__node_at(engine, &source->address), reply, &target, err))
+    if (!pat__redirect_parse(reply, &source, &target, err))
         return false;
     EXPECT_BETWEEN(target.slot, 0, 16383);
     return true;
 }
 
 static const struct {
-    bool (*read)(pat__engine *, const pat__connection *, const redisReply *, pat_error *);
+    bool (*read)(const redisReply *, pat_error *);
     const char *right;
-} maps[] = {{pat__cluster_learn, "{{0, 99, {'127.0.0.1', 1, 'id', {}}}, {100, 16383, {'', 2}}}"},
-            {pat__sentinel_learn, "{'127.0.0.1', '1'}"},
+} maps[] = {{read_slot_map, "{{0, 99, {'127.0.0.1', 1, 'id', {}}}, {100, 16383, {'', 2}}}"},
+            {read_primary, "{'127.0.0.1', '1'}"},
             {read_redirect, "{err = 'MOVED 99 127.0.0.1:1'}"}};
 
-/* The loop does not run while the client knows these addresses, so none is dialled. */
 TEST(wrong_addresses_are_refused_or_learned, .rows = COUNT_OF(maps)) {
     enum { PLAYS = 1500 };
     redisReply *const right = reply_of_lua(maps[row].right);
-    pat__connection source = {.in_cluster = true};
     pat_error err;
     int refused = 0;
-    app_open((pat_client_options){.url = proxy_url(wire)});
-    source.address = app_client->config->url.seeds[0];
-    EXPECT(maps[row].read(app_client, &source, right, &err));
+    EXPECT(maps[row].read(right, &err));
     for (int i = 0; i < PLAYS; i++) {
         redisReply *const wrong = distorted(right);
-        if (!maps[row].read(app_client, &source, wrong, &err)) {
+        if (!maps[row].read(wrong, &err)) {
             demand_well_formed(&err);
             refused++;
         }
         freeReplyObject(wrong);
     }
     EXPECT_BETWEEN(refused, 1, PLAYS - 1);
-    app_client->topology.scout.wanted = false;
     freeReplyObject(right);
 }
 

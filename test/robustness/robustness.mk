@@ -4,11 +4,11 @@ OBJCOPY ?= objcopy
 HEAP_FUNCTIONS := malloc calloc realloc strdup free pthread_create
 HEAP_ARCHIVE := $(BUILD)/test/robustness/libpatterns.a
 
-$(HEAP_ARCHIVE): $(BUILD)/libpatterns.a
+$(HEAP_ARCHIVE): $(TEST_ARCHIVE)
 	@mkdir -p $(@D)
 	$(OBJCOPY) $(foreach name,$(HEAP_FUNCTIONS),--redefine-sym $(name)=heap_$(name)) $< $@
 	$(OBJCOPY) --redefine-sym calloc=heap_calloc_reply $(BUILD)/lib/core/reply_new.o $(@D)/reply_new.o
 	$(AR) rs $@ $(@D)/reply_new.o
 
 $(BUILD)/test/robustness/suite: $(HEAP_ARCHIVE)
-$(BUILD)/test/robustness/suite: private PROGRAM_LIBS = $(HEAP_ARCHIVE) $(LDFLAGS) $(DEP_LIBS) $(LDLIBS)
+$(BUILD)/test/robustness/suite: private SUITE_ARCHIVE = $(HEAP_ARCHIVE)

@@ -5,14 +5,15 @@ pat_client *watched;
 static struct {
     int count;
     pat_event last;
-} seen[PAT_EVENT_SCRIPTS_RELOADED + 1];
+} seen[PAT_EVENT_BREAKER_CLOSED + 1];
 
 static void on_event(const pat_event *event, void *arg) {
     EXPECT(arg == seen);
     seen[event->kind].count++;
     seen[event->kind].last = (pat_event){.kind = event->kind,
                                          .address = text("%s", event->address),
-                                         .detail = text("%s", event->detail)};
+                                         .detail = text("%s", event->detail),
+                                         .writes_only = event->writes_only};
 }
 
 void watched_open(pat_client_options options) {

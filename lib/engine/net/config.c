@@ -1,13 +1,14 @@
 #include "engine/net/config.h"
 
 #include "core/handle.h"
+#include "core/number.h"
 #include "core/text.h"
 #include "engine/net/tls.h"
 
 #include <openssl/crypto.h>
 #include <stdlib.h>
 
-enum { DEFAULT_MAX_PENDING = 65536 };
+enum { DEFAULT_MAX_PENDING = 65536, DEFAULT_MAX_DEDICATED = 64, SILENCE_MS = 750 };
 
 static void choose_credentials(pat__config *config, const pat_str given[4]) {
     char *text = config->text;
@@ -25,9 +26,11 @@ static void choose_credentials(pat__config *config, const pat_str given[4]) {
 pat__config *pat__config_new(const pat_client_options *options, pat_error *err) {
     static const pat_client_options defaults = {0};
     options = options ? options : &defaults;
-    if (!PAT__OPTIONS_GIVEN(options, err) ||
+    if (!PAT__GROWN_OPTIONS_GIVEN(options, err) ||
         !pat__option_range("timeout_ms", options->timeout_ms, PAT_OFF, PAT_MAX_DURATION_MS, err) ||
-        !pat__option_range("max_pending", options->max_pending, PAT_OFF, INT64_MAX, err))
+        !pat__option_range("max_pending", options->max_pending, PAT_OFF, INT64_MAX, err) ||
+        !pat__option_range("max_dedicated_connections", options->max_dedicated_connections, PAT_OFF,
+                           INT32_MAX, err))
         return NULL;
 
     const pat_str given[] = {pat_cstr(options->username), pat_cstr(options->password),
@@ -53,6 +56,9 @@ pat__config *pat__config_new(const pat_client_options *options, pat_error *err) 
     const uint64_t max_pending =
         (uint64_t)pat__or_default(options->max_pending, DEFAULT_MAX_PENDING);
     config->max_pending = max_pending < SIZE_MAX / 2 ? (size_t)max_pending : SIZE_MAX / 2;
+    config->max_dedicated =
+        (size_t)pat__setting(options->max_dedicated_connections, DEFAULT_MAX_DEDICATED, INT32_MAX);
+    config->silence_ms = pat__min(SILENCE_MS, config->connect_ms - config->connect_ms / 10);
     config->on_event = options->on_event;
     config->event_arg = options->event_arg;
     pat__error_clear(err);

@@ -9,7 +9,7 @@
 
 enum { PAT__DEFAULT_TIMEOUT_MS = 2000 };
 
-/* Far enough away never to come, and near enough to add to. */
+/* A duration that never passes, and that a time can be added to without overflow. */
 #define PAT__FOREVER_MS (INT64_C(1) << 60)
 
 typedef struct {
@@ -22,7 +22,8 @@ typedef struct {
     pat__credentials server, sentinel;
     int64_t timeout_ms; /* PAT__FOREVER_MS if it is off. */
     int64_t connect_ms; /* How long a connection may take to answer: the timeout, but finite. */
-    size_t max_pending;
+    int64_t silence_ms; /* After so long without a reply, a connection counts as silent. */
+    size_t max_pending, max_dedicated;
     struct pat__tls_context *tls; /* NULL without TLS. */
     pat_event_fn *on_event;
     void *event_arg;

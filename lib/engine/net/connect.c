@@ -1,10 +1,9 @@
-/* From an address to a connected, secured and watched socket. */
+/* Connecting: from an address to a socket on which the handshake has been sent. */
 #include "engine/net/connection.h"
 
 #include "core/clock.h"
 #include "core/number.h"
 #include "engine/net/resolver.h"
-#include "engine/runners/engine.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -12,10 +11,10 @@
 
 enum { SHORTEST_TRY_MS = 50 };
 
-/* libuv finishes with it later than we do, so it lives apart from the connection. */
+/* Allocated apart from the connection, because libuv uses the handle until its close callback. */
 struct pat__watcher {
     uv_poll_t handle;
-    pat__engine *engine;
+    pat__reactor *reactor;
     pat__connection *connection;
 };
 
@@ -24,7 +23,7 @@ static void on_poll(uv_poll_t *handle, int status, int events) {
     (void)events;
     if (status < 0) /* libuv has stopped the handle, and only the socket knows the cause. */
         connection->watched = 0;
-    pat__engine_schedule(connection->engine);
+    pat__reactor_schedule(connection->reactor);
     pat__connection_poll(connection);
 }
 
@@ -36,9 +35,9 @@ void pat__connection_watch(pat__connection *connection, bool writable) {
 }
 
 static void on_watcher_closed(uv_handle_t *handle) {
-    pat__engine *const engine = ((struct pat__watcher *)handle)->engine;
+    pat__reactor *const reactor = ((struct pat__watcher *)handle)->reactor;
     free(handle);
-    pat__engine_release(engine);
+    pat__reactor_release(reactor);
 }
 
 static void close_socket(pat__connection *connection) {
@@ -51,6 +50,7 @@ static void close_socket(pat__connection *connection) {
     connection->tls = NULL;
     connection->fd = -1;
     connection->watched = 0;
+    connection->can_wait = false;
 }
 
 void pat__connect_stop(pat__connection *connection) {
@@ -64,21 +64,21 @@ void pat__connect_stop(pat__connection *connection) {
 /* Returns 0 or an errno. */
 static int open_socket(pat__connection *connection, const struct sockaddr *address,
                        socklen_t length) {
-    pat__engine *const engine = connection->engine;
+    pat__reactor *const reactor = connection->reactor;
     connection->fd = pat__socket_open(address, length);
     if (connection->fd < 0)
         return -connection->fd;
     struct pat__watcher *const watcher = malloc(sizeof *watcher);
     const int error =
-        watcher ? -uv_poll_init(engine->loop, &watcher->handle, connection->fd) : ENOMEM;
+        watcher ? -uv_poll_init(reactor->loop, &watcher->handle, connection->fd) : ENOMEM;
     if (error) {
         free(watcher);
         return error;
     }
-    watcher->engine = engine;
+    watcher->reactor = reactor;
     watcher->connection = connection;
     uv_unref((uv_handle_t *)&watcher->handle);
-    pat__engine_retain(engine);
+    pat__reactor_retain(reactor);
     connection->watcher = watcher;
     connection->state = PAT__CONNECTING;
     pat__connection_watch(connection, true);
@@ -87,22 +87,38 @@ static int open_socket(pat__connection *connection, const struct sockaddr *addre
 
 static void try_next(pat__connection *connection, int error);
 
+const char *pat__connection_silence(const pat__connection *connection) {
+    switch (connection->state) {
+    case PAT__RESOLVING:
+        return "the host name was not resolved in time";
+    case PAT__CONNECTING:
+        return "the server has not answered the connection";
+    case PAT__TLS_HANDSHAKE:
+        return "the server accepted the connection but does not answer; does that port speak TLS?";
+    case PAT__HANDSHAKE:
+        return "the server accepted the connection but does not answer";
+    default:
+        return "the server has stopped answering";
+    }
+}
+
 static void on_timeout(pat__timer *timer) {
     pat__connection *const connection = PAT__CONTAINER_OF(timer, pat__connection, timer);
     if (connection->state == PAT__CONNECTING)
         try_next(connection, ETIMEDOUT);
-    else if (connection->state == PAT__RESOLVING)
-        pat__connection_fail(connection, PAT_EUNAVAILABLE,
-                             "the host name was not resolved in time");
     else
-        pat__connection_fail(connection, PAT_EUNAVAILABLE,
-                             "the server accepted the connection but does not answer%s",
-                             connection->state == PAT__TLS_HANDSHAKE ? "; does that port speak TLS?"
-                                                                     : "");
+        pat__connection_fail(connection, PAT_EUNAVAILABLE, "%s",
+                             pat__connection_silence(connection));
 }
 
 static void time_out_at(pat__connection *connection, int64_t at_ms) {
-    pat__timer_start(&connection->engine->timers, &connection->timer, at_ms, on_timeout);
+    pat__timer_start(&connection->reactor->timers, &connection->timer, at_ms, on_timeout);
+}
+
+static void begin_stage(pat__connection *connection) {
+    connection->last_active_ms = pat__monotonic_ms();
+    connection->deadline_ms = connection->last_active_ms + connection->timeout_ms;
+    time_out_at(connection, connection->deadline_ms);
 }
 
 static void try_next(pat__connection *connection, int error) {
@@ -127,8 +143,9 @@ static void on_resolved(pat__connection *connection, int status, struct addrinfo
     pat_error why;
     connection->resolver = NULL;
     connection->candidates = connection->next_candidate = found;
-    pat__engine_schedule(connection->engine);
+    pat__reactor_schedule(connection->reactor);
     if (status == 0) {
+        begin_stage(connection);
         try_next(connection, EHOSTUNREACH);
         return;
     }
@@ -149,7 +166,7 @@ static void resolve(pat__connection *connection) {
 }
 
 void pat__connect_begin(pat__connection *connection) {
-    time_out_at(connection, connection->deadline_ms);
+    begin_stage(connection);
     if (connection->address.port != 0) {
         resolve(connection);
         return;
@@ -161,13 +178,28 @@ void pat__connect_begin(pat__connection *connection) {
         try_next(connection, error);
 }
 
-static void secure(pat__connection *connection) {
-    const pat__config *const config = connection->engine->config;
+static void begin_handshake(pat__connection *connection) {
+    begin_stage(connection);
+    connection->state = PAT__HANDSHAKE;
+    if (!pat__handshake_write(&connection->handshake, connection->reactor->config,
+                              &connection->output))
+        pat__connection_fail_later(connection, PAT_ENOMEM, "out of memory");
+    if (connection->events->connected)
+        connection->events->connected(connection->owner);
+    pat__connection_flush(connection);
+}
+
+static void continue_tls(pat__connection *connection) {
+    const pat__config *const config = connection->reactor->config;
     pat_error why;
     const pat__io io = pat__tls_handshake(config->tls, connection->tls, connection->address.host,
                                           &config->url, &why);
+    if (connection->tls_written != pat__tls_bytes_written(connection->tls)) {
+        connection->tls_written = pat__tls_bytes_written(connection->tls);
+        begin_stage(connection);
+    }
     if (io == PAT__IO_DONE)
-        pat__handshake_begin(connection);
+        begin_handshake(connection);
     else if (io == PAT__IO_FAILED)
         pat__connection_fail(connection, why.status, "%s", why.message);
     else
@@ -175,17 +207,16 @@ static void secure(pat__connection *connection) {
 }
 
 static void finish_connecting(pat__connection *connection) {
-    const pat__tls_context *const tls = connection->engine->config->tls;
+    const pat__tls_context *const tls = connection->reactor->config->tls;
     const int error = pat__socket_connect_result(connection->fd);
     if (error == EINPROGRESS) {
         pat__connection_watch(connection, true);
     } else if (error) {
         try_next(connection, error);
     } else if (!tls) {
-        time_out_at(connection, connection->deadline_ms);
-        pat__handshake_begin(connection);
+        begin_handshake(connection);
     } else {
-        time_out_at(connection, connection->deadline_ms);
+        begin_stage(connection);
         connection->state = PAT__TLS_HANDSHAKE;
         connection->tls = pat__tls_new(tls, &connection->fd, connection->address.host);
         if (!connection->tls)
@@ -197,5 +228,5 @@ void pat__connect_poll(pat__connection *connection) {
     if (connection->state == PAT__CONNECTING && connection->fd >= 0)
         finish_connecting(connection);
     if (connection->state == PAT__TLS_HANDSHAKE)
-        secure(connection);
+        continue_tls(connection);
 }

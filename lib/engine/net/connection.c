@@ -4,7 +4,6 @@
 #include "core/clock.h"
 #include "core/number.h"
 #include "core/wire.h"
-#include "engine/runners/engine.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -13,7 +12,8 @@ enum {
     READ_SIZE = 16 * 1024, /* hiredis parses fastest when it is fed about this much. */
     READS_PER_POLL = 64,
     MAX_NESTING = 64,
-    KEPT_OUTPUT = 256 * 1024
+    KEPT_OUTPUT = 256 * 1024,
+    LONGEST_WAIT_MS = 2 /* The kernel rounds it up to its tick. */
 };
 
 #if HIREDIS_MAJOR >= 1
@@ -44,8 +44,8 @@ static void *create_bounded_array(const redisReadTask *task, array_length length
     return connection->reader_functions->createArray(task, length);
 }
 
-pat__connection *pat__connection_new(pat__engine *engine, const pat__address *address,
-                                     bool to_sentinel, int64_t budget_ms,
+pat__connection *pat__connection_new(pat__reactor *reactor, const pat__address *address,
+                                     pat__peer_kind peer, int64_t timeout_ms,
                                      const pat__connection_events *events, void *owner) {
     pat__connection *const connection = malloc(sizeof *connection);
     redisReader *const reader = connection ? redisReaderCreate() : NULL;
@@ -53,12 +53,15 @@ pat__connection *pat__connection_new(pat__engine *engine, const pat__address *ad
         free(connection);
         return NULL;
     }
-    *connection = (pat__connection){.engine = engine,
+    const int64_t now = pat__monotonic_ms();
+    *connection = (pat__connection){.reactor = reactor,
                                     .events = events,
                                     .owner = owner,
                                     .address = *address,
-                                    .to_sentinel = to_sentinel,
-                                    .deadline_ms = pat__monotonic_ms() + budget_ms,
+                                    .handshake.peer = peer,
+                                    .timeout_ms = timeout_ms,
+                                    .opened_ms = now,
+                                    .last_active_ms = now,
                                     .fd = -1,
                                     .reader = reader,
                                     .reader_functions = reader->fn,
@@ -68,7 +71,7 @@ pat__connection *pat__connection_new(pat__engine *engine, const pat__address *ad
     reader->privdata = connection;
     reader->maxbuf = (size_t)4 * READ_SIZE;
     pat__list_init(&connection->link);
-    pat__list_move(&engine->connections, &connection->link);
+    pat__list_move(&reactor->connections, &connection->link);
     pat__connect_begin(connection);
     return connection;
 }
@@ -79,14 +82,30 @@ void pat__connection_close(pat__connection *connection) {
     connection->state = PAT__CLOSED;
     pat__timer_stop(&connection->timer);
     pat__connect_stop(connection);
-    connection->engine->has_litter = true;
+    connection->reactor->has_closed_connections = true;
 }
 
-void pat__connection_free(pat__connection *connection) {
-    pat__list_remove(&connection->link);
-    redisReaderFree(connection->reader);
-    pat__buffer_free(&connection->output);
-    free(connection);
+static pat__connection *connection_at(pat__link *link) {
+    return PAT__CONTAINER_OF(link, pat__connection, link);
+}
+
+void pat__connections_free_closed(pat__reactor *reactor) {
+    reactor->has_closed_connections = false;
+    reactor->has_background_work = true; /* libuv frees their handles only when the loop runs. */
+    PAT__EACH (at, &reactor->connections) {
+        pat__connection *const connection = connection_at(at);
+        if (connection->state != PAT__CLOSED)
+            continue;
+        pat__list_remove(at);
+        redisReaderFree(connection->reader);
+        pat__buffer_free(&connection->output);
+        free(connection);
+    }
+}
+
+pat__connection *pat__only_connection(const pat__reactor *reactor) {
+    const pat__list *const all = &reactor->connections;
+    return !pat__list_empty(all) && all->next == all->prev ? connection_at(all->next) : NULL;
 }
 
 void pat__connection_fail(pat__connection *connection, pat_status status, const char *format, ...) {
@@ -101,7 +120,7 @@ void pat__connection_fail(pat__connection *connection, pat_status status, const 
                connection->was_ready ? "lost the connection to" : "cannot connect to",
                pat__address_label(&connection->address).text, why.message);
     pat__connection_close(connection);
-    pat__engine_schedule(connection->engine);
+    pat__reactor_schedule(connection->reactor);
     connection->events->closed(connection->owner, &why);
 }
 
@@ -115,7 +134,7 @@ void pat__connection_fail_later(pat__connection *connection, pat_status status, 
         return;
     connection->output_failed = true;
     pat__error(&connection->failure, status, "%s", cause);
-    pat__timer_start(&connection->engine->timers, &connection->timer, 0, report_failure);
+    pat__timer_start(&connection->reactor->timers, &connection->timer, 0, report_failure);
 }
 
 void pat__connection_send(pat__connection *connection, const pat_str *words, size_t count) {
@@ -156,6 +175,8 @@ void pat__connection_flush(pat__connection *connection) {
         if (io == PAT__IO_DONE) {
             connection->output_sent += size;
             connection->written += size;
+            if (connection->watched & UV_WRITABLE)
+                connection->last_active_ms = pat__monotonic_ms();
         }
     }
     compact_output(connection);
@@ -193,6 +214,20 @@ static bool announces_too_much(const redisReader *reader) {
            length > PAT_MAX_REPLY_BYTES;
 }
 
+static void on_handshake_reply(pat__connection *connection, const redisReply *reply) {
+    pat_error why;
+    if (!pat__handshake_read(&connection->handshake, reply, &why)) {
+        pat__connection_fail(connection, why.status, "%s", why.message);
+    } else if (connection->handshake.pending == 0) {
+        connection->state = PAT__READY;
+        connection->was_ready = true;
+        if (!connection->output_failed)
+            pat__timer_stop(&connection->timer);
+        if (connection->events->ready)
+            connection->events->ready(connection->owner);
+    }
+}
+
 static void parse(pat__connection *connection, const char *bytes, size_t size) {
     connection->reply_bytes += size;
     bool sound = connection->reply_bytes <= PAT_MAX_REPLY_BYTES &&
@@ -206,7 +241,7 @@ static void parse(pat__connection *connection, const char *bytes, size_t size) {
         if (connection->state == PAT__READY) {
             connection->events->reply(connection->owner, reply);
         } else {
-            pat__handshake_on_reply(connection, reply);
+            on_handshake_reply(connection, reply);
             freeReplyObject(reply);
         }
     }
@@ -218,35 +253,62 @@ static void parse(pat__connection *connection, const char *bytes, size_t size) {
         fail_to_parse(connection);
 }
 
-static void read_input(pat__connection *connection) {
+static const char *hint_for_early_close(const pat__connection *connection) {
+    if (connection->was_ready)
+        return "";
+    return connection->tls
+               ? "; is it a proxy that does not know HELLO?"
+               : "; does it need TLS (rediss://), or is it a proxy that does not know HELLO?";
+}
+
+/* Returns false if there was nothing to read. */
+static bool read_input(pat__connection *connection, bool wait) {
     char bytes[READ_SIZE];
     bool more = true;
     for (int reads = 1; more; reads++) {
         size_t size = sizeof bytes;
         pat_error why;
-        const pat__io io = connection->tls
-                               ? pat__tls_read(connection->tls, bytes, &size, &why)
-                               : described(pat__socket_read(connection->fd, bytes, &size), &why);
+        const pat__io io =
+            connection->tls
+                ? pat__tls_read(connection->tls, bytes, &size, &why)
+                : described(pat__socket_read(connection->fd, bytes, &size, wait && reads == 1),
+                            &why);
         if (io == PAT__IO_FAILED)
-            pat__connection_fail(
-                connection, why.status, "%s%s", why.message,
-                connection->was_ready || connection->tls ? "" : "; does it need TLS (rediss://)?");
+            pat__connection_fail(connection, why.status, "%s%s", why.message,
+                                 why.status == PAT_EUNAVAILABLE ? hint_for_early_close(connection)
+                                                                : "");
         if (io != PAT__IO_DONE)
-            return;
-        pat__engine_schedule(connection->engine);
-        connection->last_read_ms = pat__monotonic_ms();
+            return reads > 1 || io == PAT__IO_FAILED;
+        pat__reactor_schedule(connection->reactor);
+        connection->last_read_us = pat__monotonic_us();
+        connection->last_active_ms = connection->last_read_us / 1000;
         parse(connection, bytes, size);
         more = connection->state != PAT__CLOSED &&
                ((size == sizeof bytes && reads < READS_PER_POLL) ||
                 (connection->tls && pat__tls_has_input(connection->tls)));
     }
+    return true;
 }
 
 void pat__connection_poll(pat__connection *connection) {
     if (connection->state < PAT__HANDSHAKE) {
         pat__connect_poll(connection);
     } else if (connection->state != PAT__CLOSED) {
-        read_input(connection);
+        read_input(connection, false);
         pat__connection_flush(connection);
     }
+}
+
+void pat__connections_poll(pat__reactor *reactor) {
+    PAT__EACH (at, &reactor->connections)
+        pat__connection_poll(connection_at(at));
+}
+
+bool pat__connection_wait(pat__connection *connection) {
+    if (connection->state != PAT__READY || connection->tls ||
+        pat__connection_unsent(connection) > 0)
+        return false;
+    if (!connection->can_wait)
+        connection->can_wait = pat__socket_allow_waiting(connection->fd, LONGEST_WAIT_MS);
+    return connection->can_wait && read_input(connection, true);
 }

@@ -1,6 +1,7 @@
-/* One connection: it resolves, connects, secures and greets, and then carries commands and replies.
- * It knows nothing of operations. Its owner hears from it only inside pat__connection_poll(), an
- * alarm or the loop. */
+/* One connection to a server. It resolves the name, connects, sets up TLS and shakes hands, and
+ * then carries bytes out and replies in. It knows nothing of operations. Its callbacks run only
+ * from the loop, a timer, pat__connection_poll(), pat__connection_wait() and
+ * pat__connection_fail(). */
 #ifndef PAT__CONNECTION_H
 #define PAT__CONNECTION_H
 
@@ -8,16 +9,17 @@
 #include "core/list.h"
 #include "core/reply.h"
 #include "core/text.h"
-#include "engine/net/timer.h"
+#include "engine/net/handshake.h"
+#include "engine/net/reactor.h"
 #include "engine/net/tls.h"
 
-typedef struct pat_async pat__engine;
-
 typedef struct {
-    void (*ready)(void *owner);
+    /* May be NULL. Commands that it sends go out behind the handshake, so they must be harmless. */
+    void (*connected)(void *owner);
+    void (*ready)(void *owner);                    /* May be NULL. */
     void (*reply)(void *owner, redisReply *reply); /* The owner frees it. */
-    /* The connection is closed, and stays readable until the call returns. Unless the status is
-     * PAT_EUNAVAILABLE, trying again would not help. */
+    /* The connection has failed. Its fields can be read until the end of the turn. Unless the
+     * status is PAT_EUNAVAILABLE, trying again would not help. */
     void (*closed)(void *owner, const pat_error *why);
 } pat__connection_events;
 
@@ -31,34 +33,33 @@ typedef enum {
 } pat__connection_state;
 
 typedef struct pat__connection {
-    pat__link link;
-    pat__engine *engine;
-    const pat__connection_events *events;
-    void *owner;
+    pat__reactor *reactor;
     pat__address address;
     pat__connection_state state;
-    bool to_sentinel, was_ready;
-
-    /* What the handshake told. */
-    bool in_cluster, is_primary;
-    int64_t client_id;
-
-    uint64_t written;     /* Bytes that the socket has taken, ever. */
-    int64_t last_read_ms; /* When input last arrived. */
+    bool was_ready;
+    pat__handshake handshake;
+    pat__buffer output;
+    bool output_failed;     /* Nothing more is written, and the failure is about to be reported. */
+    uint64_t written;       /* Bytes that the socket has taken, ever. */
+    int64_t opened_ms;      /* When connecting began. */
+    int64_t last_read_us;   /* When input last arrived. */
+    int64_t last_active_ms; /* The same, or when connecting or writing last made progress. */
 
     /* Private. */
+    pat__link link;
+    const pat__connection_events *events;
+    void *owner;
     pat__timer timer;
-    int64_t deadline_ms;
+    int64_t timeout_ms, deadline_ms;
     pat_error failure;
     struct pat__resolver *resolver;
     struct addrinfo *candidates, *next_candidate;
     int fd, watched;
+    bool can_wait;
     struct pat__watcher *watcher;
     pat__tls *tls;
-    int handshake_replies;
-    pat__buffer output;
+    uint64_t tls_written;
     size_t output_sent;
-    bool output_failed;
     redisReader *reader;
     redisReplyObjectFunctions guarded_functions;
     const redisReplyObjectFunctions *reader_functions;
@@ -66,41 +67,59 @@ typedef struct pat__connection {
     const char *reply_fault; /* Why we stopped the reader. */
 } pat__connection;
 
-/* Begins to connect, for at most budget_ms. Returns NULL only if memory is out. */
-pat__connection *pat__connection_new(pat__engine *engine, const pat__address *address,
-                                     bool to_sentinel, int64_t budget_ms,
+/* Begins to connect. Each stage may take timeout_ms, counted from when it begins, because a
+ * blocking client moves a connection along only while it is called. Returns NULL only if memory is
+ * out. */
+pat__connection *pat__connection_new(pat__reactor *reactor, const pat__address *address,
+                                     pat__peer_kind peer, int64_t timeout_ms,
                                      const pat__connection_events *events, void *owner);
+
+static inline const pat__server_info *pat__connection_server(const pat__connection *connection) {
+    return &connection->handshake.server;
+}
 
 /* Does whatever the socket allows now, without blocking. */
 void pat__connection_poll(pat__connection *connection);
 
-/* Queues a command. If memory is out the connection fails, later. */
+/* Blocks in the read itself, for a few milliseconds at most, which saves a call of epoll_wait().
+ * Returns whether anything happened. It does nothing with TLS, or while output is unsent. */
+bool pat__connection_wait(pat__connection *connection);
+
+/* Queues a command. If memory is out, the connection fails in the next turn. */
 void pat__connection_send(pat__connection *connection, const pat_str *words, size_t count);
 
-/* Writes what is queued. A failure is reported later. */
+/* Writes what is queued. A failure is reported in the next turn. */
 void pat__connection_flush(pat__connection *connection);
 
 static inline size_t pat__connection_unsent(const pat__connection *connection) {
     return connection->output.len - connection->output_sent;
 }
 
-/* Closes it and tells the owner why; the message gains the address. */
+/* Says what an open connection is waiting for, for a message when that is overdue. */
+const char *pat__connection_silence(const pat__connection *connection);
+
+/* Closes the connection and calls events->closed. The address is added to the message. */
 void pat__connection_fail(pat__connection *connection, pat_status status, const char *format, ...)
     PAT__PRINTF(3, 4);
 
-/* The same, but once the current call has returned. */
+/* The same, but in the next turn. */
 void pat__connection_fail_later(pat__connection *connection, pat_status status, const char *cause);
 
-/* Closes it without a word. The engine frees it at the end of a turn. NULL is ignored. */
+/* Closes the connection and calls no callback. NULL is ignored. */
 void pat__connection_close(pat__connection *connection);
-void pat__connection_free(pat__connection *connection);
 
-/* Between the files that implement it. */
+/* For the end of a turn: frees the connections that are closed. */
+void pat__connections_free_closed(pat__reactor *reactor);
+
+void pat__connections_poll(pat__reactor *reactor);
+
+/* The reactor's connection, if it has exactly one. Otherwise NULL. */
+pat__connection *pat__only_connection(const pat__reactor *reactor);
+
+/* Between connection.c and connect.c. */
 void pat__connect_begin(pat__connection *connection);
 void pat__connect_poll(pat__connection *connection);
 void pat__connect_stop(pat__connection *connection);
 void pat__connection_watch(pat__connection *connection, bool writable);
-void pat__handshake_begin(pat__connection *connection);
-void pat__handshake_on_reply(pat__connection *connection, const redisReply *reply);
 
 #endif

@@ -1,47 +1,48 @@
-/* AUTH, HELLO and SELECT. No work is sent before they are answered: a stopped server still accepts
- * connections, and whatever it was sent would be in doubt. HELLO gives the version, mode and role
- * even to users who may not run INFO. */
-#include "engine/net/connection.h"
+#include "engine/net/handshake.h"
 
+#include "core/error.h"
 #include "core/number.h"
-#include "engine/runners/engine.h"
+#include "core/wire.h"
+#include "engine/net/check_server.lua.h"
 
 enum { OLDEST_MAJOR_VERSION = 7 };
-typedef enum { AUTH, HELLO, SELECT, GREETED } greeting;
+typedef enum { AUTH = 1, HELLO = 2, SELECT = 4, CHECK = 8 } handshake_step;
 
-static const pat__credentials *credentials_of(const pat__connection *connection) {
-    const pat__config *const config = connection->engine->config;
-    return connection->to_sentinel ? &config->sentinel : &config->server;
+static bool write_step(pat__handshake *handshake, handshake_step step, pat__buffer *out,
+                       const pat_str *words, size_t count) {
+    handshake->pending |= step;
+    return pat__write_words(out, words, count);
 }
 
-static bool selects(const pat__connection *connection) {
-    return !connection->to_sentinel && connection->engine->config->url.db != 0;
-}
-
-void pat__handshake_begin(pat__connection *connection) {
-    const pat__credentials *const credentials = credentials_of(connection);
+bool pat__handshake_write(pat__handshake *handshake, const pat__config *config, pat__buffer *out) {
+    const bool to_sentinel = handshake->peer == PAT__TO_SENTINEL;
+    const pat__credentials *const user = to_sentinel ? &config->sentinel : &config->server;
     pat__digits db;
-    connection->state = PAT__HANDSHAKE;
-    if (credentials->username.len > 0)
-        pat__connection_send(
-            connection, PAT__PARTS(PAT__LIT("AUTH"), credentials->username, credentials->password));
-    else if (credentials->password.len > 0)
-        pat__connection_send(connection, PAT__PARTS(PAT__LIT("AUTH"), credentials->password));
-    else
-        connection->handshake_replies = HELLO;
-    pat__connection_send(connection, PAT__PARTS(PAT__LIT("HELLO"), PAT__LIT("2")));
-    if (selects(connection))
-        pat__connection_send(connection,
-                             PAT__PARTS(PAT__LIT("SELECT"),
-                                        pat__format_int(&db, connection->engine->config->url.db)));
-    pat__connection_flush(connection);
+    bool written = true;
+    handshake->needs_primary = config->url.sentinel && !to_sentinel;
+    if (user->username.len > 0)
+        written = write_step(handshake, AUTH, out,
+                             PAT__PARTS(PAT__LIT("AUTH"), user->username, user->password));
+    else if (user->password.len > 0)
+        written = write_step(handshake, AUTH, out, PAT__PARTS(PAT__LIT("AUTH"), user->password));
+    written &= write_step(handshake, HELLO, out, PAT__PARTS(PAT__LIT("HELLO"), PAT__LIT("2")));
+    if (!to_sentinel && config->url.db != 0)
+        written &= write_step(handshake, SELECT, out,
+                              PAT__PARTS(PAT__LIT("SELECT"), pat__format_int(&db, config->url.db)));
+    if (handshake->peer == PAT__TO_CHECKED_SERVER)
+        written &=
+            write_step(handshake, CHECK, out,
+                       PAT__PARTS(PAT__LIT("EVAL_RO"), check_server_lua.source, PAT__LIT("0")));
+    return written;
 }
 
-/* An answer to AUTH is never quoted: one that does not know the command repeats its arguments. */
-static bool judge_error(const pat__connection *connection, greeting step, const redisReply *error,
-                        pat_error *err) {
-    const char *const options = connection->to_sentinel ? "sentinel_username and sentinel_password"
-                                                        : "the URL or the options";
+/* An error from AUTH is never quoted: a server that does not know a command repeats its arguments.
+ */
+static bool describe_error(const pat__handshake *handshake, handshake_step step,
+                           const redisReply *error, pat_error *err) {
+    const char *const options = handshake->peer == PAT__TO_SENTINEL
+                                    ? "sentinel_username and sentinel_password"
+                                    : "the URL or the options";
     if (strstr(error->str, "max number of clients"))
         return pat__error(err, PAT_EUNAVAILABLE, "the server has reached its maxclients");
     if (pat__classify_error(error) == PAT__TEMPORARY)
@@ -59,9 +60,9 @@ static bool judge_error(const pat__connection *connection, greeting step, const 
     if (pat__reply_has_code(error, "NOAUTH"))
         return pat__error(err, PAT_EAUTH, "the server needs a password; give it in %s", options);
     if (step == HELLO && pat__reply_has_code(error, "ERR"))
-        return pat__error(
-            err, PAT_ESERVER,
-            "the server does not know HELLO; Redis 7.0 or later, or Valkey, is needed");
+        return pat__error(err, PAT_ESERVER,
+                          "the server or its proxy does not know HELLO; Redis 7.0 or later, or "
+                          "Valkey, is needed");
     pat__describe_server_error(error, err);
     return step == SELECT ? pat__error(err, err->status,
                                        "the URL's database cannot be selected: %s", error->str)
@@ -76,9 +77,14 @@ static pat_str field(const redisReply *hello, const char *name) {
     return text;
 }
 
-static bool read_hello(pat__connection *connection, const redisReply *hello, pat_error *err) {
+bool pat__hello_says_replica(const redisReply *hello) {
+    return pat__equal(field(hello, "role"), PAT__LIT("replica"));
+}
+
+static bool read_hello(pat__handshake *handshake, const redisReply *hello, pat_error *err) {
     const pat_str version = field(hello, "version"), mode = field(hello, "mode");
     const redisReply *const id = pat__reply_find(hello, "id");
+    const bool to_sentinel = handshake->peer == PAT__TO_SENTINEL;
     pat_str rest = version;
     int64_t major;
     if (!pat__parse_int(pat__split(&rest, '.'), &major))
@@ -87,37 +93,45 @@ static bool read_hello(pat__connection *connection, const redisReply *hello, pat
         return pat__error(err, PAT_ESERVER,
                           "the server is version %.*s; Redis 7.0 or later, or Valkey, is needed",
                           PAT__SHOW(version));
-    if (pat__equal(mode, PAT__LIT("sentinel")) != connection->to_sentinel)
+    if (pat__equal(mode, PAT__LIT("sentinel")) != to_sentinel)
         return pat__error(err, PAT_ESERVER, "this is %s",
-                          connection->to_sentinel
+                          to_sentinel
                               ? "not a sentinel; list the sentinels' addresses, or use redis://"
                               : "a sentinel; use redis+sentinel://host:port/service");
-    connection->in_cluster = pat__equal(mode, PAT__LIT("cluster"));
-    connection->is_primary = !pat__equal(field(hello, "role"), PAT__LIT("replica"));
+    handshake->server.in_cluster = pat__equal(mode, PAT__LIT("cluster"));
+    handshake->server.is_primary = !pat__hello_says_replica(hello);
+    if (handshake->needs_primary && !handshake->server.is_primary)
+        return pat__error(err, PAT_EUNAVAILABLE,
+                          "the sentinels name it as the primary, but it is a replica");
     if (id)
-        pat__reply_int(id, &connection->client_id);
+        pat__reply_int(id, &handshake->server.client_id);
     return true;
 }
 
-void pat__handshake_on_reply(pat__connection *connection, const redisReply *reply) {
-    const greeting step = (greeting)connection->handshake_replies++;
-    pat_error why;
-    bool accepted;
-    if (pat__reply_is_error(reply))
-        accepted = judge_error(connection, step, reply, &why);
-    else if (step == HELLO)
-        accepted = read_hello(connection, reply, &why);
-    else
-        accepted =
-            reply->type == REDIS_REPLY_STATUS ||
-            pat__error(&why, PAT_EPROTOCOL, "the answer to the handshake is not a Redis server's");
+/* Any other error, such as a missing permission, leaves the question open, and the server is used.
+ */
+static bool read_check(const redisReply *reply, pat_error *err) {
+    int64_t long_size;
+    if (pat__reply_int(reply, &long_size) && long_size < 8)
+        return pat__error(err, PAT_ESERVER,
+                          "the server is a 32-bit build, where scripts cut times and counts short; "
+                          "use a 64-bit build");
+    if (pat__reply_is_error(reply) && strstr(reply->str, "near '#'"))
+        return pat__error(err, PAT_ESERVER,
+                          "the server does not accept scripts that begin with #!lua; Redis 7.0 or "
+                          "later, or Valkey, is needed");
+    return true;
+}
 
-    if (!accepted) {
-        pat__connection_fail(connection, why.status, "%s", why.message);
-    } else if (connection->handshake_replies == (selects(connection) ? GREETED : SELECT)) {
-        connection->state = PAT__READY;
-        connection->was_ready = true;
-        pat__timer_stop(&connection->timer);
-        connection->events->ready(connection->owner);
-    }
+bool pat__handshake_read(pat__handshake *handshake, const redisReply *reply, pat_error *err) {
+    const handshake_step step = (handshake_step)(handshake->pending & -handshake->pending);
+    handshake->pending &= ~(unsigned)step;
+    if (step == CHECK)
+        return read_check(reply, err);
+    if (pat__reply_is_error(reply))
+        return describe_error(handshake, step, reply, err);
+    if (step == HELLO)
+        return read_hello(handshake, reply, err);
+    return reply->type == REDIS_REPLY_STATUS ||
+           pat__error(err, PAT_EPROTOCOL, "the answer to the handshake is not a Redis server's");
 }

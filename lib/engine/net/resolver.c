@@ -2,13 +2,12 @@
 
 #include "core/number.h"
 #include "engine/net/thread.h"
-#include "engine/runners/engine.h"
 
 #include <stdlib.h>
 
 struct pat__resolver {
     uv_async_t answered;
-    pat__engine *engine;
+    pat__reactor *reactor;
     pat__connection *connection;
     pat__resolved_fn *done;
     pat__address address;
@@ -50,9 +49,9 @@ static void *look_up(void *arg) {
 
 static void on_closed(uv_handle_t *handle) {
     pat__resolver *const resolver = handle->data;
-    pat__engine *const engine = resolver->engine;
+    pat__reactor *const reactor = resolver->reactor;
     release(resolver);
-    pat__engine_release(engine);
+    pat__reactor_release(reactor);
 }
 
 void pat__resolver_stop(pat__resolver *resolver) {
@@ -84,19 +83,19 @@ pat__resolver *pat__resolver_start(pat__connection *connection, pat__resolved_fn
     pat__resolver *const resolver = malloc(sizeof *resolver);
     if (!resolver)
         return NULL;
-    *resolver = (pat__resolver){.engine = connection->engine,
+    *resolver = (pat__resolver){.reactor = connection->reactor,
                                 .connection = connection,
                                 .done = done,
                                 .address = connection->address,
                                 .owners = 2,
                                 .mutex = PTHREAD_MUTEX_INITIALIZER};
-    if (uv_async_init(resolver->engine->loop, &resolver->answered, on_answered) != 0) {
+    if (uv_async_init(resolver->reactor->loop, &resolver->answered, on_answered) != 0) {
         free(resolver);
         return NULL;
     }
     resolver->answered.data = resolver;
     uv_unref((uv_handle_t *)&resolver->answered);
-    pat__engine_retain(resolver->engine);
+    pat__reactor_retain(resolver->reactor);
     if (start_thread(resolver))
         return resolver;
     atomic_store(&resolver->owners, 1);

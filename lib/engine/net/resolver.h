@@ -12,7 +12,7 @@
 
 typedef struct pat__resolver pat__resolver;
 
-/* status is getaddrinfo()'s. The callee frees found. The lookup is gone. */
+/* status is getaddrinfo()'s. The callee frees found. The resolver must not be used again. */
 typedef void pat__resolved_fn(pat__connection *connection, int status, struct addrinfo *found);
 
 /* getaddrinfo() for a stream to address. It blocks, unless flags has AI_NUMERICHOST. */
@@ -22,7 +22,7 @@ int pat__resolve(const pat__address *address, int flags, struct addrinfo **found
  * threads are out. */
 pat__resolver *pat__resolver_start(pat__connection *connection, pat__resolved_fn *done);
 
-/* Gives the lookup up, without waiting for it. NULL is ignored. */
+/* Abandons the lookup, without waiting for it. NULL is ignored. */
 void pat__resolver_stop(pat__resolver *resolver);
 
 #endif

@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/time.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -63,12 +64,18 @@ static pat__io outcome(ssize_t moved, size_t *size, pat__io if_blocked) {
     return errno == EAGAIN || errno == EINTR ? if_blocked : PAT__IO_FAILED;
 }
 
-pat__io pat__socket_read(int fd, char *bytes, size_t *size) {
-    return outcome(recv(fd, bytes, *size, 0), size, PAT__IO_NEEDS_READ);
+pat__io pat__socket_read(int fd, char *bytes, size_t *size, bool wait) {
+    return outcome(recv(fd, bytes, *size, wait ? 0 : MSG_DONTWAIT), size, PAT__IO_NEEDS_READ);
 }
 
 pat__io pat__socket_write(int fd, const char *bytes, size_t *size) {
-    return outcome(send(fd, bytes, *size, MSG_NOSIGNAL), size, PAT__IO_NEEDS_WRITE);
+    return outcome(send(fd, bytes, *size, MSG_NOSIGNAL | MSG_DONTWAIT), size, PAT__IO_NEEDS_WRITE);
+}
+
+bool pat__socket_allow_waiting(int fd, int ms) {
+    const struct timeval timeout = {.tv_usec = (suseconds_t)ms * 1000};
+    return setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0 &&
+           fcntl(fd, F_SETFL, 0) == 0;
 }
 
 const char *pat__socket_error_text(int error, char *text, size_t size) {

@@ -18,10 +18,14 @@ int pat__socket_connect_result(int fd);
 
 /* Move up to *size bytes and set *size to how many. After PAT__IO_FAILED errno says why, and is 0
  * if the peer just closed. */
-pat__io pat__socket_read(int fd, char *bytes, size_t *size);
+pat__io pat__socket_read(int fd, char *bytes, size_t *size, bool wait);
 pat__io pat__socket_write(int fd, const char *bytes, size_t *size);
 
-/* Words for an errno, 0 included. */
+/* From now on a read with wait set blocks for up to ms. Nothing else blocks. Returns false if that
+ * cannot be arranged. */
+bool pat__socket_allow_waiting(int fd, int ms);
+
+/* The text for an errno, 0 included. */
 const char *pat__socket_error_text(int error, char *text, size_t size);
 
 void pat__socket_close(int fd);

@@ -37,10 +37,10 @@ static pat__timer *meld_siblings(pat__timer *next) {
 void pat__timer_stop(pat__timer *timer) {
     if (!timer->place)
         return;
-    pat__timer *const heir = meld_siblings(timer->child);
-    if (heir)
-        attach(&heir->sibling, timer->sibling);
-    attach(timer->place, heir ? heir : timer->sibling);
+    pat__timer *const replacement = meld_siblings(timer->child);
+    if (replacement)
+        attach(&replacement->sibling, timer->sibling);
+    attach(timer->place, replacement ? replacement : timer->sibling);
     timer->place = NULL;
 }
 

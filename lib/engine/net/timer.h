@@ -1,4 +1,4 @@
-/* Deadlines in a pairing heap: setting one allocates nothing, so it cannot fail, and one libuv
+/* Timers, kept in a pairing heap. Starting one allocates nothing, so it cannot fail, and one libuv
  * timer serves them all. */
 #ifndef PAT__TIMER_H
 #define PAT__TIMER_H
@@ -6,12 +6,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Zeroed, it is not set. */
+/* A zeroed timer is stopped. */
 typedef struct pat__timer {
     int64_t at_ms;
     void (*callback)(struct pat__timer *timer); /* NULL only makes the engine take a turn. */
     struct pat__timer *child, *sibling;
-    struct pat__timer **place; /* The pointer that leads here. */
+    struct pat__timer *
+        *place; /* The pointer in the heap that points here; NULL while it is stopped. */
 } pat__timer;
 
 typedef struct {

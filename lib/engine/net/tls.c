@@ -27,7 +27,7 @@ static int transferred(BIO *bio, pat__io io, size_t size) {
 
 static int bio_read(BIO *bio, char *bytes, int most) {
     size_t size = (size_t)most;
-    const pat__io io = pat__socket_read(*(const int *)BIO_get_data(bio), bytes, &size);
+    const pat__io io = pat__socket_read(*(const int *)BIO_get_data(bio), bytes, &size, false);
     return transferred(bio, io, size);
 }
 
@@ -44,8 +44,8 @@ static long bio_control(BIO *bio, int command, long number, void *pointer) {
     return command == BIO_CTRL_FLUSH;
 }
 
-/* Without this OpenSSL would ask on the terminal. NOLINTNEXTLINE(readability-non-const-parameter)
- */
+/* Without this OpenSSL would ask on the terminal. */
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
 static int no_passphrase(char *buffer, int size, int writing, void *arg) {
     (void)buffer;
     (void)size;
@@ -227,6 +227,10 @@ pat__io pat__tls_read(pat__tls *tls, char *bytes, size_t *size, pat_error *err) 
 pat__io pat__tls_write(pat__tls *tls, const char *bytes, size_t *size, pat_error *err) {
     ERR_clear_error();
     return outcome(tls, SSL_write_ex(tls, bytes, *size, size), err);
+}
+
+uint64_t pat__tls_bytes_written(const pat__tls *tls) {
+    return BIO_number_written(SSL_get_wbio(tls));
 }
 
 bool pat__tls_has_input(const pat__tls *tls) {

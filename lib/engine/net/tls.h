@@ -26,6 +26,9 @@ pat__io pat__tls_handshake(const pat__tls_context *context, pat__tls *tls, const
 pat__io pat__tls_read(pat__tls *tls, char *bytes, size_t *size, pat_error *err);
 pat__io pat__tls_write(pat__tls *tls, const char *bytes, size_t *size, pat_error *err);
 
+/* The bytes written to the socket so far. */
+uint64_t pat__tls_bytes_written(const pat__tls *tls);
+
 /* Whether input is buffered here, where polling the socket cannot see it. */
 bool pat__tls_has_input(const pat__tls *tls);
 

@@ -142,16 +142,55 @@ bool pat__call_split(pat__server_call *call, pat__command *const *commands, redi
     return true;
 }
 
+pat__error_action pat__call_error_action(const pat__server_call *call,
+                                         const pat__command *command) {
+    enum { MAX_SCRIPT_MISSES = 3 };
+    const bool as_built = call->items == 1 && !call->form;
+    const pat__error_action final =
+        as_built && command->accepts_error ? PAT__GIVE_TO_STEP : PAT__FAIL;
+    switch (pat__classify_error(call->reply)) {
+    case PAT__NO_SCRIPT:
+        return call->script && command->delivery.script_misses < MAX_SCRIPT_MISSES
+                   ? PAT__RESEND_SCRIPT
+                   : PAT__FAIL;
+    case PAT__FORBIDDEN:
+    case PAT__CROSS_SLOT:
+    case PAT__TOO_LARGE:
+        return as_built ? final : PAT__RESEND_ALONE;
+    case PAT__UNRECOGNIZED: /* From a proxy, it may mean that the call ran and its reply was lost.
+                             */
+        return as_built || !command->effect.repeatable ? final : PAT__RESEND_ALONE;
+    case PAT__MIGRATING:
+        return as_built ? PAT__RETRY_LATER : PAT__RESEND_ALONE;
+    case PAT__TEMPORARY:
+    case PAT__NOT_PRIMARY:
+        return PAT__RETRY_LATER;
+    case PAT__MOVED:
+    case PAT__ASK:
+        return PAT__FOLLOW_REDIRECT;
+    case PAT__SCRIPT_ERROR:
+        return PAT__FAIL;
+    default:
+        return command->accepts_error ? PAT__GIVE_TO_STEP : PAT__FAIL;
+    }
+}
+
 void pat__call_answer_alone(pat__command *command, redisReply *reply) {
     pat__server_call call = pat__call_plan(&command, 1, NULL);
     redisReply *answer;
     call.reply = reply;
-    if (pat__reply_is_error(reply) && !command->accepts_error)
-        pat__command_reject(command, reply, call.script, 1);
-    else if (pat__call_split(&call, &command, &answer))
+    const pat__error_action action =
+        pat__reply_is_error(reply) ? pat__call_error_action(&call, command) : PAT__GIVE_TO_STEP;
+    const bool lacks_script =
+        action == PAT__RESEND_SCRIPT && command->delivery.script_misses++ == 0;
+    if (action != PAT__GIVE_TO_STEP) {
+        if (!lacks_script)
+            pat__command_reject(command, reply, call.script);
+    } else if (pat__call_split(&call, &command, &answer)) {
         pat__command_answer(command, answer, call.script);
-    else
+    } else {
         pat__op_unexpected(command->op);
+    }
     pat__call_clear(&call);
 }
 

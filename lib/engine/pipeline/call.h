@@ -28,12 +28,25 @@ bool pat__call_write(pat__server_call *call, pat__command *const *commands, cons
  * the reply to the whole call, or the error that refused it. */
 bool pat__call_receive(pat__server_call *call, redisReply *reply);
 
+/* What a runner does with a command when its call's reply is an error. One that cannot do as it
+ * says fails the command. */
+typedef enum {
+    PAT__FAIL,
+    PAT__GIVE_TO_STEP,
+    PAT__RESEND_SCRIPT, /* The server has to be given the script first. */
+    PAT__RESEND_ALONE,  /* As it was built, since fusing or rewriting it may be to blame. */
+    PAT__RETRY_LATER,
+    PAT__FOLLOW_REDIRECT
+} pat__error_action;
+
+pat__error_action pat__call_error_action(const pat__server_call *call, const pat__command *command);
+
 /* Splits call->reply into an answer for each command, which the caller then owns. An answer is NULL
  * if memory ran out. Returns false, and no answers, if the reply has the wrong shape. */
 bool pat__call_split(pat__server_call *call, pat__command *const *commands, redisReply **answers);
 
 /* For a runner that sends each command as it was built: answers or fails the command with reply,
- * and takes ownership of that. */
+ * and takes ownership of that. It does neither the first time that the server lacks the script. */
 void pat__call_answer_alone(pat__command *command, redisReply *reply);
 
 /* Frees what is left of the reply. */

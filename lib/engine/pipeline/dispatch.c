@@ -1,161 +1,140 @@
-/* What a reply does to the commands of a call: answers them, fails them, or sends them again. */
+/* Receiving on a pipeline: a reply answers the commands of the oldest call, fails them, or has them
+ * sent again. */
 #include "engine/pipeline/pipeline.h"
 
-#include "core/clock.h"
-#include "engine/pipeline/fusion.h"
-#include "engine/routing/node.h"
-#include "engine/routing/router.h"
-#include "engine/scheduler/request.h"
-
-enum { PROMPT_RETRIES = 4 };
-
-static void time_round_trip(pat__line *line) {
-    pat__engine *const engine = line->node->engine;
-    line->timing = false;
-    engine->round_trip_us +=
-        (pat__monotonic_us() - line->busy_since_us - engine->round_trip_us) / 8;
+static void time_round_trip(pat__pipeline *pipeline) {
+    pat__reactor *const reactor = pipeline->endpoint->reactor;
+    const int64_t us = pipeline->connection->last_read_us - pipeline->busy_since_us;
+    pipeline->is_timing = false;
+    reactor->round_trip_us += (us - reactor->round_trip_us) / 8;
 }
 
-static void forget_scripts(pat__line *line, const pat__sent_call *sent, const pat__command *head) {
-    if (sent->script_epoch != line->scripts.epoch)
+static void forget_scripts(pat__pipeline *pipeline, const pat__sent_call *sent,
+                           const pat__command *first) {
+    if (sent->script_epoch != pipeline->scripts.epoch)
         return; /* An earlier call has found out already. */
-    pat__script_cache_clear(&line->scripts);
-    if (head->delivery.script_misses == 0)
-        pat__engine_report(line->node->engine, PAT_EVENT_SCRIPTS_RELOADED, pat__line_address(line),
-                           "");
+    pat__script_cache_clear(&pipeline->scripts);
+    if (first->delivery.script_misses == 0)
+        pat__monitor_report(pipeline->endpoint->reactor->monitor, &pipeline->endpoint->address,
+                            (pat_event){.kind = PAT_EVENT_SCRIPTS_RELOADED});
 }
 
-/* Returns false if the refusal is final. target is where a redirect points. */
-static bool try_again(pat__line *line, pat__command *command, pat__error_class refusal,
-                      const pat__redirect *target, const pat__server_call *call) {
-    const bool alone = call->items == 1 && !call->form;
-    pat__engine *const engine = line->node->engine;
+static void resend(pat__pipeline *pipeline, pat__command *command, pat__error_action action,
+                   const redisReply *error) {
+    const pat__pipeline_events *const events = pipeline->endpoint->events;
     struct pat__delivery *const delivery = &command->delivery;
-    const bool patient = delivery->refusals >= PROMPT_RETRIES;
+    /* It stays odd and even in turn at the top, which the router relies on. */
     delivery->refusals =
         (uint8_t)(delivery->refusals < UINT8_MAX ? delivery->refusals + 1 : UINT8_MAX - 1);
-    switch (refusal) {
-    case PAT__NO_SCRIPT:
-        if (!call->script || delivery->script_misses++ > 2)
-            return false;
-        pat__retry(engine, command, PAT__AT_ONCE);
-        return true;
-    case PAT__FORBIDDEN:
-    case PAT__MIGRATING:
-        if (alone && refusal == PAT__FORBIDDEN)
-            return false;
-        delivery->unfused = true;
-        pat__retry(engine, command, alone ? PAT__LATER : PAT__AT_ONCE);
-        return true;
-    case PAT__MOVED:
-    case PAT__ASK:
-        command->slot = target->slot;
-        /* Two nodes that disagree would otherwise be asked in a tight loop. */
-        if (patient && delivery->refusals % 2 == 0)
-            pat__retry(engine, command, PAT__LATER);
-        else
-            pat__redirect_to(target->node, command, refusal == PAT__ASK);
-        return true;
-    case PAT__TEMPORARY:
-    case PAT__NOT_PRIMARY:
-        pat__retry(engine, command, PAT__LATER);
-        return true;
-    default:
-        return false;
-    }
+    if (action == PAT__RESEND_SCRIPT)
+        delivery->script_misses++;
+    delivery->unfused |= action == PAT__RESEND_ALONE;
+    if (action == PAT__FOLLOW_REDIRECT)
+        events->redirect(pipeline, command, error);
+    else
+        events->resend(pipeline, command,
+                       action == PAT__RETRY_LATER ? PAT__AFTER_BACKOFF : PAT__AT_ONCE);
 }
 
-static void refuse_call(pat__line *line, const pat__sent_call *sent,
+static void refuse_call(pat__pipeline *pipeline, const pat__sent_call *sent,
                         pat__command *const *commands) {
     const pat__server_call *const call = &sent->call;
-    const redisReply *const error = call->reply;
-    const size_t count = call->count;
-    pat__engine *const engine = line->node->engine;
-    pat__error_class refusal = pat__classify_error(error);
-    pat__redirect target = {0};
-    pat_error fault = {.status = PAT_OK};
-    if (refusal == PAT__NO_SCRIPT)
-        forget_scripts(line, sent, commands[0]);
-    if (pat__form_note_reply(&line->trials, call->form, error) == PAT__FORM_REFUSED)
-        refusal = PAT__FORBIDDEN;
-    if ((refusal == PAT__MOVED || refusal == PAT__ASK) &&
-        !pat__cluster_redirect(line->node, error, &target, &fault))
-        refusal = PAT__PERMANENT;
-    if (refusal == PAT__NOT_PRIMARY)
-        pat__node_misplaced(line->node, line);
-    pat__describe_server_error(error, &engine->last_refusal);
-
-    for (size_t i = 0; i < count; i++) {
+    const bool form_refused =
+        pat__form_note_reply(&pipeline->trials, call->form, call->reply) == PAT__FORM_REFUSED;
+    pat_error cause;
+    pat__describe_server_error(call->reply, &cause);
+    if (pat__classify_error(call->reply) == PAT__NO_SCRIPT)
+        forget_scripts(pipeline, sent, commands[0]);
+    for (size_t i = 0; i < call->count; i++) {
         pat__command *const command = commands[i];
-        if (!pat__line_land(line, command) || try_again(line, command, refusal, &target, call))
+        const pat__error_action action =
+            form_refused ? PAT__RESEND_ALONE : pat__call_error_action(call, command);
+        if (!pat__pipeline_dequeue(pipeline, command))
             continue;
-        if (fault.status != PAT_OK)
-            pat__op_fail_as(command->op, &fault);
-        pat__command_reject(command, error, call->script, call->items);
-        pat__command_resolved(command);
+        if (action == PAT__FAIL) {
+            pat__command_reject(command, call->reply, call->script);
+            pat__command_resolve(command);
+            continue;
+        }
+        if (action != PAT__RESEND_SCRIPT && action != PAT__RESEND_ALONE)
+            pat__command_note_cause(command, &cause);
+        resend(pipeline, command, action, call->reply);
     }
 }
 
 /* Returns false if the reply made no sense to the operation. */
-static bool accept_answer(pat__line *line, pat__command *command) {
-    const pat__task *const task = pat__task_of(command);
-    if (task && !task->shortfall && pat__is_durable(command) && command->reply &&
+static bool accept_answer(pat__pipeline *pipeline, pat__command *command) {
+    const pat__op *const op = command->op;
+    if (op->runner && pat__is_durable(command) && !op->fell_short && command->reply &&
         !pat__reply_is_error(command->reply)) {
-        pat__list_move(&line->held, &command->link);
+        pat__command_move(command, PAT__UNCONFIRMED, &pipeline->unconfirmed);
         return true;
     }
-    return !pat__line_land(line, command) || pat__command_resolved(command);
+    return !pat__pipeline_dequeue(pipeline, command) || pat__command_resolve(command);
 }
 
-static bool is_for_the_step(const pat__command *command, const redisReply *error) {
-    const pat__error_class refusal = pat__classify_error(error);
-    return command->accepts_error && (refusal == PAT__PERMANENT || refusal == PAT__FORBIDDEN);
+/* Returns false if replies may be out of step with commands. */
+static bool answer_call(pat__pipeline *pipeline, const pat__server_call *call,
+                        pat__command *const *commands, redisReply **answers) {
+    bool sane = true;
+    if (commands[0]->effect.writes && !commands[0]->op->is_barrier)
+        pipeline->last_write_ms = pipeline->connection->last_active_ms;
+    for (size_t i = 0; i < call->count; i++) {
+        pat__command_answer(commands[i], answers[i], call->script);
+        sane &= accept_answer(pipeline, commands[i]);
+    }
+    return sane;
 }
 
-void pat__line_answer(pat__line *line, redisReply *reply) {
-    pat__sent_call *const oldest = pat__sent_calls_oldest(&line->calls);
-    if (line->timing)
-        time_round_trip(line);
-    line->node->gate.failures = 0;
-    if (oldest->has_preamble) { /* If it failed, the call's own reply will tell. */
-        oldest->has_preamble = false;
-        freeReplyObject(reply);
-        return;
-    }
-    if (!pat__call_receive(&oldest->call, reply))
-        return;
-    if (oldest->is_trial) {
-        pat__form_note_reply(&line->trials, oldest->call.form, oldest->call.reply);
-        pat__call_clear(&oldest->call);
-        pat__sent_calls_pop(&line->calls);
-        return;
-    }
-
+static void finish_call(pat__pipeline *pipeline, pat__sent_call *oldest) {
     pat__command *commands[PAT__MAX_GROUP];
     redisReply *answers[PAT__MAX_GROUP];
-    commands[0] = pat__command_at(line->sent.next);
+    commands[0] = pat__command_at(pipeline->sent.next);
     for (size_t i = 1; i < oldest->call.count; i++)
         commands[i] = pat__command_at(commands[i - 1]->link.next);
     const bool refused = pat__reply_is_error(oldest->call.reply) &&
-                         (oldest->call.form || !is_for_the_step(commands[0], oldest->call.reply));
+                         pat__call_error_action(&oldest->call, commands[0]) != PAT__GIVE_TO_STEP;
     if (!refused && !pat__call_split(&oldest->call, commands, answers)) {
-        pat__connection_fail(line->connection, PAT_EPROTOCOL,
+        pat__connection_fail(pipeline->connection, PAT_EPROTOCOL,
                              "a script's reply has the wrong shape");
         return;
     }
 
     pat__sent_call sent = *oldest;
-    bool sane = true;
-    pat__sent_calls_pop(&line->calls);
+    pat__sent_calls_pop(&pipeline->calls);
+    pipeline->endpoint->events->answered(pipeline, commands[0], refused ? sent.call.reply : NULL);
     if (refused)
-        refuse_call(line, &sent, commands);
-    for (size_t i = 0; !refused && i < sent.call.count; i++) {
-        pat__command_answer(commands[i], answers[i], sent.call.script);
-        sane &= accept_answer(line, commands[i]);
-    }
-    pat__call_clear(&sent.call);
-    /* Replies may be out of step with commands, and then the next would reach the wrong caller. */
-    if (!sane && line->connection)
-        pat__connection_fail(line->connection, PAT_EUNAVAILABLE,
+        refuse_call(pipeline, &sent, commands);
+    else if (!answer_call(pipeline, &sent.call, commands, answers))
+        pat__connection_fail(pipeline->connection, PAT_EUNAVAILABLE,
                              "the reply to an earlier command made no sense");
+    pat__call_clear(&sent.call);
+}
+
+static void finish_internal_call(pat__pipeline *pipeline, const pat__sent_call *oldest) {
+    pat__sent_call sent = *oldest;
+    pat__sent_calls_pop(&pipeline->calls);
+    if (sent.on_reply)
+        sent.on_reply(pipeline, &sent.call);
+    pat__call_clear(&sent.call);
+}
+
+void pat__pipeline_dispatch(pat__pipeline *pipeline, redisReply *reply) {
+    pat__sent_call *const oldest = pat__sent_calls_oldest(&pipeline->calls);
+    if (pipeline->is_timing)
+        time_round_trip(pipeline);
+    if (!oldest) {
+        freeReplyObject(reply);
+        pat__connection_fail(pipeline->connection, PAT_EPROTOCOL,
+                             "the server sent a reply to no command");
+    } else if (oldest->has_preamble) { /* If it failed, the call's own reply will tell. */
+        oldest->has_preamble = false;
+        freeReplyObject(reply);
+    } else if (!pat__call_receive(&oldest->call, reply)) {
+        return;
+    } else if (oldest->call.count > 0) {
+        finish_call(pipeline, oldest);
+    } else {
+        finish_internal_call(pipeline, oldest);
+    }
 }

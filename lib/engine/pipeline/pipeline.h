@@ -1,81 +1,119 @@
-/* A line is a connection that carries operations: it matches replies to commands.
+/* A pipeline is a connection that carries commands. It fuses and encodes them, loads scripts,
+ * matches each reply to its commands, and decides which are sent again. Shared and dedicated
+ * connections (shared.h, dedicated.h) are each built on one.
  *
- * A node has one shared line. Commands that would hold it up borrow a line of their own, which is
- * kept as a spare for a while afterwards. A line that is no longer trusted is retired: it takes no
- * more work, and closes once nobody waits for what it has. */
-#ifndef PAT__LINE_H
-#define PAT__LINE_H
+ * An operation that gives up stays allocated until its commands in flight are answered or their
+ * pipeline closes. That is how a late reply is known, and dropped. */
+#ifndef PAT__PIPELINE_H
+#define PAT__PIPELINE_H
 
-#include "core/op.h"
 #include "engine/net/connection.h"
+#include "engine/pipeline/delivery.h"
+#include "engine/pipeline/fusion.h"
 #include "engine/pipeline/script_cache.h"
 #include "engine/pipeline/sent_calls.h"
 #include "engine/pipeline/trials.h"
 
-typedef struct pat__node pat__node;
+typedef struct pat__pipeline pat__pipeline;
 
-typedef enum { PAT__SHARED, PAT__BORROWED, PAT__SPARE, PAT__RETIRED } pat__line_role;
+typedef enum { PAT__AT_ONCE, PAT__AFTER_BACKOFF } pat__when;
 
-typedef struct pat__line {
-    pat__link link;
-    pat__node *node;
-    pat__connection *connection; /* NULL once it is closed. The node then frees the line. */
-    pat__line_role role;
-    pat__list queue; /* Of a borrowed line: not yet sent. */
-    pat__list aside; /* Of a shared line: to borrow one, once what went before is answered. */
-    pat__list sent;
-    size_t awaited, abandoned; /* Commands in flight, by whether their operation still waits. */
-    int64_t busy_since_us;     /* When sent last ceased to be empty. */
-    bool timing;
-    pat__timer idle; /* Ends a spare line, or asks again to unblock a borrowed one. */
-    int64_t unblock_pause_ms;
+/* What pipelines report to the routing layer. None of these may free a pipeline. */
+typedef struct {
+    void (*ready)(pat__pipeline *pipeline);
+    /* The connection has failed, and the commands that were in flight have been dealt with. */
+    void (*closed)(pat__pipeline *pipeline, const pat_error *why);
+    /* Replies are overdue. It is repeated for as long as that lasts. */
+    void (*silent)(pat__pipeline *pipeline);
+    /* The server has answered a call. error is NULL, unless it refused the whole call. */
+    void (*answered)(pat__pipeline *pipeline, const pat__command *first, const redisReply *error);
+    /* The server has turned out to be a replica. */
+    void (*demoted)(pat__pipeline *pipeline);
+    /* Asks for CLIENT UNBLOCK of this connection to be sent on another. */
+    void (*unblock)(pat__pipeline *pipeline);
+    /* These two take over a command. error is a MOVED or ASK. */
+    void (*resend)(pat__pipeline *pipeline, pat__command *command, pat__when when);
+    void (*redirect)(pat__pipeline *pipeline, pat__command *command, const redisReply *error);
+} pat__pipeline_events;
 
+/* Working memory that all pipelines of an engine share. It starts out zeroed. */
+typedef struct {
+    pat__plan plan;
+    pat__op scratch;
+} pat__workspace;
+
+/* A server, as its pipelines see it. It outlives them. */
+typedef struct {
+    pat__reactor *reactor;
+    pat__workspace *workspace;
+    const pat__pipeline_events *events;
+    pat__address address;
+} pat__endpoint;
+
+struct pat__pipeline {
+    pat__endpoint *endpoint;
+    pat__connection *connection; /* NULL once it is closed. */
+    bool is_dedicated, was_ready;
+    pat_error failure; /* Why it closed. */
+
+    pat__list sent, unconfirmed;
     pat__sent_calls calls;
+    size_t awaited, abandoned; /* Commands in flight, by whether their operation still waits. */
     pat__script_cache scripts;
     pat__form_trials trials;
 
-    /* Durability. */
-    pat__durability durability;
-    pat__list held;      /* Answered, but not yet confirmed. */
-    unsigned checks_due; /* Replies to come that belong to no command. */
-    unsigned abilities;  /* The promises that the server is known to understand. */
-} pat__line;
+    int64_t busy_since_us; /* When calls last ceased to be empty. */
+    bool is_timing;        /* The next reply ends a round trip. */
+    int64_t last_write_ms; /* When the server last accepted a write, and so was a primary. */
 
-static inline bool pat__line_ready(const pat__line *line) {
-    return line && line->connection && line->connection->state == PAT__READY;
+    pat__timer watchdog;
+    int64_t blocks_ms;  /* How long the server may hold the oldest call without being silent. */
+    int64_t give_up_ms; /* If not 0, it closes after being silent for so long. */
+    bool was_silent;
+};
+
+/* Begins to connect. Returns false if memory is out. */
+bool pat__pipeline_open(pat__pipeline *pipeline, pat__endpoint *endpoint, bool is_dedicated);
+
+/* Closes it, if it is open. Each command in flight is sent again or fails with why. It does not
+ * call events->closed. */
+void pat__pipeline_close(pat__pipeline *pipeline, const pat_error *why);
+
+static inline bool pat__pipeline_is_ready(const pat__pipeline *pipeline) {
+    return pipeline->connection && pipeline->connection->state == PAT__READY;
 }
 
-/* Returns NULL if memory is out. */
-pat__line *pat__line_open(pat__node *node, pat__line_role role);
+/* Whether the handshake or a reply is overdue. */
+bool pat__pipeline_is_silent(const pat__pipeline *pipeline);
 
-/* Sends from queue as much as the connection has room for. */
-void pat__line_write(pat__line *line, pat__list *queue);
+/* When an open pipeline last heard from the server, or began to wait for it. */
+int64_t pat__pipeline_quiet_since_ms(const pat__pipeline *pipeline);
 
-void pat__line_retire(pat__line *line);
+/* Sends commands from queue while the connection has room. If deferred is given, those that need a
+ * dedicated connection go there. */
+void pat__pipeline_write(pat__pipeline *pipeline, pat__list *queue, pat__list *deferred);
 
-/* Closes the line and settles its commands: each is sent again elsewhere, or fails with why. */
-void pat__line_close(pat__line *line, const pat_error *why);
+/* Queues a command of the engine's own. on_reply may be NULL, and is not called if the pipeline
+ * closes first. */
+void pat__pipeline_send(pat__pipeline *pipeline, const pat_str *words, size_t count,
+                        pat__reply_fn *on_reply);
 
-/* Closes it, if it is open, and takes it off its node. */
-void pat__line_free(pat__line *line);
+/* Takes back the commands in flight that may be sent again, and resends them. Their replies here
+ * will be dropped. Unless the server was replaced, the oldest call may be just slow, so a command
+ * is taken back from that place only once. */
+void pat__pipeline_withdraw(pat__pipeline *pipeline, bool server_replaced);
 
-/* Takes a command out of flight. Returns false if its operation is gone, and the command too. */
-bool pat__line_land(pat__line *line, pat__command *command);
+/* Takes a command out of flight. Returns false if its operation has given up, in which case the
+ * command may have been freed. */
+bool pat__pipeline_dequeue(pat__pipeline *pipeline, pat__command *command);
 
-/* Notes that a finished operation no longer waits for its commands in flight. */
-void pat__lines_abandon(pat__op *op);
+/* Notes that the operation of a command in flight no longer waits for it. */
+void pat__pipeline_abandon(const pat__command *command);
 
-/* Asks the server to let go of the blocking command on a borrowed line. */
-void pat__line_unblock(pat__line *line);
+/* dispatch.c: deals with the next reply, and takes ownership of it. */
+void pat__pipeline_dispatch(pat__pipeline *pipeline, redisReply *reply);
 
-const pat__address *pat__line_address(const pat__line *line);
-
-/* answer.c: deals with the reply to the oldest call, and takes ownership of it. */
-void pat__line_answer(pat__line *line, redisReply *reply);
-
-/* durable.c: the next thing to send on a borrowed line, and the replies to that. */
-bool pat__durable_prepare(pat__line *line);
-void pat__durable_confirm(pat__line *line);
-void pat__durable_reply(pat__line *line, const redisReply *reply);
+/* Between pipeline.c and writer.c: call it before adding to calls. */
+void pat__pipeline_expect_reply(pat__pipeline *pipeline);
 
 #endif

@@ -4,17 +4,13 @@
 
 enum { FIRST_CAPACITY = 8, KEPT_CAPACITY = 1024 }; /* Every capacity is a power of two. */
 
-static pat__sent_call *call_at(const pat__sent_calls *calls, size_t index) {
-    return &calls->items[(calls->first + index) & (calls->capacity - 1)];
-}
-
 static bool grow(pat__sent_calls *calls) {
     const size_t capacity = calls->capacity ? calls->capacity * 2 : FIRST_CAPACITY;
     pat__sent_call *const items = malloc(capacity * sizeof *items);
     if (!items)
         return false;
     for (size_t i = 0; i < calls->count; i++)
-        items[i] = *call_at(calls, i);
+        items[i] = *pat__sent_call_at(calls, i);
     free(calls->items);
     *calls = (pat__sent_calls){.items = items, .count = calls->count, .capacity = capacity};
     return true;
@@ -23,7 +19,7 @@ static bool grow(pat__sent_calls *calls) {
 bool pat__sent_calls_push(pat__sent_calls *calls, const pat__sent_call *call) {
     if (calls->count == calls->capacity && !grow(calls))
         return false;
-    *call_at(calls, calls->count++) = *call;
+    *pat__sent_call_at(calls, calls->count++) = *call;
     return true;
 }
 
@@ -35,7 +31,7 @@ void pat__sent_calls_pop(pat__sent_calls *calls) {
 
 void pat__sent_calls_clear(pat__sent_calls *calls) {
     for (size_t i = 0; i < calls->count; i++)
-        pat__call_clear(&call_at(calls, i)->call);
+        pat__call_clear(&pat__sent_call_at(calls, i)->call);
     free(calls->items);
     *calls = (pat__sent_calls){0};
 }

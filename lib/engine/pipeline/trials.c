@@ -41,12 +41,10 @@ pat__form_status pat__form_note_reply(pat__form_trials *trials, const pat__call_
     const pat__form_status status = pat__form_status_of(trials, form);
     if (!needs_trial(form))
         return status;
-    /* A server that is out of memory refuses every command in MULTI, even a read. */
-    const pat__error_class error = pat__reply_is_error(reply) ? pat__classify_error(reply) : 0;
     pat__form_status learnt = status == PAT__FORM_ON_TRIAL ? PAT__FORM_UNTRIED : status;
     if (!pat__reply_is_error(reply) || pat__reply_has_code(reply, "WRONGTYPE"))
         learnt = PAT__FORM_WORKS;
-    else if (error == PAT__PERMANENT || error == PAT__FORBIDDEN)
+    else if (pat__error_is_final(reply)) /* OOM too: then even a read is refused inside MULTI. */
         learnt = PAT__FORM_REFUSED;
     pat__form_set_status(trials, form, learnt);
     return learnt;

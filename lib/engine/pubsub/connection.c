@@ -1,20 +1,23 @@
-/* A node's subscribing connection. */
+/* A pub/sub connection: one for each server that has channels. */
 #include "engine/pubsub/connection.h"
 
 #include "core/clock.h"
-#include "engine/routing/node.h"
-#include "engine/runners/engine.h"
+#include "core/number.h"
 
 #include <stdlib.h>
 
-struct pat__feed {
-    pat__node *node;
+enum { SILENT_REPEAT_MS = 250 };
+
+struct pat__pubsub_connection {
+    pat__link link;
+    pat__channels *channels;
     pat__connection *connection;
-    pat__list asked; /* In the order of their answers: errors do not name a channel. */
+    pat__list pending; /* Channels that await a reply, in order: errors do not name a channel. */
     pat__list active;
-    pat__timer heartbeat, answer_due;
+    pat__timer heartbeat, watchdog;
     int64_t heartbeat_ms;
-    bool pinged; /* Only with nothing else asked, so that its answer is the next. */
+    int64_t expecting_since_ms;
+    bool pinged; /* Only with nothing pending, so that the next reply is its answer. */
 };
 
 static const struct {
@@ -23,85 +26,90 @@ static const struct {
              [PAT__PATTERN_CHANNEL] = {"psubscribe", "punsubscribe", "pmessage"},
              [PAT__SHARD_CHANNEL] = {"ssubscribe", "sunsubscribe", "smessage"}};
 
-static pat__channel *channel_at(pat__link *link) {
-    return PAT__CONTAINER_OF(link, pat__channel, link);
+static pat__pubsub_connection *connection_at(pat__link *link) {
+    return PAT__CONTAINER_OF(link, pat__pubsub_connection, link);
 }
 
-static pat__channel *oldest_asked(pat__feed *feed) {
-    return pat__list_empty(&feed->asked) ? NULL : channel_at(feed->asked.next);
+static pat__topology *topology_of(const pat__pubsub_connection *self) {
+    return &self->channels->router->topology;
 }
 
-static void forget(pat__channel *leaving) {
-    pat__list_remove(&leaving->link);
-    free(leaving);
+static pat__pubsub_connection *find(const pat__channels *channels, const pat__address *address) {
+    PAT__EACH (at, &channels->connections)
+        if (pat__address_equal(&connection_at(at)->connection->address, address))
+            return connection_at(at);
+    return NULL;
 }
 
-static void close_feed(pat__feed *feed, const pat_error *why) {
-    const bool refused = !feed->connection->was_ready && !pat__channel_may_retry(why);
-    feed->node->feed = NULL;
-    pat__connection_close(feed->connection);
-    pat__timer_stop(&feed->heartbeat);
-    pat__timer_stop(&feed->answer_due);
-    pat__list_move_all(&feed->active, &feed->asked);
-    PAT__EACH (at, &feed->active) {
-        if (channel_at(at)->state == PAT__LEAVING)
-            forget(channel_at(at));
+static pat__channel *oldest_pending(pat__pubsub_connection *self) {
+    return pat__list_empty(&self->pending) ? NULL : pat__channel_at(self->pending.next);
+}
+
+static void forget(pat__channel *unsubscribed) {
+    pat__list_remove(&unsubscribed->link);
+    free(unsubscribed);
+}
+
+static void close_connection(pat__pubsub_connection *self, const pat_error *why) {
+    const bool refused = !self->connection->was_ready && !pat__channel_may_retry(why);
+    pat__list_remove(&self->link);
+    pat__connection_close(self->connection);
+    pat__timer_stop(&self->heartbeat);
+    pat__timer_stop(&self->watchdog);
+    pat__list_move_all(&self->active, &self->pending);
+    PAT__EACH (at, &self->active) {
+        if (pat__channel_at(at)->state == PAT__UNSUBSCRIBING)
+            forget(pat__channel_at(at));
         else
-            (refused ? pat__channel_deny : pat__channel_interrupt)(channel_at(at), why);
+            (refused ? pat__channel_deny : pat__channel_interrupt)(pat__channel_at(at), why);
     }
-    free(feed);
-}
-
-void pat__channels_leave(pat__node *node) {
-    static const pat_error replaced = {PAT_EUNAVAILABLE, "another server has taken over", {0}};
-    if (node->feed)
-        close_feed(node->feed, &replaced);
+    free(self);
 }
 
 static void on_closed(void *owner, const pat_error *why) {
-    pat__feed *const feed = owner;
-    pat__topology_doubt(feed->node->engine, false);
-    close_feed(feed, why);
+    pat__pubsub_connection *const self = owner;
+    topology_of(self)->refresh_wanted = true;
+    close_connection(self, why);
 }
 
-static void send_subscribe(pat__feed *feed, const pat__channel *channel) {
-    pat__connection_send(feed->connection,
+static void send_subscribe(pat__pubsub_connection *self, const pat__channel *channel) {
+    pat__connection_send(self->connection,
                          PAT__PARTS(pat_cstr(verbs[channel->kind].subscribe), channel->name));
 }
 
 static void on_ready(void *owner) {
-    pat__feed *const feed = owner;
-    const pat__topology *const topology = &feed->node->engine->topology;
-    const pat__topology_kind assumed = topology->kind;
-    pat__topology_greeted(feed->node, feed->connection);
-    PAT__EACH (at, &feed->asked) {
-        if (topology->kind == assumed)
-            send_subscribe(feed, channel_at(at));
-        else /* It is a cluster, where each channel has its own node. */
-            pat__channel_interrupt(channel_at(at), NULL);
+    pat__pubsub_connection *const self = owner;
+    const bool found_cluster = pat__connection_server(self->connection)->in_cluster &&
+                               pat__topology_found_cluster(topology_of(self));
+    PAT__EACH (at, &self->pending) {
+        if (found_cluster) /* Each channel has its own node there. */
+            pat__channel_interrupt(pat__channel_at(at), NULL);
+        else
+            send_subscribe(self, pat__channel_at(at));
     }
 }
 
-static void on_pong(pat__feed *feed) {
-    pat__channel *const oldest = oldest_asked(feed);
-    if (feed->pinged)
-        feed->pinged = false;
-    else if (oldest && oldest->state == PAT__LEAVING)
+static void on_pong(pat__pubsub_connection *self) {
+    pat__channel *const oldest = oldest_pending(self);
+    if (self->pinged)
+        self->pinged = false;
+    else if (oldest && oldest->state == PAT__UNSUBSCRIBING)
         forget(oldest);
 }
 
-static void on_error(pat__feed *feed, const redisReply *error) {
-    pat__channel *const oldest = oldest_asked(feed);
+static void on_error(pat__pubsub_connection *self, const redisReply *error) {
+    pat__channel *const oldest = oldest_pending(self);
     const pat__error_class refusal = pat__classify_error(error);
-    const bool final = refusal == PAT__PERMANENT || refusal == PAT__FORBIDDEN;
-    pat__redirect target;
+    bool is_ask;
     pat_error why;
     pat__describe_server_error(error, &why);
-    if (feed->pinged || !oldest || oldest->state == PAT__LEAVING) {
+    if (self->pinged || !oldest || oldest->state == PAT__UNSUBSCRIBING) {
         if (refusal != PAT__MOVED && refusal != PAT__NOT_PRIMARY) /* Those answer SUNSUBSCRIBE. */
-            on_pong(feed);
-    } else if (final || (refusal == PAT__MOVED &&
-                         !pat__cluster_redirect(feed->node, error, &target, &why))) {
+            on_pong(self);
+    } else if (pat__error_is_final(error) ||
+               (refusal == PAT__MOVED &&
+                !pat__topology_redirect(topology_of(self), &self->connection->address, error,
+                                        &is_ask, &why))) {
         pat__channel_deny(oldest, &why);
     } else {
         pat__channel_interrupt(oldest, refusal == PAT__MOVED ? NULL : &why);
@@ -109,7 +117,7 @@ static void on_error(pat__feed *feed, const redisReply *error) {
 }
 
 /* Returns false if the reply is none that a subscribing connection gets. */
-static bool on_notice(pat__feed *feed, pat__channel_kind kind, pat_str verb,
+static bool on_notice(pat__pubsub_connection *self, pat__channel_kind kind, pat_str verb,
                       const redisReply *reply) {
     static const pat_error moved = {PAT_EUNAVAILABLE, "the channel's slot has moved", {0}};
     const bool is_message = pat__equal(verb, pat_cstr(verbs[kind].message));
@@ -117,8 +125,8 @@ static bool on_notice(pat__feed *feed, pat__channel_kind kind, pat_str verb,
     pat_str name;
     if (!pat__reply_unpack(reply, "ss+", &verb, &name))
         return false;
-    pat__channel *channel = pat__channel_find(feed->node->engine, kind, name);
-    channel = channel && channel->feed == feed ? channel : NULL;
+    pat__channel *channel = pat__channel_find(self->channels, kind, name);
+    channel = channel && channel->connection == self ? channel : NULL;
     const bool active = channel && channel->state == PAT__ACTIVE;
 
     if (is_message) {
@@ -129,11 +137,11 @@ static bool on_notice(pat__feed *feed, pat__channel_kind kind, pat_str verb,
         if (active)
             pat__channel_notify(channel, &event);
     } else if (pat__equal(verb, pat_cstr(verbs[kind].subscribe))) {
-        if (!channel || channel != oldest_asked(feed))
+        if (!channel || channel != oldest_pending(self))
             return false;
         channel->state = PAT__ACTIVE;
-        feed->node->engine->channels.failures = 0;
-        pat__list_move(&feed->active, &channel->link);
+        self->channels->consec_failures = 0;
+        pat__list_move(&self->active, &channel->link);
         pat__channel_notify(channel, &event);
     } else if (!pat__equal(verb, pat_cstr(verbs[kind].unsubscribe))) {
         return false;
@@ -144,104 +152,153 @@ static bool on_notice(pat__feed *feed, pat__channel_kind kind, pat_str verb,
 }
 
 static void on_reply(void *owner, redisReply *reply) {
-    pat__feed *const feed = owner;
+    pat__pubsub_connection *const self = owner;
     pat_str verb = {0};
     bool understood = pat__reply_is_error(reply);
-    pat__timer_stop(&feed->answer_due);
+    pat__timer_stop(&self->watchdog);
     if (understood) {
-        on_error(feed, reply);
+        on_error(self, reply);
     } else if (pat__reply_text(reply, &verb) || pat__reply_unpack(reply, "s+", &verb)) {
         understood = pat__equal_nocase(verb, PAT__LIT("pong"));
         if (understood)
-            on_pong(feed);
+            on_pong(self);
         for (size_t kind = 0; !understood && kind < PAT__COUNT(verbs); kind++)
-            understood = on_notice(feed, (pat__channel_kind)kind, verb, reply);
+            understood = on_notice(self, (pat__channel_kind)kind, verb, reply);
     }
     freeReplyObject(reply);
     if (!understood)
-        pat__connection_fail(feed->connection, PAT_EPROTOCOL,
+        pat__connection_fail(self->connection, PAT_EPROTOCOL,
                              "a reply to a subscription made no sense");
 }
 
-bool pat__feed_add(pat__node *node, pat__channel *channel) {
-    static const pat__connection_events events = {on_ready, on_reply, on_closed};
-    pat__feed *feed = node->feed;
-    if (!feed) {
-        feed = calloc(1, sizeof *feed);
-        if (feed)
-            feed->connection = pat__connection_new(node->engine, &node->address, false,
-                                                   node->engine->config->connect_ms, &events, feed);
-        if (!feed || !feed->connection) {
-            free(feed);
-            return false;
-        }
-        feed->node = node;
-        pat__list_init(&feed->asked);
-        pat__list_init(&feed->active);
-        node->feed = feed;
+/* Returns NULL if memory is out. */
+static pat__pubsub_connection *open_connection(pat__channels *channels,
+                                               const pat__address *address) {
+    static const pat__connection_events events = {NULL, on_ready, on_reply, on_closed};
+    pat__reactor *const reactor = channels->router->reactor;
+    pat__pubsub_connection *const self = calloc(1, sizeof *self);
+    if (self)
+        self->connection = pat__connection_new(reactor, address, PAT__TO_SERVER,
+                                               reactor->config->connect_ms, &events, self);
+    if (!self || !self->connection) {
+        free(self);
+        return NULL;
     }
-    channel->state = PAT__ASKED;
-    channel->feed = feed;
-    pat__list_move(&feed->asked, &channel->link);
-    if (feed->connection->state == PAT__READY)
-        send_subscribe(feed, channel);
+    self->channels = channels;
+    pat__list_init(&self->pending);
+    pat__list_init(&self->active);
+    pat__list_init(&self->link);
+    pat__list_move(&channels->connections, &self->link);
+    return self;
+}
+
+bool pat__pubsub_subscribe(pat__channel *channel, const pat__address *address) {
+    pat__pubsub_connection *self = find(channel->channels, address);
+    if (!self && !(self = open_connection(channel->channels, address)))
+        return false;
+    channel->state = PAT__SUBSCRIBING;
+    channel->connection = self;
+    pat__list_move(&self->pending, &channel->link);
+    if (self->connection->state == PAT__READY)
+        send_subscribe(self, channel);
     return true;
 }
 
 /* The answer to SUNSUBSCRIBE cannot be told from the server's own notice that a slot has moved, so
  * a PING marks where it ends. */
-void pat__feed_remove(pat__channel *channel) {
-    pat__feed *const feed = channel->feed;
-    channel->state = PAT__LEAVING;
-    pat__list_move(&feed->asked, &channel->link);
-    pat__connection_send(feed->connection,
+void pat__pubsub_unsubscribe(pat__channel *channel) {
+    pat__pubsub_connection *const self = channel->connection;
+    channel->state = PAT__UNSUBSCRIBING;
+    pat__list_move(&self->pending, &channel->link);
+    pat__connection_send(self->connection,
                          PAT__PARTS(pat_cstr(verbs[channel->kind].unsubscribe), channel->name));
-    pat__connection_send(feed->connection, PAT__PARTS(PAT__LIT("PING")));
+    pat__connection_send(self->connection, PAT__PARTS(PAT__LIT("PING")));
 }
 
-static bool is_expecting(const pat__feed *feed) {
-    return feed->pinged || !pat__list_empty(&feed->asked);
+static bool is_expecting(const pat__pubsub_connection *self) {
+    return self->pinged || !pat__list_empty(&self->pending);
 }
 
-static void on_answer_due(pat__timer *timer) {
-    pat__connection *const connection = PAT__CONTAINER_OF(timer, pat__feed, answer_due)->connection;
-    const int64_t due_ms = connection->last_read_ms + connection->engine->config->connect_ms;
-    if (due_ms > pat__monotonic_ms()) /* A long message is still arriving. */
-        pat__timer_start(&connection->engine->timers, timer, due_ms, on_answer_due);
-    else
+static void on_watchdog(pat__timer *timer) {
+    pat__pubsub_connection *const self = PAT__CONTAINER_OF(timer, pat__pubsub_connection, watchdog);
+    pat__connection *const connection = self->connection;
+    const pat__config *const config = connection->reactor->config;
+    /* A long message may still be arriving. */
+    const int64_t quiet_ms =
+        pat__monotonic_ms() - pat__max(connection->last_active_ms, self->expecting_since_ms);
+    if (connection->was_ready && quiet_ms >= config->connect_ms) {
         pat__connection_fail(connection, PAT_EUNAVAILABLE, "it stopped answering");
+        return;
+    }
+    topology_of(self)->refresh_wanted |= quiet_ms >= config->silence_ms;
+    pat__reactor_start_timer(connection->reactor, timer,
+                             pat__min(SILENT_REPEAT_MS, config->silence_ms / 4 + 1), on_watchdog);
+}
+
+static void close_unused(pat__pubsub_connection *self) {
+    static const pat_error unused = {PAT_EUNAVAILABLE, "the connection was closed", {0}};
+    close_connection(self, &unused);
 }
 
 /* The time for an answer counts from the write, which a slow callback may have held up. */
-void pat__feed_flush(pat__feed *feed) {
-    static const pat_error unused = {PAT_EUNAVAILABLE, "unused", {0}};
-    pat__engine *const engine = feed->node->engine;
-    if (pat__list_empty(&feed->asked) && pat__list_empty(&feed->active)) {
-        close_feed(feed, &unused);
-    } else if (feed->connection->state == PAT__READY) {
-        pat__connection_flush(feed->connection);
-        if (is_expecting(feed) && !pat__timer_is_active(&feed->answer_due))
-            pat__timer_start(&engine->timers, &feed->answer_due,
-                             pat__monotonic_ms() + engine->config->connect_ms, on_answer_due);
+static void flush(pat__pubsub_connection *self) {
+    pat__reactor *const reactor = self->connection->reactor;
+    if (self->connection->state == PAT__READY)
+        pat__connection_flush(self->connection);
+    if (is_expecting(self) && !pat__timer_is_active(&self->watchdog)) {
+        self->expecting_since_ms = reactor->now_ms;
+        pat__timer_start(&reactor->timers, &self->watchdog,
+                         reactor->now_ms + reactor->config->silence_ms, on_watchdog);
     }
+}
+
+void pat__pubsub_flush(pat__channels *channels) {
+    PAT__EACH (at, &channels->connections) {
+        pat__pubsub_connection *const self = connection_at(at);
+        if (pat__list_empty(&self->pending) && pat__list_empty(&self->active))
+            close_unused(self);
+        else
+            flush(self);
+    }
+}
+
+void pat__pubsub_close(pat__channels *channels) {
+    PAT__EACH (at, &channels->connections)
+        close_unused(connection_at(at));
+}
+
+static void ping(pat__pubsub_connection *self) {
+    if (is_expecting(self))
+        return;
+    self->pinged = true;
+    pat__connection_send(self->connection, PAT__PARTS(PAT__LIT("PING")));
+}
+
+void pat__pubsub_on_node_event(void *arg, const pat__address *address, pat__node_event event) {
+    static const pat_error replaced = {PAT_EUNAVAILABLE, "another server has taken over", {0}};
+    pat__pubsub_connection *const self = find(arg, address);
+    if (self && event == PAT__NODE_REPLACED)
+        close_connection(self, &replaced);
+    else if (self)
+        ping(self);
 }
 
 static void on_heartbeat(pat__timer *timer) {
-    pat__feed *const feed = PAT__CONTAINER_OF(timer, pat__feed, heartbeat);
-    pat__connection *const connection = feed->connection;
-    const int64_t now = pat__monotonic_ms(), due_ms = connection->last_read_ms + feed->heartbeat_ms;
-    if (now >= due_ms && !is_expecting(feed)) {
-        feed->pinged = true;
-        pat__connection_send(connection, PAT__PARTS(PAT__LIT("PING")));
-    }
-    pat__timer_start(&connection->engine->timers, timer,
-                     now >= due_ms ? now + feed->heartbeat_ms : due_ms, on_heartbeat);
+    pat__pubsub_connection *const self =
+        PAT__CONTAINER_OF(timer, pat__pubsub_connection, heartbeat);
+    const int64_t now = pat__monotonic_ms(),
+                  due_ms = self->connection->last_active_ms + self->heartbeat_ms;
+    if (now >= due_ms)
+        ping(self);
+    pat__timer_start(&self->connection->reactor->timers, timer,
+                     now >= due_ms ? now + self->heartbeat_ms : due_ms, on_heartbeat);
 }
 
-void pat__feed_watch(pat__feed *feed, int64_t heartbeat_ms) {
-    if (heartbeat_ms <= 0 || feed->connection->state != PAT__READY ||
-        (feed->heartbeat_ms != 0 && feed->heartbeat_ms <= heartbeat_ms))
+void pat__pubsub_set_heartbeat(pat__pubsub_connection *self, int64_t heartbeat_ms) {
+    if (heartbeat_ms <= 0 || self->connection->state != PAT__READY ||
+        (self->heartbeat_ms != 0 && self->heartbeat_ms <= heartbeat_ms))
         return;
-    feed->heartbeat_ms = heartbeat_ms;
-    pat__engine_start_timer(feed->node->engine, &feed->heartbeat, heartbeat_ms, on_heartbeat);
+    self->heartbeat_ms = heartbeat_ms;
+    pat__reactor_start_timer(self->connection->reactor, &self->heartbeat, heartbeat_ms,
+                             on_heartbeat);
 }

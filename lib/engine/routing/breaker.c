@@ -2,114 +2,139 @@
 
 #include "core/clock.h"
 #include "core/number.h"
-#include "engine/scheduler/request.h"
 
-/* How long others may wait behind a probe, so that a server that is back serves them as well. */
-enum { GRACE_MS = 50 };
+/* A blocking client probes only while it is called. So that one that is seldom called does not fail
+ * calls long after the server is back, the first command after a pause gives a probe a moment. */
+enum { PAUSE_MS = 250, SHORTEST_GRACE_MS = 5, LONGEST_GRACE_MS = 50 };
 
-void pat__gate_init(pat__gate *gate, pat__engine *engine) {
-    *gate = (pat__gate){.engine = engine};
-    pat__list_init(&gate->waiting);
-    pat__error(&gate->cause, PAT_EUNAVAILABLE, "no server is known yet");
+static void forget_cause(pat__breaker *breaker) {
+    pat__error(&breaker->cause, PAT_EUNAVAILABLE, "%s has not answered the connection",
+               pat__address_label(breaker->address).text);
 }
 
-void pat__gate_close(pat__gate *gate) {
-    pat__timer_stop(&gate->retry);
-    pat__timer_stop(&gate->grace);
+void pat__breaker_init(pat__breaker *breaker, pat__reactor *reactor, const pat__address *address,
+                       bool writes_only) {
+    *breaker = (pat__breaker){.reactor = reactor, .address = address, .writes_only = writes_only};
+    pat__list_init(&breaker->held);
+    forget_cause(breaker);
 }
 
-static pat_ticket ticket_of(const pat__command *command) {
-    return pat__task_of(command)->request->ticket;
+void pat__breaker_destroy(pat__breaker *breaker) {
+    pat__timer_stop(&breaker->grace);
 }
 
-/* Failing one command removes no other: an operation ends only when all of its own are resolved. */
-static void fail_probing(pat__gate *gate, pat_ticket spared) {
-    PAT__EACH (at, &gate->waiting) {
-        pat__command *const command = pat__command_at(at);
-        if (command->delivery.probing && ticket_of(command) != spared)
-            pat__command_fail(command, &gate->cause);
-    }
+static void report(const pat__breaker *breaker, pat_event_kind kind, const char *detail) {
+    pat__monitor_report(
+        breaker->reactor->monitor, breaker->address,
+        (pat_event){.kind = kind, .detail = detail, .writes_only = breaker->writes_only});
+}
+
+/* Failing an operation that has written would leave it in doubt, so it keeps its whole timeout. */
+static bool rejects(const pat__breaker *breaker, const pat__command *command, int64_t now) {
+    return breaker->state == PAT__BREAKER_OPEN &&
+           command->op->timeout_ms <= now - breaker->down_since_ms &&
+           !pat__op_may_have_written(command->op);
+}
+
+static void reject_held(pat__breaker *breaker, int64_t now) {
+    pat__timer_stop(&breaker->grace);
+    PAT__EACH (at, &breaker->held)
+        if (rejects(breaker, pat__command_at(at), now))
+            pat__command_fail(pat__command_at(at), &breaker->cause);
 }
 
 static void on_grace_over(pat__timer *timer) {
-    pat__gate *const gate = PAT__CONTAINER_OF(timer, pat__gate, grace);
-    fail_probing(gate, gate->probe);
+    reject_held(PAT__CONTAINER_OF(timer, pat__breaker, grace), pat__monotonic_ms());
 }
 
-static bool is_outage_for(const pat__gate *gate, const pat__command *command, int64_t now) {
-    const int64_t max_wait_ms =
-        pat__max(gate->engine->config->timeout_ms, pat__timeout_of(gate->engine, command->op));
-    return now - gate->down_since_ms >= max_wait_ms && !command->delivery.routed &&
-           !command->op->wrote;
+static void begin_grace(pat__breaker *breaker, int64_t now) {
+    const int64_t grace_ms =
+        pat__min(pat__max(3 * breaker->connect_ms, SHORTEST_GRACE_MS), LONGEST_GRACE_MS);
+    breaker->next_retry_ms = now;
+    pat__timer_start(&breaker->reactor->timers, &breaker->grace, now + grace_ms, on_grace_over);
 }
 
-/* Decides whether a new command may wait in an outage. */
-static bool admit_probe(pat__gate *gate, const pat__command *command, int64_t now) {
-    if (gate->attempt_ms == 0 && now < gate->next_attempt_ms)
-        return false;
-    if (gate->probe == 0 || pat__list_empty(&gate->waiting)) {
-        gate->probe = ticket_of(command);
-        pat__timer_start(&gate->engine->timers, &gate->grace, now + GRACE_MS, on_grace_over);
-    }
-    return gate->probe == ticket_of(command) || pat__timer_is_active(&gate->grace);
-}
-
-bool pat__gate_add(pat__gate *gate, pat__command *command) {
-    const int64_t now = gate->down_since_ms ? pat__monotonic_ms() : 0;
-    command->delivery.probing = gate->down_since_ms && is_outage_for(gate, command, now);
-    if (command->delivery.probing && !admit_probe(gate, command, now)) {
-        pat__command_fail(command, &gate->cause);
+bool pat__breaker_stop(pat__breaker *breaker, pat__command *command) {
+    const int64_t now = breaker->reactor->now_ms;
+    if (breaker->state == PAT__BREAKER_OPEN && now - breaker->last_command_ms >= PAUSE_MS)
+        begin_grace(breaker, now);
+    breaker->last_command_ms = now;
+    if (!pat__timer_is_active(&breaker->grace) && rejects(breaker, command, now)) {
+        pat__command_fail(command, &breaker->cause);
         return false;
     }
-    command->delivery.cause = gate->cause.message;
-    pat__list_move(&gate->waiting, &command->link);
+    command->delivery.obstacle = breaker->cause.message;
+    pat__command_move(command, PAT__HELD, &breaker->held);
     return true;
 }
 
-bool pat__gate_begin_attempt(pat__gate *gate, const pat__address *address) {
+/* Nobody knows what the server did while the client was idle. After such a gap, a failure belongs
+ * to the old outage only if that had already lasted long. */
+static bool continues_outage(const pat__breaker *breaker, int64_t since_ms) {
+    const int64_t timeout_ms = breaker->reactor->config->connect_ms;
+    return breaker->down_since_ms != 0 &&
+           (breaker->state == PAT__BREAKER_OPEN ||
+            since_ms - breaker->last_failure_ms <= timeout_ms ||
+            (!breaker->recovered &&
+             breaker->last_failure_ms - breaker->down_since_ms >= timeout_ms / 2));
+}
+
+static void note(pat__breaker *breaker, const pat_error *cause, int64_t since_ms, bool hold) {
     const int64_t now = pat__monotonic_ms();
-    if (gate->attempt_ms != 0)
-        return false;
-    if (now < gate->next_attempt_ms) {
-        pat__timer_start(&gate->engine->timers, &gate->retry, gate->next_attempt_ms, NULL);
-        return false;
+    if (!continues_outage(breaker, since_ms))
+        breaker->down_since_ms = since_ms;
+    breaker->last_failure_ms = now;
+    breaker->recovered = false;
+    pat__error(&breaker->cause, PAT_EUNAVAILABLE, "%s", cause->message);
+    if (hold && breaker->state == PAT__BREAKER_CLOSED)
+        breaker->state = PAT__BREAKER_HOLDING;
+
+    /* A slow command that keeps no other waiting is no outage. */
+    const bool was_felt =
+        breaker->last_command_ms >= breaker->down_since_ms || !pat__list_empty(&breaker->held);
+    if (breaker->state != PAT__BREAKER_OPEN && was_felt &&
+        now >= pat__breaker_opens_at_ms(breaker)) {
+        breaker->state = PAT__BREAKER_OPEN;
+        report(breaker, PAT_EVENT_BREAKER_OPENED, breaker->cause.message);
     }
-    gate->attempt_ms = now;
-    if (gate->down_since_ms == 0) {
-        gate->down_since_ms = now;
-        pat__error(&gate->cause, PAT_EUNAVAILABLE, "%s has not answered the connection",
-                   pat__address_label(address).text);
-    }
-    return true;
+    if (breaker->state == PAT__BREAKER_OPEN)
+        reject_held(breaker, now);
 }
 
-void pat__gate_opened(pat__gate *gate) {
-    gate->down_since_ms = gate->attempt_ms = 0;
-    gate->probe = 0;
-    pat__error(&gate->cause, PAT_EUNAVAILABLE, "the server is not reading what was sent before");
-    pat__gate_close(gate);
+void pat__breaker_note_failure(pat__breaker *breaker, const pat_error *cause, int64_t since_ms) {
+    if (breaker->recovered)
+        breaker->down_since_ms = 0;
+    note(breaker, cause, since_ms, true);
 }
 
-void pat__gate_attempt_failed(pat__gate *gate, const pat_error *why) {
-    /* An idle blocking client learns of this late, and should not then make its caller wait. */
-    const int64_t failed_ms =
-        pat__min(pat__monotonic_ms(), gate->attempt_ms + gate->engine->config->connect_ms);
-    gate->next_attempt_ms = failed_ms + pat__engine_backoff_ms(gate->engine, gate->failures++);
-    gate->attempt_ms = 0;
-    gate->probe = 0;
-    gate->cause = *why;
-    if (why->status == PAT_EUNAVAILABLE) {
-        fail_probing(gate, 0);
-        return;
-    }
-    PAT__EACH (at, &gate->waiting)
-        pat__command_fail(pat__command_at(at), why);
+void pat__breaker_note_refusal(pat__breaker *breaker, const pat_error *cause, bool hold) {
+    breaker->last_command_ms = pat__monotonic_ms();
+    note(breaker, cause, breaker->last_command_ms, hold);
 }
 
-void pat__gate_lost(pat__gate *gate, const pat_error *why) {
-    pat__error(&gate->cause, PAT_EUNAVAILABLE, "%s", why->message);
-    /* The first loss reconnects at once. The count is reset by a reply, not by connecting. */
-    if (gate->failures++ > 0)
-        gate->next_attempt_ms =
-            pat__monotonic_ms() + pat__engine_backoff_ms(gate->engine, gate->failures);
+/* Each probe is a new connection, so a server that still serves reads is probed less often. */
+void pat__breaker_back_off(pat__breaker *breaker) {
+    const int64_t now = pat__monotonic_ms(), opens_at_ms = pat__breaker_opens_at_ms(breaker);
+    const unsigned failures = breaker->consec_failures++;
+    breaker->next_retry_ms =
+        now + (breaker->writes_only ? 2 * pat__reactor_backoff_ms(breaker->reactor, failures + 2)
+                                    : pat__reactor_backoff_ms(breaker->reactor, failures));
+    if (breaker->down_since_ms != 0 && opens_at_ms > now)
+        breaker->next_retry_ms = pat__min(breaker->next_retry_ms, opens_at_ms);
+}
+
+void pat__breaker_recover(pat__breaker *breaker, const char *how) {
+    const bool was_open = breaker->state == PAT__BREAKER_OPEN;
+    breaker->state = PAT__BREAKER_CLOSED;
+    breaker->recovered = true;
+    forget_cause(breaker);
+    pat__timer_stop(&breaker->grace);
+    if (was_open)
+        report(breaker, PAT_EVENT_BREAKER_CLOSED, how);
+}
+
+void pat__breaker_reset(pat__breaker *breaker, const char *how) {
+    breaker->down_since_ms = breaker->next_retry_ms = 0;
+    breaker->consec_failures = 0;
+    pat__breaker_recover(breaker, how);
 }

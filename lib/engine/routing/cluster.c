@@ -1,158 +1,182 @@
-/* The slot map, and what redirects teach about it. */
-#include "engine/routing/topology.h"
+#include "engine/routing/cluster.h"
 
+#include "core/clock.h"
 #include "core/number.h"
-#include "core/wire.h"
-#include "engine/routing/node.h"
-#include "engine/routing/router.h"
 
-#include <stdlib.h>
+enum {
+    FIRST_BUDGET_MS = 250,
+    PAUSE_MS = 50,           /* Between rounds that succeed. */
+    ROUNDS_PER_CANDIDATE = 5 /* It may be cut off from the rest and not know it. */
+};
 
-static pat__node *node_at(pat__link *link) {
-    return PAT__CONTAINER_OF(link, pat__node, link);
+static void try_candidate(pat__cluster *cluster);
+
+static pat__reactor *reactor_of(const pat__cluster *cluster) {
+    return cluster->topology->nodes.reactor;
 }
 
-/* A node that does not know its own host announces none, which means the host that was asked. */
-static bool announced_address(pat__address *address, pat_str host, int64_t port,
-                              const pat__address *asked) {
-    if (host.len == 0 || pat__equal(host, PAT__LIT("?")))
-        host = pat_cstr(asked->port != 0 ? asked->host : "127.0.0.1");
-    return pat__address_set(address, host, port);
+/* The candidates are the seeds and then the nodes that own slots. Sets count to their number. */
+static const pat__address *candidate_at(const pat__cluster *cluster, size_t index, size_t *count) {
+    const pat__url *const url = &reactor_of(cluster)->config->url;
+    const pat__address *found = &url->seeds[index < url->seed_count ? index : 0];
+    *count = url->seed_count;
+    PAT__EACH (at, &cluster->topology->nodes.all)
+        if (pat__node_at(at)->first_slot != PAT__NO_SLOT && (*count)++ == index)
+            found = &pat__node_at(at)->endpoint.address;
+    return found;
 }
 
-static bool read_range(pat__engine *engine, const pat__address *asked, const redisReply *range,
-                       pat__node **slots, pat_error *err) {
-    int64_t first, last, port;
-    const redisReply *owner;
-    pat_str host = {0};
-    pat__address address;
-    if (!pat__reply_unpack(range, "nna+", &first, &last, &owner) || last >= PAT__SLOTS ||
-        owner->elements < 2 ||
-        !(pat__reply_is_nil(owner->element[0]) || pat__reply_text(owner->element[0], &host)) ||
-        !pat__reply_int(owner->element[1], &port) ||
-        !announced_address(&address, host, port, asked))
-        return pat__error(err, PAT_EPROTOCOL, "%s gave a malformed slot map",
-                          pat__address_label(asked).text);
-    pat__node *const node = pat__node_at(engine, &address);
-    for (int64_t slot = first; slot <= last; slot++)
-        slots[slot] = node;
-    return node || pat__out_of_memory(err);
+void pat__cluster_close(pat__cluster *cluster) {
+    pat__timer_stop(&cluster->timer);
+    pat__connection_close(cluster->connection);
+    cluster->connection = NULL;
 }
 
-static int first_slot_of(pat__node *const *slots, const pat__node *node) {
-    for (int slot = 0; slot < PAT__SLOTS; slot++)
-        if (slots[slot] == node)
-            return slot;
-    return PAT__NO_SLOT;
+/* Returns how many candidates there are. */
+static size_t next_candidate(pat__cluster *cluster) {
+    size_t count;
+    candidate_at(cluster, 0, &count);
+    pat__cluster_close(cluster);
+    cluster->candidate = (cluster->candidate + 1) % count;
+    cluster->rounds = 0;
+    return count;
 }
 
-static void report_failovers(pat__engine *engine, pat__node *const *slots) {
-    PAT__EACH (at, &engine->topology.nodes) {
-        const pat__node *const node = node_at(at);
-        const pat__node *const heir =
-            node->first_slot != PAT__NO_SLOT ? slots[node->first_slot] : NULL;
-        if (heir && heir->first_slot == PAT__NO_SLOT && first_slot_of(slots, node) == PAT__NO_SLOT)
-            pat__engine_report(engine, PAT_EVENT_FAILOVER, &heir->address,
-                               pat__address_label(&node->address).text);
-    }
+static bool is_down(const pat__cluster *cluster, const pat__address *address) {
+    PAT__EACH (at, &cluster->topology->nodes.all)
+        if (pat__address_equal(&pat__node_at(at)->endpoint.address, address))
+            return !pat__breaker_passes(&pat__node_at(at)->health.all);
+    return false;
 }
 
-static void adopt(pat__engine *engine, pat__node **slots, pat__node *fallback) {
-    pat__topology *const topology = &engine->topology;
-    const bool changed =
-        !topology->slots || memcmp(topology->slots, slots, PAT__SLOTS * sizeof(pat__node *)) != 0;
-    const pat__node *const old_fallback = topology->primary;
-    report_failovers(engine, slots);
-    free(topology->slots);
-    topology->slots = slots;
-    topology->primary = fallback;
-    PAT__EACH (at, &topology->nodes) {
-        pat__node *const node = node_at(at);
-        const bool had_slots = node->first_slot != PAT__NO_SLOT;
-        node->first_slot = first_slot_of(slots, node);
-        /* A node that only imports a slot is not in the map, yet has work. */
-        if (node->first_slot == PAT__NO_SLOT && node != fallback && (changed || had_slots))
-            pat__node_drop(node);
-        else if (changed || (node == old_fallback && node != fallback))
-            pat__node_unqueue(node);
-    }
-    pat__topology_release(engine);
+static void skip_those_down(pat__cluster *cluster) {
+    size_t count;
+    for (size_t skipped = 1;
+         is_down(cluster, candidate_at(cluster, cluster->candidate, &count)) && skipped < count;
+         skipped++)
+        next_candidate(cluster);
 }
 
-/* Prefers a node that is up for commands that any node can serve. */
-static pat__node *choose_fallback(pat__node *const *slots) {
-    pat__node *choice = NULL;
-    for (int slot = 0; slot < PAT__SLOTS; slot++) {
-        if (slots[slot] && slots[slot]->gate.down_since_ms == 0)
-            return slots[slot];
-        choice = choice ? choice : slots[slot];
-    }
-    return choice;
+static void fail_round(pat__cluster *cluster) {
+    const int64_t timeout_ms = reactor_of(cluster)->config->connect_ms, now = pat__monotonic_ms();
+    /* A round that took longer than it can was left unattended, and says little about the time
+     * between. */
+    const bool was_watched =
+        now - cluster->began_ms <= (int64_t)(cluster->tried + 1) * cluster->budget_ms;
+    cluster->is_asking = false;
+    cluster->budget_ms = pat__min(cluster->budget_ms * 2, timeout_ms);
+    pat__topology_not_found(cluster->topology, &cluster->failure,
+                            was_watched ? cluster->began_ms : now);
 }
 
-bool pat__cluster_learn(pat__engine *engine, const pat__connection *source, const redisReply *reply,
-                        pat_error *err) {
-    const pat__label label = pat__address_label(&source->address);
-    /* A user who may not read the map learns it from redirects, and keeps what was learnt. */
-    const bool blind = pat__reply_has_code(reply, "NOPERM");
-    if (!source->in_cluster && !engine->topology.primary)
+static void fail_candidate(pat__cluster *cluster, const pat_error *why) {
+    pat__keep_worst(&cluster->failure, why);
+    if (++cluster->tried < next_candidate(cluster))
+        try_candidate(cluster);
+    else
+        fail_round(cluster);
+}
+
+static void on_timeout(pat__timer *timer) {
+    pat__connection_fail(PAT__CONTAINER_OF(timer, pat__cluster, timer)->connection,
+                         PAT_EUNAVAILABLE, "it does not answer");
+}
+
+static void ask(void *owner) {
+    pat__cluster *const cluster = owner;
+    pat__connection_send(cluster->connection, PAT__PARTS(PAT__LIT("CLUSTER"), PAT__LIT("SLOTS")));
+    pat__connection_flush(cluster->connection);
+    pat__timer_start(&reactor_of(cluster)->timers, &cluster->timer,
+                     pat__monotonic_ms() + cluster->budget_ms, on_timeout);
+}
+
+static bool read_map(pat__cluster *cluster, const redisReply *reply, pat_error *err) {
+    const pat__connection *const source = cluster->connection;
+    pat__slot_map *map = NULL;
+    if (!pat__connection_server(source)->in_cluster && !cluster->topology->primary)
         return pat__error(err, PAT_ESERVER,
                           "the URL lists several seeds, but %s is not a cluster node; list one "
                           "server, or use redis+sentinel://",
-                          label.text);
-    if (!blind && !pat__reply_is_array(reply))
-        return pat__error(err, pat__reply_is_error(reply) ? PAT_EUNAVAILABLE : PAT_EPROTOCOL,
-                          "%s gave no slot map", label.text);
-    if (!blind && reply->elements == 0)
-        return pat__error(err, PAT_EUNAVAILABLE,
-                          "%s knows of no slots; has the cluster been created?", label.text);
-
-    pat__node **const slots = calloc(PAT__SLOTS, sizeof(pat__node *));
-    bool read = slots || pat__out_of_memory(err);
-    for (size_t i = 0; read && !blind && i < reply->elements; i++)
-        read = read_range(engine, &source->address, reply->element[i], slots, err);
-    for (int slot = 0; read && blind && engine->topology.slots && slot < PAT__SLOTS; slot++) {
-        pat__node *const known = engine->topology.slots[slot];
-        slots[slot] = known && known->gate.failures == 0 ? known : NULL;
-    }
-    pat__node *fallback = read && !blind ? choose_fallback(slots) : NULL;
-    if (read && !fallback)
-        fallback = pat__node_at(engine, &source->address);
-    if (!fallback) {
-        free(slots);
-        return read ? pat__out_of_memory(err) : false;
-    }
-    adopt(engine, slots, fallback);
-    return true;
+                          pat__address_label(&source->address).text);
+    if (!pat__reply_has_code(reply, "NOPERM") &&
+        !(map = pat__slot_map_parse(reply, &source->address, err)))
+        return false;
+    return pat__topology_set_slots(cluster->topology, map, &source->address) ||
+           pat__out_of_memory(err);
 }
 
-bool pat__cluster_redirect(pat__node *from, const redisReply *error, pat__redirect *target,
-                           pat_error *err) {
-    pat__engine *const engine = from->engine;
-    pat__topology *const topology = &engine->topology;
-    pat_str rest = {error->str, error->len};
-    const bool moved = pat__equal(pat__split(&rest, ' '), PAT__LIT("MOVED"));
-    const pat_str slot_text = pat__split(&rest, ' ');
-    const char *const colon = rest.ptr ? memrchr(rest.ptr, ':', rest.len) : NULL;
-    const pat_str host = {rest.ptr, colon ? (size_t)(colon - rest.ptr) : 0};
-    pat__address address;
-    int64_t slot, port;
-    if (!colon || !pat__parse_int(slot_text, &slot) || slot < 0 || slot >= PAT__SLOTS ||
-        !pat__parse_int(pat__skip(rest, host.len + 1), &port) ||
-        !announced_address(&address, host, port, &from->address))
-        return pat__error(err, PAT_EPROTOCOL, "malformed redirect: %s", error->str);
-    if (topology->kind == PAT__SENTINEL)
-        return pat__error(err, PAT_ESERVER, "the primary is a cluster node; use a redis:// URL");
-
-    if (!topology->slots)
-        topology->slots = calloc(PAT__SLOTS, sizeof(pat__node *));
-    *target = (pat__redirect){topology->slots ? pat__node_at(engine, &address) : NULL, (int)slot};
-    if (!target->node)
-        return pat__out_of_memory(err);
-    topology->kind = PAT__CLUSTER;
-    if (moved) {
-        topology->slots[slot] = target->node;
-        topology->scout.wanted = true;
+static void on_reply(void *owner, redisReply *reply) {
+    pat__cluster *const cluster = owner;
+    pat_error why;
+    if (!cluster->is_asking) {
+        pat__cluster_close(cluster);
+    } else if (read_map(cluster, reply, &why)) {
+        cluster->is_asking = false;
+        cluster->rounds++;
+        cluster->budget_ms = 0;
+        pat__timer_stop(&cluster->timer);
+    } else {
+        fail_candidate(cluster, &why);
     }
-    return true;
+    freeReplyObject(reply);
+}
+
+static void on_closed(void *owner, const pat_error *why) {
+    pat__cluster *const cluster = owner;
+    if (cluster->is_asking)
+        fail_candidate(cluster, why);
+    else
+        pat__cluster_close(cluster);
+}
+
+static void try_candidate(pat__cluster *cluster) {
+    static const pat__connection_events events = {NULL, ask, on_reply, on_closed};
+    const int64_t timeout_ms = reactor_of(cluster)->config->connect_ms;
+    size_t count;
+    const pat__address *const address = candidate_at(cluster, cluster->candidate, &count);
+    if (count == 1) /* It need not leave time for others. */
+        cluster->budget_ms = timeout_ms;
+    else if (cluster->budget_ms == 0)
+        cluster->budget_ms = pat__min(FIRST_BUDGET_MS, timeout_ms / 3 + 1);
+    if (cluster->connection) {
+        ask(cluster);
+        return;
+    }
+    cluster->connection = pat__connection_new(reactor_of(cluster), address, PAT__TO_SERVER,
+                                              cluster->budget_ms, &events, cluster);
+    if (!cluster->connection) {
+        pat__out_of_memory(&cluster->failure);
+        fail_round(cluster);
+    }
+}
+
+static void begin_round(pat__cluster *cluster, int64_t now) {
+    if (cluster->rounds >= ROUNDS_PER_CANDIDATE)
+        next_candidate(cluster);
+    skip_those_down(cluster);
+    if (cluster->connection) /* It may have been closed while nobody was watching. */
+        pat__connection_poll(cluster->connection);
+    pat__timer_stop(&cluster->timer);
+    cluster->topology->refresh_wanted = false;
+    cluster->is_asking = true;
+    cluster->began_ms = now;
+    cluster->tried = 0;
+    pat__error_clear(&cluster->failure);
+    try_candidate(cluster);
+}
+
+void pat__cluster_flush(pat__cluster *cluster) {
+    const pat__topology *const topology = cluster->topology;
+    pat__reactor *const reactor = reactor_of(cluster);
+    const bool is_wanted = topology->refresh_wanted || !pat__list_empty(&topology->breaker.held);
+    if (!cluster->is_asking && is_wanted) {
+        const int64_t due_ms = topology->breaker.consec_failures > 0
+                                   ? topology->breaker.next_retry_ms
+                                   : cluster->began_ms + PAUSE_MS;
+        if (reactor->now_ms >= due_ms)
+            begin_round(cluster, reactor->now_ms);
+        else
+            pat__timer_start(&reactor->timers, &cluster->timer, due_ms, NULL);
+    }
+    reactor->has_background_work |= cluster->is_asking;
 }

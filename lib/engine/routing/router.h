@@ -1,21 +1,51 @@
-/* Getting commands to the right node, the first time and again. */
-#ifndef PAT__ROUTE_H
-#define PAT__ROUTE_H
+/* The router takes commands from the scheduler and gets each to the right node, the first time and
+ * again. It is the whole routing layer, as the layers above see it. */
+#ifndef PAT__ROUTER_H
+#define PAT__ROUTER_H
 
-#include "engine/runners/engine.h"
+#include "engine/routing/cluster.h"
+#include "engine/routing/sentinel.h"
 
-/* Hands all commands that are on their way to their nodes, those that came back first. */
-void pat__route(pat__engine *engine);
+typedef struct pat__router pat__router;
 
-typedef enum { PAT__AT_ONCE, PAT__LATER } pat__when;
+/* Told when a node is silent or has been replaced. */
+typedef void pat__node_observer_fn(void *arg, const pat__address *address, pat__node_event event);
 
-/* Sends again a command that was refused or lost, unless its operation was cancelled meanwhile. The
- * engine's last_refusal says why. */
-void pat__retry(pat__engine *engine, pat__command *command, pat__when when);
-void pat__redirect_to(pat__node *node, pat__command *command, bool asking);
+struct pat__router {
+    pat__reactor *reactor;
+    pat__list returned, fresh; /* Commands to route, in this order. */
+    pat__list backing_off;
+    pat__list later_publishes; /* Held until earlier ones have followed their slot. */
+    pat__timer backoff_timer, publish_timer;
+    pat__node_observer_fn *observer;
+    void *observer_arg;
 
-/* Take back commands that were never sent, to route them at once or after a pause. */
-void pat__return_all(pat__engine *engine, pat__list *commands);
-void pat__delay_all(pat__engine *engine, pat__list *commands);
+    pat__cluster cluster;
+    pat__sentinel sentinel;
+    pat__topology topology;
+};
+
+/* router must be zeroed. view must outlive it. */
+void pat__router_init(pat__router *router, pat__reactor *reactor, pat__view *view);
+
+/* No operation may be running. */
+void pat__router_close(pat__router *router);
+
+/* Takes a command that has just been built. The next turn routes it. */
+static inline void pat__router_submit(pat__router *router, pat__command *command) {
+    pat__list_init(&command->link);
+    pat__command_move(command, PAT__UNROUTED, &router->fresh);
+}
+
+/* The router's two stages of a turn: hand the commands to their nodes, and then have the nodes send
+ * them. is_busy says whether the engine has work, and so should keep up with failovers. */
+void pat__router_route(pat__router *router);
+void pat__router_flush(pat__router *router, bool is_busy);
+
+/* Whether it is known where commands go. If not, the next flush sets out to learn it. */
+bool pat__router_can_route(pat__router *router);
+
+/* Whether a reply is due on any shared connection. */
+bool pat__router_expects_reply(const pat__router *router);
 
 #endif

@@ -1,101 +1,202 @@
-/* Following the primary that sentinels name.
- *
- * After a manual failover the old primary stays up and acknowledges writes that will be lost, and
- * nothing on its connection says so. The address is therefore held on a short lease: a busy client
- * renews it in the background, and one that was idle asks before it sends. */
-#include "engine/routing/topology.h"
+#include "engine/routing/sentinel.h"
 
 #include "core/clock.h"
 #include "core/number.h"
-#include "engine/routing/node.h"
-#include "engine/routing/router.h"
 
-enum { POLL_MS = 200, LEASE_MS = 600 };
+#include <stdlib.h>
 
-static void on_hold_over(pat__timer *timer) {
-    pat__sentinel_unreachable(PAT__CONTAINER_OF(timer, pat__engine, topology.hold));
+enum { POLL_MS = 200, TRUST_MS = 600, PAUSE_MS = 50, LONGEST_WAIT_MS = 750 };
+
+static pat__reactor *reactor_of(const pat__sentinel *sentinel) {
+    return sentinel->topology->nodes.reactor;
 }
 
-bool pat__sentinel_usable(pat__engine *engine) {
-    pat__topology *const topology = &engine->topology;
-    const int64_t now = pat__monotonic_ms();
-    if (!topology->primary || topology->held_ms != 0)
+void pat__sentinel_close(pat__sentinel *sentinel) {
+    pat__timer_stop(&sentinel->timer);
+    for (size_t i = 0; i < sentinel->count; i++)
+        pat__sentinel_link_close(&sentinel->links[i]);
+    free(sentinel->links);
+    free(sentinel->votes);
+}
+
+void pat__sentinel_distrust(pat__sentinel *sentinel) {
+    sentinel->trusted_ms = sentinel->began_ms = 0;
+    sentinel->is_asking = false;
+}
+
+bool pat__sentinel_trusts_primary(pat__sentinel *sentinel) {
+    const int64_t now = reactor_of(sentinel)->now_ms;
+    if (!sentinel->topology->primary)
         return false;
-    if (topology->trusted_ms != 0 && now - topology->trusted_ms <= LEASE_MS) {
-        if (topology->unreachable)
-            topology->trusted_ms = now;
-        return true;
+    if (sentinel->trusted_ms != 0 && now - sentinel->trusted_ms > TRUST_MS) {
+        if (sentinel->is_asking && now - sentinel->began_ms <= POLL_MS)
+            sentinel->trusted_ms = 0;
+        else
+            pat__sentinel_distrust(sentinel);
     }
-    topology->held_ms = now;
-    pat__timer_start(&engine->timers, &topology->hold,
-                     now + pat__min(LEASE_MS, engine->config->connect_ms / 2), on_hold_over);
+    return sentinel->trusted_ms != 0;
+}
+
+static void elect(pat__sentinel *sentinel, pat__ballot ballot) {
+    pat__topology *const topology = sentinel->topology;
+    const pat__node *const primary = topology->primary;
+    pat__address replaced;
+    ballot.votes = sentinel->votes;
+    ballot.count = sentinel->count;
+    ballot.unusable = primary && pat__node_is_unusable(primary) ? &primary->endpoint.address : NULL;
+    const bool failed_over = pat__view_elect(topology->view, &ballot, &replaced);
+    pat__topology_follow_view(topology);
+    if (failed_over)
+        pat__monitor_report(
+            reactor_of(sentinel)->monitor, &ballot.latest->address,
+            (pat_event){.kind = PAT_EVENT_FAILOVER, .detail = pat__address_label(&replaced).text});
+}
+
+static void on_answered(pat__sentinel_link *link, const pat__sentinel_vote *answer) {
+    pat__sentinel *const sentinel = link->owner;
+    pat__sentinel_vote *const vote = &sentinel->votes[link - sentinel->links];
+    const pat__sentinel_vote previous = *vote;
+    if (!answer)
+        return;
+    pat__error_clear(&link->failure);
+    *vote = *answer;
+    if (sentinel->topology->primary)
+        elect(sentinel, (pat__ballot){.latest = vote,
+                                      .previous = &previous,
+                                      .same_connection = link->has_answered});
+}
+
+static bool make_links(pat__sentinel *sentinel) {
+    const pat__url *const url = &reactor_of(sentinel)->config->url;
+    if (!sentinel->links)
+        sentinel->links = calloc(url->seed_count, sizeof *sentinel->links);
+    if (!sentinel->votes)
+        sentinel->votes = calloc(url->seed_count, sizeof *sentinel->votes);
+    if (!sentinel->links || !sentinel->votes)
+        return false;
+    for (; sentinel->count < url->seed_count; sentinel->count++)
+        sentinel->links[sentinel->count] =
+            (pat__sentinel_link){.reactor = reactor_of(sentinel),
+                                 .address = &url->seeds[sentinel->count],
+                                 .answered = on_answered,
+                                 .owner = sentinel};
+    return true;
+}
+
+/* Whether it has answered this round's question with an address. */
+static bool has_voted(const pat__sentinel *sentinel, size_t index) {
+    const pat__sentinel_link *const link = &sentinel->links[index];
+    return link->round == sentinel->round && !link->is_asking && link->failure.status == PAT_OK;
+}
+
+/* Whether most have just named the primary or, before one is known, the same server. */
+static bool has_majority(const pat__sentinel *sentinel) {
+    const pat__node *const primary = sentinel->topology->primary;
+    for (size_t i = 0; i < (primary ? 1 : sentinel->count); i++) {
+        const pat__address *const address =
+            primary ? &primary->endpoint.address : &sentinel->votes[i].address;
+        size_t agreeing = 0;
+        for (size_t j = 0; j < sentinel->count; j++)
+            agreeing +=
+                has_voted(sentinel, j) && pat__address_equal(&sentinel->votes[j].address, address);
+        if (agreeing > sentinel->count / 2)
+            return true;
+    }
     return false;
 }
 
-/* Without sentinels there is no failover either, so the known primary is the best there is. */
-void pat__sentinel_unreachable(pat__engine *engine) {
-    pat__topology *const topology = &engine->topology;
+/* Asks those that have not been asked in this round. Returns until when the round waits for the
+ * others, or 0 if it waits for none. One that has been silent before is not waited for. */
+static int64_t ask_the_rest(pat__sentinel *sentinel, int64_t now) {
+    const int64_t wait_ms = pat__min(LONGEST_WAIT_MS, reactor_of(sentinel)->config->connect_ms / 2);
+    int64_t until_ms = 0;
+    for (size_t i = 0; i < sentinel->count; i++) {
+        pat__sentinel_link *const link = &sentinel->links[i];
+        if (!link->is_asking && link->round != sentinel->round) {
+            link->round = sentinel->round;
+            pat__sentinel_link_ask(link);
+        }
+        link->is_silent |= link->is_asking && now >= link->asked_ms + wait_ms;
+        if (link->is_asking && !link->is_silent)
+            until_ms = pat__max(until_ms, link->asked_ms + wait_ms);
+    }
+    return until_ms;
+}
+
+static void fail_round(pat__sentinel *sentinel, int64_t now) {
+    const int64_t timeout_ms = reactor_of(sentinel)->config->connect_ms;
+    pat_error worst = {0}, silence;
+    for (size_t i = 0; i < sentinel->count; i++) {
+        const pat__sentinel_link *const link = &sentinel->links[i];
+        pat__error(&silence, PAT_EUNAVAILABLE, "%s does not answer",
+                   pat__address_label(link->address).text);
+        pat__keep_worst(&worst, link->is_asking ? &silence : &link->failure);
+    }
+    /* A round that took longer was left unattended, and says little about the time between. */
+    pat__topology_not_found(sentinel->topology, worst.status != PAT_OK ? &worst : &pat__no_memory,
+                            now - sentinel->began_ms <= timeout_ms ? sentinel->began_ms : now);
+}
+
+/* Without sentinels there is no failover either, so a known primary is trusted even if none
+ * answers. */
+static void end_round(pat__sentinel *sentinel, int64_t now) {
+    pat__topology *const topology = sentinel->topology;
+    sentinel->is_asking = false;
     if (!topology->primary)
+        elect(sentinel, (pat__ballot){0});
+    if (!topology->primary) {
+        fail_round(sentinel, now);
         return;
-    topology->unreachable = true;
-    if (topology->held_ms != 0)
-        topology->trusted_ms = pat__monotonic_ms();
-    pat__topology_release(engine);
-}
-
-void pat__sentinel_poll(pat__engine *engine) {
-    pat__topology *const topology = &engine->topology;
-    const int64_t due_ms = topology->scout.asked_ms + POLL_MS;
-    if (!pat__engine_busy(engine) || topology->scout.asking)
-        return;
-    if (pat__monotonic_ms() >= due_ms)
-        topology->scout.wanted = true;
-    else if (!pat__timer_is_active(&topology->poll))
-        pat__timer_start(&engine->timers, &topology->poll, due_ms, NULL);
-}
-
-static bool read_address(const pat__engine *engine, const pat__connection *source,
-                         const redisReply *reply, pat__address *address, pat_error *err) {
-    const pat__label sentinel = pat__address_label(&source->address);
-    pat_str host;
-    int64_t port;
-    if (pat__reply_is_nil(reply))
-        return pat__error(err, PAT_ESERVER,
-                          "unknown service \"%.*s\": the sentinel at %s does not monitor that "
-                          "name; check the URL",
-                          PAT__SHOW(engine->config->url.service), sentinel.text);
-    if (pat__reply_is_error(reply)) {
-        pat__describe_server_error(reply, err);
-        return pat__error(err, err->status, "the sentinel at %s: %s", sentinel.text, err->message);
     }
-    return (pat__reply_unpack(reply, "si", &host, &port) &&
-            pat__address_set(address, host, port)) ||
-           pat__error(err, PAT_EPROTOCOL, "the sentinel at %s gave no usable address",
-                      sentinel.text);
-}
-
-bool pat__sentinel_learn(pat__engine *engine, const pat__connection *source,
-                         const redisReply *reply, pat_error *err) {
-    pat__topology *const topology = &engine->topology;
-    pat__address address;
-    if (!read_address(engine, source, reply, &address, err))
-        return false;
-    pat__node *const previous = topology->primary, *const primary = pat__node_at(engine, &address);
-    if (!primary)
-        return pat__out_of_memory(err);
-    topology->primary = primary;
-    topology->unreachable = false;
     /* An answer is as old as its question: an idle client may read it much later. */
-    topology->trusted_ms = topology->scout.asked_ms;
-    if (previous && previous != primary)
-        pat__node_drop(previous);
-    if (topology->scout.asked_ms >= topology->held_ms) {
-        if (!pat__list_empty(&topology->gate.waiting))
-            topology->trusted_ms = pat__monotonic_ms();
-        pat__topology_release(engine);
+    sentinel->trusted_ms = pat__list_empty(&topology->breaker.held) ? sentinel->began_ms : now;
+    pat__topology_found(topology);
+}
+
+static bool has_any_vote(const pat__sentinel *sentinel) {
+    for (size_t i = 0; i < sentinel->count; i++)
+        if (sentinel->votes[i].is_given)
+            return true;
+    return false;
+}
+
+/* When the next round is due, or 0 if none is. */
+static int64_t next_round_ms(const pat__sentinel *sentinel, bool is_busy, int64_t now) {
+    const pat__topology *const topology = sentinel->topology;
+    const bool is_wanted = topology->refresh_wanted || !pat__list_empty(&topology->breaker.held);
+    if (!is_wanted && !is_busy)
+        return 0;
+    if (!topology->primary)
+        return has_any_vote(sentinel) ? now : pat__max(topology->breaker.next_retry_ms, 1);
+    if (sentinel->trusted_ms == 0)
+        return now;
+    return sentinel->began_ms + (is_wanted ? PAUSE_MS : POLL_MS);
+}
+
+static void begin_round(pat__sentinel *sentinel, int64_t now) {
+    sentinel->topology->refresh_wanted = false;
+    sentinel->round++;
+    sentinel->began_ms = now;
+    sentinel->is_asking = true;
+    if (sentinel->count == 0)
+        make_links(sentinel); /* If memory is out, the round ends at once with no answer. */
+}
+
+void pat__sentinel_flush(pat__sentinel *sentinel, bool is_busy) {
+    pat__reactor *const reactor = reactor_of(sentinel);
+    const int64_t now = reactor->now_ms;
+    int64_t due_ms = sentinel->is_asking ? 0 : next_round_ms(sentinel, is_busy, now);
+    if (due_ms != 0 && due_ms <= now)
+        begin_round(sentinel, now);
+    if (sentinel->is_asking) {
+        due_ms = ask_the_rest(sentinel, now);
+        if (due_ms == 0 || has_majority(sentinel)) {
+            end_round(sentinel, now);
+            due_ms = next_round_ms(sentinel, is_busy, now);
+        }
     }
-    if (previous && previous != primary)
-        pat__engine_report(engine, PAT_EVENT_FAILOVER, &address,
-                           pat__address_label(&previous->address).text);
-    return true;
+    if (due_ms != 0 && (!pat__timer_is_active(&sentinel->timer) || due_ms != sentinel->timer.at_ms))
+        pat__timer_start(&reactor->timers, &sentinel->timer, due_ms, NULL);
+    for (size_t i = 0; i < sentinel->count; i++)
+        reactor->has_background_work |= sentinel->links[i].is_asking;
 }

@@ -1,81 +1,58 @@
-/* Which servers there are: one, a primary that sentinels name, or a cluster. For the last two a
- * scout asks one candidate after another, over a connection of its own. */
+/* Which node serves what, in one engine: one server, the primary that sentinels name, or a cluster.
+ * It follows the client's view. cluster.c and sentinel.c find out what is new. */
 #ifndef PAT__TOPOLOGY_H
 #define PAT__TOPOLOGY_H
 
-#include "core/op.h"
-#include "engine/routing/breaker.h"
-
-typedef struct pat__node pat__node;
-
-typedef struct {
-    pat__connection *connection;
-    size_t candidate, tried;
-    int64_t budget_ms; /* For each candidate. It grows while none answers in time. */
-    int64_t asked_ms;
-    unsigned doubts;
-    bool wanted, asking;
-    pat_error failure; /* The most telling one of this round. */
-    pat__timer timer;
-} pat__scout;
+#include "engine/routing/node.h"
+#include "engine/routing/view.h"
 
 typedef struct {
     pat__topology_kind kind;
-    pat__list nodes;
+    pat__nodes nodes;
     pat__node *primary; /* In a cluster: the node for commands without a known slot. */
     pat__node **slots;
-    pat__gate gate; /* For commands that cannot be routed yet. */
-    pat__scout scout;
+    int64_t changed_ms; /* When a slot last changed its owner. */
+    int64_t dropped_ms; /* When a node last lost all its slots. */
+    pat__view *view;
+    unsigned generation; /* The view's, when it was last followed. */
 
-    /* Sentinel. */
-    int64_t trusted_ms; /* When the primary was last known to be right. */
-    int64_t held_ms;    /* Since when commands wait for that to be confirmed. */
-    bool unreachable;
-    pat__timer poll, hold;
+    /* It holds commands until they can be routed. It opens only if no server was ever known. */
+    pat__breaker breaker;
+    bool refresh_wanted;
 } pat__topology;
 
-void pat__topology_init(pat__engine *engine);
-void pat__topology_close(pat__engine *engine);
+void pat__topology_init(pat__topology *topology, pat__reactor *reactor, pat__view *view,
+                        const pat__node_events *events);
+void pat__topology_close(pat__topology *topology);
 
-/* Whether commands can be routed now. If not, the scout is sent out. */
-bool pat__topology_usable(pat__engine *engine);
+/* Takes up what the view has learned since the last call. */
+void pat__topology_follow_view(pat__topology *topology);
 
-/* The node for a slot, once the topology is usable. NULL if memory is out. */
-pat__node *pat__topology_node(pat__engine *engine, int slot);
+/* The node for a slot, once commands can be routed. NULL if memory is out. */
+pat__node *pat__topology_node(pat__topology *topology, int slot);
 
-/* Moves the scout and every node along. */
-void pat__topology_flush(pat__engine *engine);
+/* Takes ownership of a map that source gave, and shares it through the view. Returns false if
+ * memory is out. With a NULL map, which stands for one that the user may not read, slots are
+ * learned from redirects, and only those of failing nodes are forgotten. */
+bool pat__topology_set_slots(pat__topology *topology, pat__slot_map *map,
+                             const pat__address *source);
 
-/* A server has answered the handshake, which may show that it is part of a cluster. */
-void pat__topology_greeted(pat__node *node, const pat__connection *connection);
+/* A server that was taken for the only one is part of a cluster. Returns whether that is news. */
+bool pat__topology_found_cluster(pat__topology *topology);
 
-/* Something suggests that the topology has changed. If urgent, commands wait for the answer. */
-void pat__topology_doubt(pat__engine *engine, bool urgent);
+/* Reads a MOVED or ASK that came from asked, and learns from a MOVED. Returns the node that it
+ * names, or NULL with err. */
+pat__node *pat__topology_redirect(pat__topology *topology, const pat__address *asked,
+                                  const redisReply *error, bool *is_ask, pat_error *err);
 
-/* Lets the commands at the gate be routed. */
-void pat__topology_release(pat__engine *engine);
+/* An attempt to find the servers, which began at since_ms, has succeeded or failed. */
+void pat__topology_found(pat__topology *topology);
+void pat__topology_not_found(pat__topology *topology, const pat_error *why, int64_t since_ms);
 
-/* scout.c */
-void pat__scout_flush(pat__engine *engine);
-void pat__scout_close(pat__engine *engine);
-
-/* cluster.c and sentinel.c: each reads its answer, or says what is wrong with it. */
-bool pat__cluster_learn(pat__engine *engine, const pat__connection *source, const redisReply *reply,
-                        pat_error *err);
-bool pat__sentinel_learn(pat__engine *engine, const pat__connection *source,
-                         const redisReply *reply, pat_error *err);
-
-bool pat__sentinel_usable(pat__engine *engine);
-void pat__sentinel_poll(pat__engine *engine);
-void pat__sentinel_unreachable(pat__engine *engine);
-
-typedef struct {
-    pat__node *node;
-    int slot;
-} pat__redirect;
-
-/* Reads a MOVED or ASK from a node, and learns from a MOVED. */
-bool pat__cluster_redirect(pat__node *from, const redisReply *error, pat__redirect *target,
-                           pat_error *err);
+/* Of the failures of one attempt, keeps the most telling in kept, which starts out as PAT_OK. */
+static inline void pat__keep_worst(pat_error *kept, const pat_error *why) {
+    if (kept->status == PAT_OK || kept->status == PAT_EUNAVAILABLE)
+        *kept = *why;
+}
 
 #endif

@@ -1,8 +1,7 @@
-/* The public face of the engine. */
+/* The libuv client: an engine on the application's loop. */
 #include "patterns/async.h"
 
 #include "engine/runners/engine.h"
-#include "engine/scheduler/request.h"
 
 pat_async *pat_async_new(uv_loop_t *loop, const pat_client_options *options, pat_error *err) {
     if (!loop) {
@@ -10,32 +9,33 @@ pat_async *pat_async_new(uv_loop_t *loop, const pat_client_options *options, pat
         return NULL;
     }
     pat__config *const config = pat__config_new(options, err);
-    pat_async *const client = config ? pat__engine_new(loop, config) : NULL;
+    pat__resources *const resources = config ? pat__resources_new(config, NULL) : NULL;
+    pat_async *const client = resources ? pat__engine_new(loop, resources) : NULL;
     if (config && !client)
         pat__out_of_memory(err);
+    pat__resources_release(resources);
     pat__config_release(config);
     return client;
 }
 
 void pat_async_close(pat_async *client, void (*closed)(void *arg), void *arg) {
-    if (!client || client->closing)
+    if (!client || pat__engine_is_closing(client))
         return;
-    client->closing = true;
     client->on_closed = closed;
     client->closed_arg = arg;
-    pat__requests_cancel_all(client);
+    pat__scheduler_close(&client->scheduler);
     PAT__EACH (at, &client->attachments) {
         pat__attachment *const attachment = PAT__CONTAINER_OF(at, pat__attachment, link);
         attachment->closing(attachment);
     }
-    pat__engine_schedule(client);
+    pat__reactor_schedule(&client->reactor);
 }
 
 pat_ticket pat_start_all(pat_async *client, pat_op *ops, size_t count, pat_error *errs,
                          pat_done_fn *done, void *arg) {
     static const pat_error closing = {PAT_ECANCELED, "the client is closing", {0}};
     static const pat_error missing = {PAT_EINVAL, "client is NULL", {0}};
-    if (client && !client->closing)
+    if (client && !pat__engine_is_closing(client))
         return pat__engine_start(client, ops, count, errs, done, arg);
     pat__fail_all(ops, count, errs, client ? &closing : &missing);
     return 0;
@@ -47,20 +47,10 @@ pat_ticket pat_start(pat_async *client, pat_op op, pat_done_fn *done, void *arg)
 
 void pat_cancel(pat_async *client, pat_ticket ticket) {
     if (client)
-        pat__request_cancel(client, ticket);
+        pat__scheduler_cancel(&client->scheduler, ticket);
 }
 
 void pat_async_stats(const pat_async *client, pat_stats *out) {
-    if (!out)
-        return;
-    *out = (pat_stats){0};
-    if (!client)
-        return;
-    const pat__statistics *const statistics = &client->statistics;
-    for (size_t i = 0; i < PAT__COUNT(statistics->operations); i++)
-        out->operations[i] = statistics->operations[i];
-    out->round_trips = statistics->round_trips;
-    out->fused = statistics->fused;
-    out->retries = statistics->retries;
-    out->backlog = statistics->backlog;
+    if (out)
+        pat__monitor_stats(client ? &client->resources->monitor : NULL, out);
 }

@@ -1,257 +1,82 @@
-/* The blocking client: the engine on a private loop that its callers drive.
- *
- * A caller that finds the loop free runs it until its own work is done, and then hands it on. The
- * others leave their work in the inbox and sleep. So one thread pays for no hand-over, and many
- * share round trips. */
+/* The blocking client. Each process that uses it has a state of its own, made on first use. */
 #include "engine/runners/client.h"
 
-#include "engine/runners/loop.h"
+#include "core/run.h"
+#include "engine/runners/driver.h"
+#include "engine/runners/fork_mark.h"
 #include "engine/runners/wakeup_pipe.h"
-#include "engine/scheduler/request.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-enum {
-    /* While replies come this fast, newcomers wait for the next one instead of waking the driver,
-     * which costs more than it saves. NAP_MS bounds their wait if it does not come. */
-    QUICK_ROUND_TRIP_US = 500,
-    NAP_MS = 2
-};
-
-typedef struct {
-    pat__link link;
-    const pat_client *client;
-    struct driver *driver;
-    pat_op *ops;
-    size_t count;
-    pat_error *errs;
-    pat_status status;
-    bool done;
-    uv_sem_t turn; /* Posted once: when its work is done, or else for it to drive. */
-} caller;
-
-/* One process's engine. */
-typedef struct driver {
-    pid_t pid;
-    struct driver
-        *inherited; /* The parent's. It shares the parent's epoll set, so it is left be. */
-    uv_async_t wakeup;
+typedef struct process_state {
+    pat__fork_mark mark;
+    /* The parent's. Its loop shares the parent's epoll set, so it is never closed here. */
+    struct process_state *inherited;
+    pat__resources *resources;
+    pat__driver *_Atomic driver; /* NULL until an operation is run. */
     pat__wakeup_pipe interrupt_pipe;
-
-    uv_mutex_t mutex;
-    pat__list inbox;
-    bool driving, wants_wakeup, thread_known;
-    pthread_t thread;
-
-    /* The driving thread's. */
-    uv_loop_t loop;
-    pat__engine *engine;
-    pat__list started, finished;
-    uv_timer_t nap;
-    bool polling, overslept;
-} driver;
+} process_state;
 
 struct pat_client {
     pat__config *config;
-    driver *_Atomic driver;
+    process_state *_Atomic state;
     pat__client_extension *_Atomic extension;
     atomic_bool interrupted;
 };
 
-pat__client_extension *_Atomic *pat__client_extension_slot(pat_client *client) {
-    return &client->extension;
+static process_state *if_ours(process_state *state) {
+    return state && pat__is_same_process(&state->mark) ? state : NULL;
 }
 
-pat__config *pat__client_config(const pat_client *client) {
-    return client->config;
-}
-
-/* libuv may block after running a timer, unless it is told to stop. */
-static void on_turn_due(void *arg) {
-    driver *const self = arg;
-    if (self->polling)
-        uv_stop(&self->loop);
-}
-
-static void poll_loop(driver *self) {
-    self->polling = true;
-    uv_run(&self->loop, UV_RUN_ONCE);
-    self->polling = false;
-}
-
-static void on_nap_over(uv_timer_t *timer) {
-    driver *const self = PAT__CONTAINER_OF(timer, driver, nap);
-    self->overslept = true;
-    uv_stop(&self->loop);
-}
-
-static void free_driver(driver *self) {
-    if (self->engine) {
-        pat_async_close(self->engine, NULL, NULL);
-        pat__engine_turn(self->engine);
-        while (!self->engine->closed) { /* The engine's own errands may still be in flight. */
-            if (!self->engine->turn_due)
-                poll_loop(self);
-            pat__engine_turn(self->engine);
-        }
-    }
-    uv_close((uv_handle_t *)&self->nap, NULL);
-    pat__loop_close(&self->loop, &self->wakeup);
-    pat__wakeup_pipe_close(&self->interrupt_pipe);
-    uv_mutex_destroy(&self->mutex);
-    free(self);
-}
-
-static driver *new_driver(pat__config *config, pat_error *err) {
-    driver *const self = calloc(1, sizeof *self);
-    if (!self || uv_mutex_init(&self->mutex) != 0) {
-        free(self);
-        pat__out_of_memory(err);
-        return NULL;
-    }
-    if (!pat__loop_open(&self->loop, &self->wakeup, NULL, err)) {
-        uv_mutex_destroy(&self->mutex);
-        free(self);
-        return NULL;
-    }
-    uv_timer_init(&self->loop, &self->nap);
-    self->engine = pat__engine_new(&self->loop, config);
-    if (!self->engine) {
-        free_driver(self);
-        pat__out_of_memory(err);
-        return NULL;
-    }
-    self->pid = getpid();
-    self->engine->wake = on_turn_due;
-    self->engine->wake_arg = self;
-    pat__list_init(&self->inbox);
-    pat__list_init(&self->started);
-    pat__list_init(&self->finished);
-    return self;
-}
-
-static bool is_ours(const driver *self) {
-    return self && self->pid == getpid();
+static void free_state(process_state *state) {
+    if (!state)
+        return;
+    pat__driver_free(state->driver);
+    pat__wakeup_pipe_close(&state->interrupt_pipe);
+    pat__resources_release(state->resources);
+    pat__fork_mark_destroy(&state->mark);
+    free(state);
 }
 
 /* Takes no lock: in a forked child, any inherited one may be held for ever. */
-static driver *driver_of(pat_client *client, pat_error *err) {
-    driver *current = atomic_load(&client->driver);
-    if (is_ours(current))
+static process_state *state_of(pat_client *client, pat_error *err) {
+    process_state *current = client->state;
+    if (if_ours(current))
         return current;
-    driver *const made = new_driver(client->config, err);
-    if (!made)
+    process_state *const made = calloc(1, sizeof *made);
+    if (made)
+        made->resources = pat__resources_new(client->config, current ? current->resources : NULL);
+    if (!made || !made->resources) {
+        free(made);
+        pat__out_of_memory(err);
         return NULL;
+    }
     made->inherited = current;
-    if (atomic_compare_exchange_strong(&client->driver, &current, made))
+    pat__fork_mark_init(&made->mark);
+    if (atomic_compare_exchange_strong(&client->state, &current, made))
         return made;
-    free_driver(made);
+    free_state(made);
     return current;
 }
 
-static void on_done(const pat_error *outcome, void *arg) {
-    caller *const who = arg;
-    who->status = outcome->status;
-    pat__list_move(&who->driver->finished, &who->link);
-}
-
-static void admit_newcomers(driver *self) {
-    pat__list newcomers;
-    pat__list_init(&newcomers);
-    uv_mutex_lock(&self->mutex);
-    pat__list_move_all(&newcomers, &self->inbox);
-    self->wants_wakeup = false;
-    self->thread = pthread_self();
-    self->thread_known = true;
-    uv_mutex_unlock(&self->mutex);
-    PAT__EACH (at, &newcomers) {
-        caller *const who = PAT__CONTAINER_OF(at, caller, link);
-        who->status = PAT_ENOMEM;
-        const bool started =
-            pat__engine_start(self->engine, who->ops, who->count, who->errs, on_done, who) != 0;
-        pat__list_move(started ? &self->started : &self->finished, at);
+static pat__driver *driver_of(pat_client *client, pat_error *err) {
+    process_state *const state = state_of(client, err);
+    if (!state)
+        return NULL;
+    if (pat__monitor_in_callback(&state->resources->monitor)) {
+        pat__error(err, PAT_EINVAL, "a client cannot be used from inside its own event callback");
+        return NULL;
     }
-}
-
-static void wake_finished(driver *self, const caller *me) {
-    PAT__EACH (at, &self->finished) {
-        caller *const who = PAT__CONTAINER_OF(at, caller, link);
-        pat__list_remove(at);
-        who->done = true;
-        if (who != me)
-            uv_sem_post(&who->turn);
-    }
-}
-
-static void wait_for_events(driver *self) {
-    pat__engine *const engine = self->engine;
-    const bool crowded = self->started.next != self->started.prev;
-    const bool naps = crowded && engine->answers_due > 0 &&
-                      engine->round_trip_us < QUICK_ROUND_TRIP_US && !self->overslept;
-    if (naps) {
-        uv_update_time(&self->loop);
-        uv_timer_start(&self->nap, on_nap_over, NAP_MS, 0);
-    } else {
-        uv_mutex_lock(&self->mutex);
-        const bool quiet = self->wants_wakeup = pat__list_empty(&self->inbox);
-        uv_mutex_unlock(&self->mutex);
-        if (!quiet)
-            return;
-    }
-    self->overslept = false;
-    poll_loop(self);
-    uv_timer_stop(&self->nap);
-}
-
-static void hand_over(driver *self) {
-    uv_mutex_lock(&self->mutex);
-    pat__list *const heirs = pat__list_empty(&self->inbox) ? &self->started : &self->inbox;
-    caller *const heir =
-        pat__list_empty(heirs) ? NULL : PAT__CONTAINER_OF(heirs->prev, caller, link);
-    self->driving = heir != NULL;
-    self->thread_known = false;
-    uv_mutex_unlock(&self->mutex);
-    if (heir)
-        uv_sem_post(&heir->turn);
-}
-
-static void drive(driver *self, const caller *me) {
-    for (;;) {
-        pat__requests_interrupt(self->engine, me->client->interrupted);
-        admit_newcomers(self);
-        pat__engine_turn(self->engine);
-        wake_finished(self, me);
-        if (me->done)
-            break;
-        if (!self->engine->turn_due)
-            wait_for_events(self);
-    }
-    hand_over(self);
-}
-
-static bool perform(driver *self, caller *me, pat_error *err) {
-    uv_mutex_lock(&self->mutex);
-    const bool reentered = self->thread_known && pthread_equal(self->thread, pthread_self());
-    const bool sleeps = self->driving, wakes = self->wants_wakeup && !reentered;
-    if (!reentered) {
-        pat__list_move(&self->inbox, &me->link);
-        self->driving = true;
-        self->wants_wakeup = false;
-    }
-    uv_mutex_unlock(&self->mutex);
-    if (reentered)
-        return pat__error(err, PAT_EINVAL,
-                          "a client cannot be used from inside its own event callback");
-    if (wakes)
-        uv_async_send(&self->wakeup);
-    if (sleeps)
-        uv_sem_wait(&me->turn);
-    if (!me->done)
-        drive(self, me);
-    return true;
+    pat__driver *current = state->driver;
+    pat__driver *const made =
+        current ? NULL : pat__driver_new(state->resources, &client->interrupted, err);
+    if (!made)
+        return current;
+    if (atomic_compare_exchange_strong(&state->driver, &current, made))
+        return made;
+    pat__driver_free(made);
+    return current;
 }
 
 pat_status pat_run_all(pat_client *client, pat_op *ops, size_t count, pat_error *errs) {
@@ -262,22 +87,14 @@ pat_status pat_run_all(pat_client *client, pat_op *ops, size_t count, pat_error 
         pat__error(&refusal, PAT_EINVAL, "client is NULL");
         return pat__fail_all(ops, count, errs, &refusal);
     }
-    /* A thread that was cancelled in here would take the loop with it. */
+    /* A thread that was cancelled in here would never hand the loop on. */
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    caller me = {.client = client,
-                 .driver = driver_of(client, &refusal),
-                 .ops = ops,
-                 .count = count,
-                 .errs = errs};
-    bool performed = me.driver && (uv_sem_init(&me.turn, 0) == 0 || pat__out_of_memory(&refusal));
-    if (performed) {
-        pat__list_init(&me.link);
-        performed = perform(me.driver, &me, &refusal);
-        uv_sem_destroy(&me.turn);
-    }
+    pat__driver *const driver = driver_of(client, &refusal);
+    const pat_status status = driver ? pat__driver_run(driver, ops, count, errs)
+                                     : pat__fail_all(ops, count, errs, &refusal);
     pthread_setcancelstate(cancel_state, &cancel_state);
-    return performed ? me.status : pat__fail_all(ops, count, errs, &refusal);
+    return status;
 }
 
 pat_status pat_run(pat_client *client, pat_op op, pat_error *err) {
@@ -302,9 +119,7 @@ void pat_client_free(pat_client *client) {
     pat__client_extension *const extension = client->extension;
     if (extension)
         extension->release(extension);
-    driver *const current = atomic_load(&client->driver);
-    if (is_ours(current))
-        free_driver(current);
+    free_state(if_ours(client->state));
     pat__config_release(client->config);
     free(client);
 }
@@ -314,11 +129,12 @@ void pat_client_interrupt(pat_client *client) {
         return;
     const int saved_errno = errno;
     client->interrupted = true;
-    driver *const current = client->driver;
-    if (is_ours(current)) {
-        pat__wakeup_pipe_signal(&current->interrupt_pipe);
-        uv_async_send(&current->wakeup);
-    }
+    process_state *const state = if_ours(client->state);
+    pat__driver *const driver = state ? state->driver : NULL;
+    if (state)
+        pat__wakeup_pipe_signal(&state->interrupt_pipe);
+    if (driver)
+        pat__driver_wake(driver);
     errno = saved_errno;
 }
 
@@ -326,12 +142,32 @@ void pat_client_resume(pat_client *client) {
     if (!client)
         return;
     client->interrupted = false;
-    driver *const current = client->driver;
-    if (!is_ours(current))
+    const process_state *const state = if_ours(client->state);
+    if (!state)
         return;
-    pat__wakeup_pipe_clear(&current->interrupt_pipe);
-    if (client->interrupted) /* Again, meanwhile. */
-        pat__wakeup_pipe_signal(&current->interrupt_pipe);
+    pat__wakeup_pipe_clear(&state->interrupt_pipe);
+    if (client->interrupted) /* It was interrupted again meanwhile. */
+        pat__wakeup_pipe_signal(&state->interrupt_pipe);
+}
+
+void pat_client_stats(const pat_client *client, pat_stats *out) {
+    const process_state *const state = client ? if_ours(client->state) : NULL;
+    if (out)
+        pat__monitor_stats(state ? &state->resources->monitor : NULL, out);
+}
+
+pat__config *pat__client_config(const pat_client *client) {
+    return client->config;
+}
+
+pat__resources *pat__client_resources(pat_client *client, pat_error *err) {
+    const process_state *const state = state_of(client, err);
+    return state ? state->resources : NULL;
+}
+
+bool pat__client_in_event(const pat_client *client) {
+    const process_state *const state = if_ours(client->state);
+    return state && pat__monitor_in_callback(&state->resources->monitor);
 }
 
 bool pat__client_interrupted(const pat_client *client) {
@@ -339,14 +175,13 @@ bool pat__client_interrupted(const pat_client *client) {
 }
 
 int pat__client_interrupt_fd(pat_client *client, pat_error *err) {
-    driver *const self = driver_of(client, err);
-    const int descriptor = self ? pat__wakeup_pipe_fd(&self->interrupt_pipe, err) : -1;
+    process_state *const state = state_of(client, err);
+    const int descriptor = state ? pat__wakeup_pipe_fd(&state->interrupt_pipe, err) : -1;
     if (descriptor >= 0 && client->interrupted)
-        pat__wakeup_pipe_signal(&self->interrupt_pipe);
+        pat__wakeup_pipe_signal(&state->interrupt_pipe);
     return descriptor;
 }
 
-void pat_client_stats(const pat_client *client, pat_stats *out) {
-    const driver *const current = client ? client->driver : NULL;
-    pat_async_stats(is_ours(current) ? current->engine : NULL, out);
+pat__client_extension *_Atomic *pat__client_extension_slot(pat_client *client) {
+    return &client->extension;
 }

@@ -2,9 +2,16 @@
 #ifndef PAT__CLIENT_H
 #define PAT__CLIENT_H
 
-#include "engine/net/config.h"
+#include "engine/runners/resources.h"
 
 pat__config *pat__client_config(const pat_client *client);
+
+/* What an engine needs to work for the client. The client keeps its reference. NULL if memory is
+ * out. */
+pat__resources *pat__client_resources(pat_client *client, pat_error *err);
+
+/* Whether the calling thread is inside the client's on_event. */
+bool pat__client_in_event(const pat_client *client);
 
 bool pat__client_interrupted(const pat_client *client);
 

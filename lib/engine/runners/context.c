@@ -5,6 +5,7 @@
 #include "core/number.h"
 #include "core/run.h"
 #include "engine/pipeline/call.h"
+#include "engine/pipeline/delivery.h"
 
 #include <sds.h>
 #include <signal.h>
@@ -35,7 +36,8 @@ static bool is_unanswered(const pat__command *command) {
 /* A malformed reply fails the command that it answered. The rest are lost as in any other way. */
 static void fail_link(const pipeline *run, pat__command *command, bool garbled) {
     const redisContext *const context = run->context;
-    command->in_doubt = command->delivery.line && pat__changes_data(command->effect) && !garbled;
+    command->in_doubt =
+        command->delivery.state == PAT__SENT && pat__changes_data(command->effect) && !garbled;
     pat__op_fail(command->op, garbled ? PAT_EPROTOCOL : PAT_EUNAVAILABLE,
                  "the context has failed: %s", context->errstr);
 }
@@ -51,30 +53,22 @@ static void send_command(pipeline *run, pat__command *command) {
     else if (pat__call_write(&call, &command, NULL, command->delivery.script_misses > 0,
                              &run->call) &&
              redisAppendFormattedCommand(run->context, run->call.data, run->call.len) == REDIS_OK)
-        command->delivery.line = run->context;
+        command->delivery.state = PAT__SENT;
     else
         pat__op_out_of_memory(command->op);
 }
 
-static void take_reply(pat__command *command, redisReply *reply) {
-    if (pat__reply_is_error(reply) && command->script &&
-        pat__classify_error(reply) == PAT__NO_SCRIPT && command->delivery.script_misses++ == 0)
-        freeReplyObject(reply); /* The next round sends it again. */
-    else
-        pat__call_answer_alone(command, reply);
-}
-
 static void receive_reply(pipeline *run, pat__command *command) {
     void *reply = NULL;
-    if (!command->delivery.line)
+    if (command->delivery.state != PAT__SENT)
         return;
     if (run->context->err)
         fail_link(run, command, false);
     else if (redisGetReply(run->context, &reply) != REDIS_OK || !reply)
         fail_link(run, command, run->context->err == REDIS_ERR_PROTOCOL);
-    else
-        take_reply(command, reply);
-    command->delivery.line = NULL;
+    else /* If the server lacks the script, the next round sends it again. */
+        pat__call_answer_alone(command, reply);
+    command->delivery.state = PAT__BUILT;
 }
 
 static void each_command(pipeline *run, void (*visit)(pipeline *, pat__command *)) {
@@ -90,7 +84,7 @@ static bool awaits_reply(const pat__op *op) {
     return false;
 }
 
-/* Steps each operation that can, and returns how long all that remain are content to wait. */
+/* Steps each operation that can, and returns how long all that remain may sleep. */
 static int64_t advance(pipeline *run) {
     int64_t pause_ms = POLL_MS;
     for (size_t i = 0; i < run->count; i++) {

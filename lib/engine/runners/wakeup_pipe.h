@@ -1,4 +1,4 @@
-/* A flag that a signal handler can raise and any number of loops can watch. */
+/* A flag that a signal handler can set and any number of loops can watch. */
 #ifndef PAT__WAKEUP_PIPE_H
 #define PAT__WAKEUP_PIPE_H
 
@@ -11,7 +11,7 @@ typedef struct {
     atomic_uint_least64_t ends;
 } pat__wakeup_pipe;
 
-/* Returns a descriptor that is readable from the next raise until it is lowered, or -1. */
+/* Returns a descriptor that is readable from the next signal until it is cleared, or -1. */
 int pat__wakeup_pipe_fd(pat__wakeup_pipe *interrupt_pipe, pat_error *err);
 
 void pat__wakeup_pipe_signal(const pat__wakeup_pipe *interrupt_pipe);

@@ -1,9 +1,7 @@
-/* Runs one operation: its steps, its waits, its deadline and its cancellation. */
-#include "engine/scheduler/request.h"
+#include "engine/scheduler/task.h"
 
 #include "core/clock.h"
 #include "core/number.h"
-#include "engine/pipeline/pipeline.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,152 +9,177 @@
 /* How often a waiter asks again while it has no subscription to wake it. */
 enum { POLL_MS = 100 };
 
-static void proceed(pat__task *task);
+static void step(pat__task *task);
 
-static pat__engine *engine_of(const pat__task *task) {
-    return task->request->engine;
+static pat__task *task_of(pat__submitter *submitter) {
+    return PAT__CONTAINER_OF(submitter, pat__task, submitter);
 }
 
-int64_t pat__timeout_of(const pat__engine *engine, const pat__op *op) {
-    return op->timeout_ms == PAT_OFF ? PAT__FOREVER_MS
-                                     : pat__or_default(op->timeout_ms, engine->config->timeout_ms);
+/* Ending */
+
+static void stop_listening(pat__task *task) {
+    if (!task->listener)
+        return;
+    pat__unlisten(task->listener);
+    free(task->listener);
+    task->listener = NULL;
 }
 
-/* Commands still in flight keep the operation alive, so that their late replies are counted off and
- * reach nobody else. */
+/* Commands in flight keep the operation alive, so that their late replies reach nobody else. */
+static void give_up_commands(pat__op *op) {
+    for (size_t i = 0; i < op->command_count; i++) {
+        pat__command *const command = &op->commands[i];
+        if (pat__is_in_flight(command)) {
+            command->in_doubt = pat__changes_data(command->effect);
+            pat__pipeline_abandon(command);
+        } else if (command->delivery.state != PAT__DONE) {
+            pat__command_move(command, PAT__DONE, NULL);
+        }
+    }
+}
+
 static void finish(pat__task *task) {
     pat__op *const op = task->op;
+    pat__tasks *const tasks = task->tasks;
     pat_error outcome;
     pat__timer_stop(&task->timer);
-    if (task->listener)
-        pat__unlisten(task->listener);
-    if (task->shortfall)
+    stop_listening(task);
+    if (task->waiter.queue)
+        pat__waiter_leave(&tasks->wait_queues, &task->waiter,
+                          op->status == PAT_OK && !op->wait_expired);
+    if (task->shortfall) {
         pat__op_fail_as(op, task->shortfall);
-    free(task->listener);
-    free(task->shortfall);
-
-    op->runner = NULL;
-    for (size_t i = 0; task->unresolved > 0 && i < op->command_count; i++) {
-        pat__command *const command = &op->commands[i];
-        if (command->delivery.line)
-            command->in_doubt = pat__changes_data(command->effect);
-        else
-            pat__list_remove(&command->link);
+        free(task->shortfall);
     }
-    const bool failed = pat__op_finish(op, NULL) != PAT_OK;
-    if (failed)
+    op->runner = NULL;
+    if (task->unresolved > 0)
+        give_up_commands(op);
+    task->status = pat__op_finish(op, NULL);
+    if (task->status != PAT_OK)
         pat__op_outcome(op, &outcome);
-    pat__request_task_done(task, failed ? &outcome : NULL);
+    if (op->degraded)
+        pat__count(&tasks->reactor->monitor->degraded, 1);
     if (op->in_flight == 0)
         pat__op_free(op);
-    else
-        pat__lines_abandon(op);
+    task->op = NULL;
+    tasks->on_done(task, task->status != PAT_OK ? &outcome : NULL);
+}
+
+/* Whether its commands are part of a wait, which a cancel or an interrupt ends. */
+static bool waits_on_server(const pat__op *op) {
+    for (size_t i = 0; i < op->command_count; i++)
+        if (op->commands[i].blocking || op->commands[i].is_slice)
+            return true;
+    return false;
+}
+
+bool pat__task_try_to_stop(pat__task *task) {
+    pat__op *const op = task->op;
+    if (!task->cancelled && !task->tasks->interrupted)
+        return false;
+    const bool waits = task->waiting || waits_on_server(op);
+    if (!task->cancelled && !waits)
+        return false;
+    for (size_t i = 0; i < op->command_count; i++)
+        if (op->commands[i].blocking && op->commands[i].delivery.state == PAT__SENT)
+            pat__dedicated_unblock(&op->commands[i]);
+    if (op->in_flight > 0 || (!waits && pat__op_may_have_written(op)))
+        return false;
+    pat__op_fail(op, PAT_ECANCELED, "%s",
+                 task->tasks->closing ? "the client was closed"
+                 : task->cancelled    ? "cancelled"
+                                      : "the client was interrupted");
+    finish(task);
+    return true;
+}
+
+/* Deadlines */
+
+static void fail_for_timeout(pat__op *op, const pat__command *command) {
+    const struct pat__delivery *const delivery = &command->delivery;
+    const char *const cause =
+        delivery->state == PAT__HELD || !op->retry_cause ? delivery->obstacle : op->retry_cause;
+    if (pat__is_in_flight(command))
+        pat__op_fail(op, PAT_EUNAVAILABLE, "no reply from %s within %" PRId64 " ms",
+                     pat__address_label(&delivery->pipeline->endpoint->address).text,
+                     op->timeout_ms);
+    else if (delivery->state != PAT__DONE && cause)
+        pat__op_fail(op, PAT_EUNAVAILABLE, "gave up after %" PRId64 " ms: %s", op->timeout_ms,
+                     cause);
+}
+
+static void on_deadline(pat__timer *timer);
+
+static void expire_at(pat__task *task, int64_t at_ms) {
+    task->op->deadline_ms = at_ms;
+    pat__timer_start(&task->tasks->reactor->timers, &task->timer, at_ms, on_deadline);
+}
+
+/* Time in which the application blocked the loop is given back, once, unless the server had its
+ * chance meanwhile. Otherwise a write that could only just be sent would end in doubt. */
+static bool extend_for_stall(pat__task *task) {
+    const pat__op *const op = task->op;
+    const int64_t now = pat__monotonic_ms();
+    const int64_t stall_ms = task->tasks->reactor->stalled_ms - task->stalled_ms;
+    if (stall_ms <= 0 || task->was_extended ||
+        (op->in_flight > 0 && now - op->sent_ms >= op->timeout_ms / 2))
+        return false;
+    task->was_extended = true;
+    expire_at(task, now + pat__min(stall_ms, op->timeout_ms));
+    return true;
 }
 
 static void on_deadline(pat__timer *timer) {
     pat__task *const task = PAT__CONTAINER_OF(timer, pat__task, timer);
     pat__op *const op = task->op;
-    const int64_t timeout_ms = pat__timeout_of(engine_of(task), op);
-    for (size_t i = 0; i < op->command_count; i++) {
-        const struct pat__delivery *const delivery = &op->commands[i].delivery;
-        if (delivery->line)
-            pat__op_fail(op, PAT_EUNAVAILABLE, "no reply from %s within %" PRId64 " ms",
-                         pat__address_label(pat__line_address(delivery->line)).text, timeout_ms);
-        else if (delivery->cause && !op->commands[i].reply)
-            pat__op_fail(op, PAT_EUNAVAILABLE, "gave up after %" PRId64 " ms: %s", timeout_ms,
-                         delivery->cause);
-    }
-    pat__op_fail(op, PAT_EUNAVAILABLE, "it could not be sent within %" PRId64 " ms", timeout_ms);
+    if (extend_for_stall(task))
+        return;
+    for (size_t i = 0; i < op->command_count; i++)
+        fail_for_timeout(op, &op->commands[i]);
+    pat__op_fail(op, PAT_EUNAVAILABLE, "it could not be sent within %" PRId64 " ms",
+                 op->timeout_ms);
     finish(task);
 }
 
-static void set_deadline(pat__task *task, int64_t now) {
-    /* One more, because the clock counts whole milliseconds. */
-    pat__timer_start(&engine_of(task)->timers, &task->timer,
-                     now + 1 + pat__timeout_of(engine_of(task), task->op), on_deadline);
+static void start_timeout(pat__task *task, int64_t now) {
+    task->stalled_ms = pat__reactor_stalled_ms(task->tasks->reactor, now);
+    task->was_extended = false;
+    expire_at(task, now + 1 + task->op->timeout_ms); /* The clock counts whole milliseconds. */
 }
 
-static const pat__command *blocking_command(const pat__op *op) {
-    for (size_t i = 0; i < op->command_count; i++)
-        if (op->commands[i].blocking)
-            return &op->commands[i];
-    return NULL;
-}
+/* Waiting */
 
-bool pat__task_try_to_stop(pat__task *task) {
-    pat__op *const op = task->op;
-    const pat__engine *const engine = engine_of(task);
-    const pat__command *const blocking = blocking_command(op);
-    if (!task->request->cancelled && !(engine->interrupted && (task->waiting || blocking)))
-        return false;
-    for (size_t i = 0; i < op->command_count; i++)
-        if (op->commands[i].blocking && op->commands[i].delivery.line)
-            pat__line_unblock(op->commands[i].delivery.line);
-    if (op->in_flight > 0 || (!task->waiting && !blocking && pat__op_may_have_written(op)))
-        return false;
-    pat__op_fail(op, PAT_ECANCELED, "%s",
-                 engine->closing            ? "the client was closed"
-                 : task->request->cancelled ? "cancelled"
-                                            : "the client was interrupted");
-    finish(task);
-    return true;
-}
-
-static void submit(pat__task *task) {
-    pat__op *const op = task->op;
-    pat__engine *const engine = engine_of(task);
-    int64_t extra_ms = 0;
-    task->unresolved = op->command_count;
-    for (size_t i = 0; i < op->command_count; i++) {
-        pat__command *const command = &op->commands[i];
-        extra_ms = pat__max(extra_ms,
-                            command->blocks_ms +
-                                (!pat__changes_data(command->effect) ? 0 : op->durability.wait_ms));
-        pat__list_init(&command->link);
-        pat__list_move(&engine->fresh, &command->link);
-    }
-    if (extra_ms > 0)
-        pat__timer_start(&engine->timers, &task->timer, task->timer.at_ms + extra_ms, on_deadline);
-    pat__engine_schedule(engine);
-    /* An operation that is under way is seen through, unless it could go on without end. */
-    if (op->progressed || blocking_command(op))
-        pat__task_try_to_stop(task);
-}
-
-static void step(pat__task *task) {
-    pat__op *const op = task->op;
-    const bool waited = task->waiting || blocking_command(op);
-    task->waiting = false;
-    op->topology = engine_of(task)->topology.kind;
-    pat__op_advance(op);
-    if (waited || op->progressed)
-        set_deadline(task, pat__monotonic_ms());
-    proceed(task);
-}
-
-/* News from here on ends the next wait, however many steps come before it. */
+/* An event from here on ends the next wait, however many steps come before it. */
 static void on_wait_over(pat__timer *timer) {
     pat__task *const task = PAT__CONTAINER_OF(timer, pat__task, timer);
     task->signalled = false;
     step(task);
 }
 
-/* Any news counts: after a subscription begins or ends, a message may have been missed. */
-static void on_news(pat__listener *listener, const pat__channel_event *event) {
+/* Any event counts: when a subscription begins or ends, a message may have been missed. */
+static void on_channel_event(pat__listener *listener, const pat__channel_event *event) {
     pat__task *const task = listener->owner;
     (void)event;
     task->signalled = true;
     if (task->waiting)
-        pat__engine_start_timer(engine_of(task), &task->timer, 0, on_wait_over);
+        pat__reactor_start_timer(task->tasks->reactor, &task->timer, 0, on_wait_over);
 }
 
-static void listen_to_channel(pat__task *task) {
-    task->listener = calloc(1, sizeof *task->listener);
+static void start_listening(pat__task *task) {
+    task->listener = malloc(sizeof *task->listener);
     if (!task->listener)
         return; /* It polls instead. */
-    *task->listener = (pat__listener){.on_event = on_news, .owner = task};
-    if (pat__listen(engine_of(task), task->listener, PAT__SHARD_CHANNEL, task->op->channel))
+    *task->listener = (pat__listener){.on_event = on_channel_event, .owner = task};
+    if (pat__listen(task->tasks->channels, task->listener, PAT__SHARD_CHANNEL, task->op->channel))
         task->signalled = pat__is_listening(task->listener);
+}
+
+/* Joining a subscription that exists costs nothing, and saves asking twice before the wait. */
+static void listen_if_subscribed(pat__task *task) {
+    const pat_str channel = task->op->channel;
+    if (channel.ptr && pat__channel_exists(task->tasks->channels, PAT__SHARD_CHANNEL, channel))
+        start_listening(task);
+    task->signalled = false;
 }
 
 static void begin_wait(pat__task *task) {
@@ -166,53 +189,149 @@ static void begin_wait(pat__task *task) {
     if (pat__task_try_to_stop(task))
         return;
     if (op->channel.ptr && !task->listener)
-        listen_to_channel(task);
+        start_listening(task);
     if (op->channel.ptr && !(task->listener && pat__is_listening(task->listener)))
         pause_ms = pat__min(pause_ms, POLL_MS);
-    pat__engine_start_timer(engine_of(task), &task->timer, task->signalled ? 0 : pause_ms,
-                            on_wait_over);
+    pat__reactor_start_timer(task->tasks->reactor, &task->timer, task->signalled ? 0 : pause_ms,
+                             on_wait_over);
 }
 
-static void proceed(pat__task *task) {
-    const pat__op *const op = task->op;
-    if (op->status == PAT_OK && op->command_count > 0)
-        submit(task);
-    else if (op->status == PAT_OK && op->pause_ms > 0)
-        begin_wait(task);
-    else
-        finish(task);
+/* It asks a last time, so that its result is the server's. */
+static void on_parked_too_long(pat__timer *timer) {
+    pat__task *const task = PAT__CONTAINER_OF(timer, pat__task, timer);
+    pat__waiter_leave(&task->tasks->wait_queues, &task->waiter, false);
+    task->op->queue_key.resource.ptr = NULL;
+    step(task);
 }
 
-void pat__task_start(pat__task *task, int64_t now) {
+static void park(pat__task *task) {
     pat__op *const op = task->op;
-    if (op->status != PAT_OK) {
+    pat__op_drop_commands(op);
+    op->step = op->queue_key.retry;
+    stop_listening(task);
+    task->waiting = true;
+    if (!pat__task_try_to_stop(task))
+        pat__reactor_start_timer(task->tasks->reactor, &task->timer, pat__op_wait_left_ms(op),
+                                 on_parked_too_long);
+}
+
+/* For an operation that has just been told to wait. Returns whether it was parked. */
+static bool queue_after_miss(pat__task *task) {
+    if (!task->op->queue_key.resource.ptr)
+        return false;
+    if (!task->waiter.queue)
+        pat__waiter_join(&task->tasks->wait_queues, &task->waiter, task->op, true);
+    if (!pat__waiter_park_after_miss(&task->waiter))
+        return false;
+    park(task);
+    return true;
+}
+
+void pat__tasks_resume_woken(pat__tasks *tasks) {
+    for (pat__waiter *waiter; (waiter = pat__next_woken(&tasks->wait_queues)) != NULL;) {
+        pat__task *const task = PAT__CONTAINER_OF(waiter, pat__task, waiter);
+        listen_if_subscribed(task);
+        step(task);
+    }
+}
+
+/* Stepping */
+
+static void submit(pat__task *task) {
+    pat__op *const op = task->op;
+    int64_t extra_ms = 0;
+    task->unresolved = op->command_count;
+    for (size_t i = 0; i < op->command_count; i++) {
+        pat__command *const command = &op->commands[i];
+        extra_ms = pat__max(extra_ms, command->blocks_ms +
+                                          (pat__is_durable(command) ? op->durability.wait_ms : 0));
+        pat__router_submit(task->tasks->router, command);
+    }
+    if (extra_ms > 0)
+        expire_at(task, op->deadline_ms + extra_ms);
+    pat__reactor_schedule(task->tasks->reactor);
+    /* An operation that is under way runs to its end, unless it could go on for ever. */
+    if (op->progressed || waits_on_server(op))
+        pat__task_try_to_stop(task);
+}
+
+static void step(pat__task *task) {
+    pat__op *const op = task->op;
+    const pat__topology *const topology = &task->tasks->router->topology;
+    const bool waited_on_server = waits_on_server(op),
+               waited = task->waiting || waited_on_server || op->must_poll;
+    task->waiting = false;
+    op->topology = topology->kind;
+    op->needs_one_slot = topology->kind == PAT__CLUSTER || topology->view->single_slot;
+    pat__op_advance(op);
+    if (op->status != PAT_OK || (op->command_count == 0 && op->pause_ms == 0)) {
         finish(task);
         return;
     }
-    op->runner = task;
-    op->started_ms = now;
-    set_deadline(task, now);
-    /* Joining a subscription that exists costs nothing, and saves asking twice before the wait. */
-    if (op->channel.ptr && pat__channel_exists(engine_of(task), PAT__SHARD_CHANNEL, op->channel))
-        listen_to_channel(task);
-    task->signalled = false;
-    if (op->command_count == 0)
-        step(task);
-    else
+    free(op->retry_cause);
+    op->retry_cause = NULL;
+    if ((op->command_count == 0 || waited_on_server) && queue_after_miss(task))
+        return;
+    if (waited || op->progressed)
+        start_timeout(task, pat__monotonic_ms());
+    if (op->command_count > 0)
         submit(task);
+    else
+        begin_wait(task);
 }
 
-bool pat__command_resolved(pat__command *command) {
-    pat__task *const task = pat__task_of(command);
-    command->delivery.cause = NULL;
-    pat__list_remove(&command->link);
+static bool on_resolved(pat__submitter *submitter) {
+    pat__task *const task = task_of(submitter);
     if (--task->unresolved > 0)
         return true;
     step(task);
     return task->status != PAT_EPROTOCOL;
 }
 
-void pat__command_fail(pat__command *command, const pat_error *error) {
-    pat__op_fail_as(command->op, error);
-    pat__command_resolved(command);
+static void on_requeued(pat__submitter *submitter) {
+    pat__task_try_to_stop(task_of(submitter));
+}
+
+/* The operation goes on, so that it does not stop half done, and reports this at its end. */
+static void on_not_durable(pat__submitter *submitter, const pat_error *why) {
+    pat__task *const task = task_of(submitter);
+    task->op->fell_short = true;
+    if (!task->shortfall && (task->shortfall = malloc(sizeof *why)) != NULL)
+        *task->shortfall = *why;
+    if (!task->shortfall)
+        pat__op_fail_as(task->op, why);
+}
+
+/* Returns whether it has to wait for its turn. One that would block on the server queues from the
+ * start, since it would take a connection. */
+static bool queue_on_arrival(pat__task *task) {
+    pat__waiter_join(&task->tasks->wait_queues, &task->waiter, task->op, waits_on_server(task->op));
+    return pat__waiter_park_newcomer(&task->waiter);
+}
+
+void pat__task_start(pat__task *task, pat__tasks *tasks, void *owner, pat__op *op, int64_t now) {
+    *task = (pat__task){.submitter = {on_resolved, on_requeued, on_not_durable},
+                        .tasks = tasks,
+                        .owner = owner,
+                        .op = op,
+                        .waiter.sequence = tasks->started++};
+    if (op->status != PAT_OK) {
+        finish(task);
+        return;
+    }
+    op->runner = &task->submitter;
+    op->started_ms = now;
+    op->timeout_ms = op->timeout_ms == PAT_OFF
+                         ? PAT__FOREVER_MS
+                         : pat__or_default(op->timeout_ms, tasks->reactor->config->timeout_ms);
+    if (op->queue_key.resource.ptr && queue_on_arrival(task)) {
+        park(task);
+        return;
+    }
+    start_timeout(task, now);
+    listen_if_subscribed(task);
+    if (op->command_count == 0)
+        step(task);
+    else
+        submit(task);
 }

@@ -270,7 +270,7 @@ static void on_rows(pat__op *op, const pat__replies *replies) {
 static void send_query(pat__op *op, const pat__replies *none) {
     pat__page_op *const self = (pat__page_op *)op;
     (void)none;
-    self->separate_data |= op->topology == PAT__CLUSTER;
+    self->separate_data |= op->needs_one_slot;
     op->step = on_rows;
     for (size_t i = 0; i < self->boards.count; i++) {
         const pat__board_view *const view = &self->boards.views[i];

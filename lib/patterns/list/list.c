@@ -158,6 +158,8 @@ pat_op pat_list_pop(const pat_list *list, size_t max, int64_t wait_ms, pat_items
     if (pat__op_ok(self) && pat__check_range(&self->op, "max", (int64_t)max, 1, PAT_MAX_BATCH) &&
         pat__check_wait(&self->op, wait_ms)) {
         self->max = max;
+        if (wait_ms > 0)
+            pat__op_queue_for(&self->op, list->handle.name, 0, read_items);
         send_pop(&self->op);
     }
     return pat__op_ready(self);

@@ -143,6 +143,7 @@ pat_op pat__lease_acquire(const pat__op_kind *kind, const pat__lease_handle *han
             pat__lease_key key = {0};
             handle->type->build_key(handle, subject, &key);
             op->channel = pat__op_copy(op, key.parts, PAT__COUNT(key.parts));
+            pat__op_queue_for(op, op->channel, (uint64_t)handle->permits, try_to_acquire);
         }
         try_to_acquire(op, NULL);
     }

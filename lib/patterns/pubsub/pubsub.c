@@ -35,6 +35,7 @@ pat_op pat_pubsub_publish(const pat_pubsub *pubsub, pat_str channel, pat_str pay
         /* Any node would take a PUBLISH, but only one node keeps a channel's messages in order. */
         PAT__KEY(op, channel);
         PAT__ARG(op, payload);
+        pat__mark_publish(op);
     }
     return pat__op_ready(op);
 }

@@ -133,8 +133,10 @@ pat_op pat__queue_reserve(const pat_queue *queue, size_t max, int64_t wait_ms, p
         ((reserve_op *)op)->max = (int64_t)max;
         ((reserve_op *)op)->until_ms = until_ms;
         op->max_wait_ms = wait_ms;
-        if (wait_ms > 0)
+        if (wait_ms > 0) {
             op->channel = queue->channel;
+            pat__op_queue_for(op, op->channel, 0, try_to_reserve);
+        }
         try_to_reserve(op, NULL);
     }
     return pat__op_ready(op);

@@ -168,7 +168,8 @@ static void end_check(pat__op *op) {
         opens = self->charges[i].limiter->fail_open && !is_hopeless(&self->charges[i]);
     if (opens && self->count > 0) {
         op->status = PAT_OK;
-        assume_room(self, !self->cached);
+        op->degraded = !self->cached;
+        assume_room(self, op->degraded);
     }
     for (size_t i = 0; is_several(self) && i < self->count; i++)
         pat__handle_release(self->charges[i].limiter);

@@ -130,8 +130,11 @@ pat_op pat_stream_read(const pat_stream *stream, pat_str group, pat_str consumer
     static const pat__op_kind kind =
         PAT__READ_OP_KIND("stream_read", pat__read_op, read_new_entries);
     pat__read_op *const self = pat__op_new(&kind, stream, out);
-    if (pat__read_op_init(self, pat_stream_start(), max) &&
-        pat__read_op_set_consumer(self, group, consumer) && pat__check_wait(&self->op, wait_ms))
-        send_read(&self->op);
+    if (!pat__read_op_init(self, pat_stream_start(), max) ||
+        !pat__read_op_set_consumer(self, group, consumer) || !pat__check_wait(&self->op, wait_ms))
+        return pat__op_ready(self);
+    if (wait_ms > 0)
+        pat__op_queue_for(&self->op, stream->handle.name, pat__hash(group), read_new_entries);
+    send_read(&self->op);
     return pat__op_ready(self);
 }

@@ -38,7 +38,7 @@ static pat__quorum *add(pat__client_state *state, pat_client *const *servers, si
     quorum->count = count;
     for (size_t i = 0; i < count; i++)
         quorum->servers[i] = servers[i];
-    pat__wait_queues_init(&quorum->waiters);
+    pat__redlock_queues_init(&quorum->waiters);
     quorum->state = state;
     pat__list_init(&quorum->link);
     pat__list_move(&state->quorums, &quorum->link);
@@ -74,7 +74,7 @@ void pat__quorum_release(pat__quorum *quorum) {
     pthread_mutex_unlock(&state->mutex);
     if (last) {
         pat__shared_loop_close(&quorum->loop);
-        pat__wait_queues_destroy(&quorum->waiters);
+        pat__redlock_queues_destroy(&quorum->waiters);
         free(quorum);
     }
     pat__client_state_release(state);

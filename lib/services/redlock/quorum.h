@@ -11,7 +11,7 @@ typedef struct {
     size_t count;
     pat_client *servers[PAT_MAX_REDLOCK_SERVERS];
     pat__shared_loop loop;
-    pat__wait_queues waiters;
+    pat__redlock_queues waiters;
 
     /* Private. The client with the lowest address lists the quorum in its state. */
     pat__client_state *state;

@@ -190,11 +190,11 @@ static bool check_not_interrupted(attempt *self) {
 
 /* Returns false if a client was interrupted. The first waiter notices that when it polls, and each
  * waiter that leaves wakes the next. */
-static bool await_turn(attempt *self, pat__waiter *waiter, int64_t retry_at_ms,
+static bool await_turn(attempt *self, pat__redlock_waiter *waiter, int64_t retry_at_ms,
                        int64_t deadline_ms) {
     if (!check_not_interrupted(self))
         return false;
-    pat__wait_queue_sleep(&self->quorum->waiters, waiter, retry_at_ms, deadline_ms);
+    pat__redlock_queue_sleep(&self->quorum->waiters, waiter, retry_at_ms, deadline_ms);
     return check_not_interrupted(self);
 }
 
@@ -215,10 +215,10 @@ static int64_t next_retry_ms(const attempt *self) {
 static void wait_to_acquire(attempt *self, int64_t wait_ms) {
     /* One more, because the clock counts whole milliseconds. */
     const int64_t deadline_ms = pat__monotonic_ms() + wait_ms + 1;
-    pat__wait_queues *const queues = &self->quorum->waiters;
-    pat__waiter waiter;
+    pat__redlock_queues *const queues = &self->quorum->waiters;
+    pat__redlock_waiter waiter;
     bool first;
-    if (!pat__wait_queue_join(queues, &waiter, name_of(self), self->resource, &first)) {
+    if (!pat__redlock_queue_join(queues, &waiter, name_of(self), self->resource, &first)) {
         pat__out_of_memory(&self->outcome);
         return;
     }
@@ -228,7 +228,7 @@ static void wait_to_acquire(attempt *self, int64_t wait_ms) {
         trying = should_retry(self, deadline_ms) &&
                  await_turn(self, &waiter, next_retry_ms(self), deadline_ms);
     }
-    pat__wait_queue_leave(queues, &waiter, self->lease.held);
+    pat__redlock_queue_leave(queues, &waiter, self->lease.held);
 }
 
 pat_status pat_redlock_acquire(pat_redlock *redlock, pat_str resource, int64_t wait_ms,
@@ -271,7 +271,7 @@ pat_status pat_redlock_release(pat_redlock *redlock, pat_str resource, const pat
     if (self.quorum && !has_quorum(&self))
         fail_without_quorum(&self, PAT_EINDOUBT);
     if (self.votes.yes > 0)
-        pat__wait_queue_released(&self.quorum->waiters, name_of(&self), resource);
+        pat__redlock_queue_released(&self.quorum->waiters, name_of(&self), resource);
     if (was_held)
         *was_held = held;
     return end(&self, err);

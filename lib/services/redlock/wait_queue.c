@@ -8,25 +8,26 @@
  * the next waiter here. After it has done so for MAX_LOCAL_MS, it is left free for YIELD_MS. */
 enum { MAX_LOCAL_MS = 500, YIELD_MS = PAT__REDLOCK_POLL_MS + 10 };
 
-void pat__wait_queues_init(pat__wait_queues *queues) {
-    *queues = (pat__wait_queues){.mutex = PTHREAD_MUTEX_INITIALIZER};
+void pat__redlock_queues_init(pat__redlock_queues *queues) {
+    *queues = (pat__redlock_queues){.mutex = PTHREAD_MUTEX_INITIALIZER};
     for (size_t i = 0; i < PAT__WAIT_BUCKETS; i++)
         pat__list_init(&queues->buckets[i]);
 }
 
-void pat__wait_queues_destroy(pat__wait_queues *queues) {
+void pat__redlock_queues_destroy(pat__redlock_queues *queues) {
     pthread_mutex_destroy(&queues->mutex);
 }
 
-static pat__waiter *waiter_at(pat__link *link) {
-    return PAT__CONTAINER_OF(link, pat__waiter, link);
+static pat__redlock_waiter *waiter_at(pat__link *link) {
+    return PAT__CONTAINER_OF(link, pat__redlock_waiter, link);
 }
 
-static pat__list *bucket_of(pat__wait_queues *queues, pat_str resource) {
+static pat__list *bucket_of(pat__redlock_queues *queues, pat_str resource) {
     return &queues->buckets[pat__hash(resource) % PAT__WAIT_BUCKETS];
 }
 
-static pat__waiter *first_waiter(pat__wait_queues *queues, pat_str name, pat_str resource) {
+static pat__redlock_waiter *first_waiter(pat__redlock_queues *queues, pat_str name,
+                                         pat_str resource) {
     pat__list *const bucket = bucket_of(queues, resource);
     PAT__EACH (at, bucket)
         if (pat__equal(waiter_at(at)->resource, resource) && pat__equal(waiter_at(at)->name, name))
@@ -34,28 +35,29 @@ static pat__waiter *first_waiter(pat__wait_queues *queues, pat_str name, pat_str
     return NULL;
 }
 
-static void wake_in(pat__waiter *waiter, int64_t delay_ms) {
+static void wake_in(pat__redlock_waiter *waiter, int64_t delay_ms) {
     waiter->next_attempt_ms = pat__monotonic_ms() + delay_ms;
     uv_cond_signal(&waiter->changed);
 }
 
-bool pat__wait_queue_join(pat__wait_queues *queues, pat__waiter *waiter, pat_str name,
-                          pat_str resource, bool *first) {
-    *waiter = (pat__waiter){.name = name, .resource = resource, .next_attempt_ms = INT64_MAX};
+bool pat__redlock_queue_join(pat__redlock_queues *queues, pat__redlock_waiter *waiter, pat_str name,
+                             pat_str resource, bool *first) {
+    *waiter =
+        (pat__redlock_waiter){.name = name, .resource = resource, .next_attempt_ms = INT64_MAX};
     if (uv_cond_init(&waiter->changed) != 0)
         return false;
     pat__list_init(&waiter->link);
     pat__list_init(&waiter->followers);
     pthread_mutex_lock(&queues->mutex);
-    pat__waiter *const ahead = first_waiter(queues, name, resource);
+    pat__redlock_waiter *const ahead = first_waiter(queues, name, resource);
     *first = waiter->first = !ahead;
     pat__list_move(ahead ? &ahead->followers : bucket_of(queues, resource), &waiter->link);
     pthread_mutex_unlock(&queues->mutex);
     return true;
 }
 
-void pat__wait_queue_sleep(pat__wait_queues *queues, pat__waiter *waiter, int64_t retry_at_ms,
-                           int64_t deadline_ms) {
+void pat__redlock_queue_sleep(pat__redlock_queues *queues, pat__redlock_waiter *waiter,
+                              int64_t retry_at_ms, int64_t deadline_ms) {
     enum { LONGEST_SLEEP_MS = 3600000, NS_PER_MS = 1000000 };
     pthread_mutex_lock(&queues->mutex);
     if (waiter->first)
@@ -73,11 +75,12 @@ void pat__wait_queue_sleep(pat__wait_queues *queues, pat__waiter *waiter, int64_
     pthread_mutex_unlock(&queues->mutex);
 }
 
-void pat__wait_queue_leave(pat__wait_queues *queues, pat__waiter *waiter, bool got_lock) {
+void pat__redlock_queue_leave(pat__redlock_queues *queues, pat__redlock_waiter *waiter,
+                              bool got_lock) {
     pthread_mutex_lock(&queues->mutex);
     pat__list_remove(&waiter->link);
     if (!pat__list_empty(&waiter->followers)) {
-        pat__waiter *const next = waiter_at(waiter->followers.next);
+        pat__redlock_waiter *const next = waiter_at(waiter->followers.next);
         pat__list_move(bucket_of(queues, next->resource), &next->link);
         pat__list_move_all(&next->followers, &waiter->followers);
         next->first = true;
@@ -90,9 +93,9 @@ void pat__wait_queue_leave(pat__wait_queues *queues, pat__waiter *waiter, bool g
     uv_cond_destroy(&waiter->changed);
 }
 
-void pat__wait_queue_released(pat__wait_queues *queues, pat_str name, pat_str resource) {
+void pat__redlock_queue_released(pat__redlock_queues *queues, pat_str name, pat_str resource) {
     pthread_mutex_lock(&queues->mutex);
-    pat__waiter *const first = first_waiter(queues, name, resource);
+    pat__redlock_waiter *const first = first_waiter(queues, name, resource);
     if (first) {
         const bool yields = first->local_since_ms != 0 &&
                             pat__monotonic_ms() - first->local_since_ms >= MAX_LOCAL_MS;

@@ -2,8 +2,8 @@
  *
  * Only the first of a queue polls the servers. So the load does not grow with the number of
  * waiters, and they get the lock in order of arrival. */
-#ifndef PAT__WAIT_QUEUE_H
-#define PAT__WAIT_QUEUE_H
+#ifndef PAT__REDLOCK_WAIT_QUEUE_H
+#define PAT__REDLOCK_WAIT_QUEUE_H
 
 #include "core/list.h"
 #include "patterns/core.h"
@@ -19,7 +19,7 @@ enum {
 typedef struct {
     pthread_mutex_t mutex;
     pat__list buckets[PAT__WAIT_BUCKETS]; /* The first waiters, by the hash of their resource. */
-} pat__wait_queues;
+} pat__redlock_queues;
 
 /* Private to wait_queue.c. */
 typedef struct {
@@ -31,24 +31,25 @@ typedef struct {
     /* Since when the lock has passed directly between this queue's waiters, or 0. */
     int64_t local_since_ms;
     uv_cond_t changed;
-} pat__waiter;
+} pat__redlock_waiter;
 
-void pat__wait_queues_init(pat__wait_queues *queues);
-void pat__wait_queues_destroy(pat__wait_queues *queues);
+void pat__redlock_queues_init(pat__redlock_queues *queues);
+void pat__redlock_queues_destroy(pat__redlock_queues *queues);
 
 /* Appends waiter to the queue of a lock, and sets *first if there was none. name and resource must
  * stay valid until it leaves. Returns false if memory is out. */
-bool pat__wait_queue_join(pat__wait_queues *queues, pat__waiter *waiter, pat_str name,
-                          pat_str resource, bool *first);
+bool pat__redlock_queue_join(pat__redlock_queues *queues, pat__redlock_waiter *waiter, pat_str name,
+                             pat_str resource, bool *first);
 
 /* Blocks until waiter should try for the lock: at deadline_ms, or, once it is first, when the lock
  * may be free or at retry_at_ms. Both times are on the monotonic clock. */
-void pat__wait_queue_sleep(pat__wait_queues *queues, pat__waiter *waiter, int64_t retry_at_ms,
-                           int64_t deadline_ms);
+void pat__redlock_queue_sleep(pat__redlock_queues *queues, pat__redlock_waiter *waiter,
+                              int64_t retry_at_ms, int64_t deadline_ms);
 
-void pat__wait_queue_leave(pat__wait_queues *queues, pat__waiter *waiter, bool got_lock);
+void pat__redlock_queue_leave(pat__redlock_queues *queues, pat__redlock_waiter *waiter,
+                              bool got_lock);
 
 /* Tells a lock's first waiter, if there is one, that this process has released the lock. */
-void pat__wait_queue_released(pat__wait_queues *queues, pat_str name, pat_str resource);
+void pat__redlock_queue_released(pat__redlock_queues *queues, pat_str name, pat_str resource);
 
 #endif

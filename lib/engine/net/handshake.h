@@ -1,0 +1,37 @@
+/* What a new connection asks before it takes work: AUTH, HELLO and SELECT. A frozen server still
+ * accepts connections, so any write that was sent before the answer would be in doubt. */
+#ifndef PAT__HANDSHAKE_H
+#define PAT__HANDSHAKE_H
+
+#include "core/reply.h"
+#include "engine/net/config.h"
+
+typedef enum {
+    PAT__TO_SERVER,
+    PAT__TO_CHECKED_SERVER, /* It also checks that the server can run our scripts. */
+    PAT__TO_SENTINEL
+} pat__peer_kind;
+
+/* What HELLO says. It tells this even to users who may not run INFO. */
+typedef struct {
+    bool in_cluster, is_primary;
+    int64_t client_id;
+} pat__server_info;
+
+typedef struct {
+    pat__peer_kind peer;
+    bool needs_primary;
+    unsigned pending; /* A bit for each reply that is still to come. 0 when it is complete. */
+    pat__server_info server;
+} pat__handshake;
+
+/* Appends the commands to out. Returns false if memory is out. */
+bool pat__handshake_write(pat__handshake *handshake, const pat__config *config, pat__buffer *out);
+
+/* Reads the next reply. Returns false, and sets err, if the connection cannot be used. */
+bool pat__handshake_read(pat__handshake *handshake, const redisReply *reply, pat_error *err);
+
+/* Whether a reply to HELLO says that the server is a replica. */
+bool pat__hello_says_replica(const redisReply *hello);
+
+#endif

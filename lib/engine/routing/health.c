@@ -1,0 +1,99 @@
+#include "engine/routing/health.h"
+
+#include "core/clock.h"
+#include "core/number.h"
+
+enum {
+    TEND_MS = 200,
+    UNATTENDED_MS = 2 * TEND_MS, /* The loop did not run, or the blocking client was not called. */
+    IDLE_MS = 10000,             /* After so long without a command, probing pauses. */
+    SHORTEST_OVERDUE_MS = 20,
+    /* A probe that hangs is soon replaced, since its packets may have been lost. Now and then one
+     * gets the whole timeout, in case connecting is just that slow. */
+    PROBE_TIMEOUT_MS = 1000,
+    PROBES_PER_LONG_ONE = 16
+};
+
+void pat__health_init(pat__health *health, pat__reactor *reactor, const pat__address *address,
+                      pat__recovered_fn *recovered) {
+    *health = (pat__health){.recovered = recovered};
+    pat__breaker_init(&health->all, reactor, address, false);
+    pat__breaker_init(&health->writes, reactor, address, true);
+}
+
+void pat__health_destroy(pat__health *health) {
+    pat__probe_stop(&health->probe);
+    pat__timer_stop(&health->timer);
+    pat__breaker_destroy(&health->all);
+    pat__breaker_destroy(&health->writes);
+}
+
+static pat__breaker *probed_breaker(pat__health *health) {
+    return health->probe.options.writes ? &health->writes : &health->all;
+}
+
+static void on_probe_done(pat__probe *probe, const pat_error *failure) {
+    pat__health *const health = PAT__CONTAINER_OF(probe, pat__health, probe);
+    pat__breaker *const breaker = probed_breaker(health);
+    if (!failure) {
+        pat__breaker_recover(breaker, breaker->writes_only ? "the server accepts writes again"
+                                                           : "the server answers again");
+        health->recovered(health, breaker);
+    } else if (pat__monotonic_ms() - health->last_tended_ms < UNATTENDED_MS) {
+        /* Otherwise the failure may be long past, and the next probe starts at once. */
+        pat__breaker_note_failure(breaker, failure, probe->asked_ms);
+        pat__breaker_back_off(breaker);
+    }
+}
+
+static void start_probe(pat__health *health, pat__breaker *breaker) {
+    const int64_t longest_ms = breaker->reactor->config->connect_ms;
+    const bool is_long = breaker->consec_failures % PROBES_PER_LONG_ONE == PROBES_PER_LONG_ONE - 1;
+    const int64_t usual_ms = pat__max(PROBE_TIMEOUT_MS, 3 * breaker->connect_ms);
+    const pat__probe_options options = {
+        .writes = breaker->writes_only,
+        .asks_cluster = strstr(breaker->cause.message, "CLUSTERDOWN") != NULL,
+        .timeout_ms = is_long ? longest_ms : pat__min(usual_ms, longest_ms)};
+    if (!pat__probe_start(&health->probe, breaker->reactor, breaker->address, options,
+                          on_probe_done))
+        pat__breaker_back_off(breaker);
+}
+
+/* A probe that is overdue shows that the outage goes on, well before it times out. Returns when to
+ * look again. */
+static int64_t watch_probe(pat__health *health, pat__breaker *breaker, int64_t now) {
+    const int64_t since_ms = health->probe.connection->last_active_ms;
+    const int64_t overdue_ms = since_ms + pat__max(SHORTEST_OVERDUE_MS, 3 * breaker->connect_ms);
+    if (breaker->state == PAT__BREAKER_OPEN)
+        return INT64_MAX;
+    if (now < overdue_ms)
+        return overdue_ms;
+    pat__breaker_note_failure(breaker, &breaker->cause, since_ms);
+    return pat__breaker_opens_at_ms(breaker) > now ? pat__breaker_opens_at_ms(breaker) : INT64_MAX;
+}
+
+static pat__breaker *breaker_to_probe(pat__health *health, int64_t now) {
+    pat__breaker *const breaker =
+        pat__breaker_passes(&health->all) ? &health->writes : &health->all;
+    const bool is_needed =
+        !pat__list_empty(&breaker->held) || now - health->last_command_ms < IDLE_MS;
+    return !pat__breaker_passes(breaker) && is_needed ? breaker : NULL;
+}
+
+bool pat__health_tend(pat__health *health) {
+    pat__reactor *const reactor = health->all.reactor;
+    const int64_t now = reactor->now_ms;
+    pat__breaker *const breaker = breaker_to_probe(health, now);
+    if (health->probe.connection && breaker != probed_breaker(health))
+        pat__probe_stop(&health->probe);
+    if (!breaker)
+        return false;
+    if (!health->probe.connection && now >= breaker->next_retry_ms)
+        start_probe(health, breaker);
+    const int64_t next_ms =
+        health->probe.connection ? watch_probe(health, breaker, now) : breaker->next_retry_ms;
+    pat__timer_start(&reactor->timers, &health->timer, pat__min(next_ms, now + TEND_MS), NULL);
+    health->last_tended_ms = now;
+    reactor->has_background_work = true;
+    return true;
+}

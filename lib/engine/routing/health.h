@@ -1,0 +1,43 @@
+/* One server's health: a breaker for all commands, a breaker for writes, and the probes that close
+ * them. */
+#ifndef PAT__NODE_HEALTH_H
+#define PAT__NODE_HEALTH_H
+
+#include "engine/routing/breaker.h"
+#include "engine/routing/probe.h"
+
+typedef struct pat__health pat__health;
+
+/* A probe has closed this breaker. */
+typedef void pat__recovered_fn(pat__health *health, pat__breaker *breaker);
+
+struct pat__health {
+    pat__breaker all, writes;
+    pat__recovered_fn *recovered;
+    pat__probe probe;
+    pat__timer timer;
+    int64_t last_command_ms; /* The owner sets it. Probing pauses while no commands come. */
+    int64_t last_tended_ms;
+};
+
+void pat__health_init(pat__health *health, pat__reactor *reactor, const pat__address *address,
+                      pat__recovered_fn *recovered);
+void pat__health_destroy(pat__health *health);
+
+/* Whether a server that refuses writes would refuse this command. */
+static inline bool pat__needs_writable(const pat__command *command) {
+    return command->effect.writes && !command->publishes;
+}
+
+/* The breaker that is in the command's way, or NULL. */
+static inline pat__breaker *pat__health_obstacle(pat__health *health, const pat__command *command) {
+    if (!pat__breaker_passes(&health->all))
+        return &health->all;
+    return pat__needs_writable(command) && !pat__breaker_passes(&health->writes) ? &health->writes
+                                                                                 : NULL;
+}
+
+/* Call it in each turn. It starts and stops probes, and returns whether it is probing. */
+bool pat__health_tend(pat__health *health);
+
+#endif
