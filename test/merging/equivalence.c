@@ -138,9 +138,30 @@ TEST(also_for_a_user_without_multi, .rows = MIXES) {
     compare_rounds(row, ONE_BY_ONE, false, "without MULTI");
 }
 
-TEST(also_when_some_keys_are_forbidden, .rows = MIXES) {
+/* The server refuses a fused call whole for one forbidden key. Its items are then sent again one by
+ * one, after calls that were already on their way, so only the refusals are sure to be the same. */
+TEST(a_forbidden_key_fails_only_its_own_calls, .rows = MIXES) {
+    static scenario self;
+    rng random = rng_for(row, "without the keys of Z");
+    size_t refusals = 0;
     set_acl("~*[^Z}] ~*[^Z]}");
-    compare_rounds(row, ONE_BY_ONE, false, "without the keys of Z");
+    for (int round = 0; round < ROUNDS; round++) {
+        begin_round(&self, row, round, &random);
+        transcript *const alone = run_scenario(&self, ONE_BY_ONE);
+        transcript *const merged = run_scenario(&self, PIPELINED);
+        for (size_t i = 0; i < OPERATIONS; i++) {
+            const pat_error *const a = &alone->items[i].outcome, *b = &merged->items[i].outcome;
+            refusals += a->status == PAT_EAUTH;
+            if ((a->status == PAT_EAUTH || b->status == PAT_EAUTH) && !is_same_outcome(a, b))
+                fatal("%s: %s gave \"%s\" alone and \"%s\" in a pipeline", self.name,
+                      alone->items[i].what, a->message, b->message);
+        }
+        free(alone);
+        free(merged);
+        snapshot_free(&self.data);
+    }
+    /* The keys of sessions and queues do not end in a subject. */
+    EXPECT(refusals > 0 || self.families[0] == &sessions || self.families[0] == &queues);
 }
 
 TEST(also_when_the_server_is_full, .rows = MIXES) {
