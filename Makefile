@@ -134,7 +134,7 @@ uninstall: ## Remove what install put there
 
 # Tests and examples
 
-.PHONY: deps check check-install server
+.PHONY: deps check check-install check-layers server
 deps: ## Install the missing packages on Debian or Ubuntu; list them elsewhere
 	@sh .ci/deps.sh
 
@@ -158,7 +158,10 @@ endif
 
 check-suites check-threads bench: | server
 
-check: check-suites check-install check-examples ## Run all tests
+check: check-layers check-suites check-install check-examples ## Run all tests
+
+check-layers: $(OBJECTS) ## Check that calls and includes go only down the layers
+	@sh test/layers.sh $(BUILD) $(OBJECTS)
 
 check-install: $(LIBRARIES) $(CLI) $(MAN_STAMP) | server
 	@BUILD="$(BUILD)" CC="$(CC)" CXX="$(CXX)" CFLAGS="$(CFLAGS)" LDFLAGS="$(LDFLAGS)" \

@@ -153,9 +153,3 @@ void pat__route_to_slot(pat__op *op, int slot) {
     if (command)
         command->slot = slot;
 }
-
-pat_str pat__command_key(const pat__command *command) {
-    if (!command->keyed)
-        return (pat_str){NULL, 0};
-    return (pat_str){command->op->words.data + command->key_at, command->key_length};
-}

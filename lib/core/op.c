@@ -51,7 +51,7 @@ void *pat__op_new(const pat__op_kind *kind, const void *handle, void *out) {
         pat__handle_retain(handle);
         op->handle = handle;
     } else if (kind->handle) {
-        pat__check_given(op, kind->handle, handle);
+        pat__op_fail(op, PAT_EINVAL, "%s is NULL", kind->handle);
     }
     return op;
 }

@@ -98,6 +98,12 @@ pat_str pat__take_word(pat_str *encoded) {
     return (pat_str){at + 2, length};
 }
 
+pat_str pat__command_key(const pat__command *command) {
+    if (!command->keyed)
+        return (pat_str){NULL, 0};
+    return (pat_str){command->op->words.data + command->key_at, command->key_length};
+}
+
 pat__key_cursor pat__keys_of(const pat__command *command) {
     if (!command->script)
         return (pat__key_cursor){.plain = pat__command_key(command)};
@@ -112,8 +118,7 @@ bool pat__next_key(pat__key_cursor *cursor, pat_str *key) {
     return key->ptr != NULL;
 }
 
-/* The words that commands must have in common to be fused: all of them, if they merge when equal.
- */
+/* The words that commands must share to be fused: all of them, if they merge when equal. */
 static pat_str common_words(const pat__command *command) {
     const pat__words *const shared = &command->shared, *const own = &command->own;
     return (pat_str){command->op->words.data + shared->start,

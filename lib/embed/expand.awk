@@ -50,9 +50,9 @@ function add_line(file, n, base,    words, starts, count, i, at) {
             block[++depth] = words[i]
         } else if (words[i] ~ /^(end|until)$/) {
             depth--
-        } else if (words[i] == "local" && file != script && !legacy && depth == base) {
+        } else if (words[i] == "local" && file != script && depth == base) {
             check_exports(file, n, substr(masked[file, n], starts[i]))
-        } else if (words[i] == "return" && file != script && !legacy) {
+        } else if (words[i] == "return" && file != script) {
             for (at = depth; at > base && block[at] != "function"; at--)
                 continue
             if (at == base)

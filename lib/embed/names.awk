@@ -81,7 +81,7 @@ function check_names(file,    n, i, count, words, starts, used) {
 
 # A declaration may be missing from one variant, or come after the fragment that needs it.
 function check_variant_names(label,    i, w, words, starts, so_far) {
-    for (i = 1; i <= out_count && !legacy; i++) {
+    for (i = 1; i <= out_count; i++) {
         note_declarations(so_far, label, out_mask[i])
         for (w = find_words(out_mask[i], words, starts); w > 0; w--)
             if (!(("lua", words[w]) in builtin) && !((label, words[w]) in so_far) &&
@@ -95,6 +95,6 @@ BEGIN {
         "repeat return then true until while assert error getmetatable ipairs math next pairs pcall " \
         "rawequal rawget rawset select setmetatable string table tonumber tostring type unpack xpcall " \
         "ARGV KEYS bit cjson cmsgpack redis struct")
-    for (checked = 0; checked < file_count && !legacy; checked++)
+    for (checked = 0; checked < file_count; checked++)
         check_names(file_name[checked])
 }

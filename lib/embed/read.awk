@@ -89,7 +89,7 @@ function read_directive(file, n, text,    word, rest) {
         operand[file, n] = root "/" rest
         includes[file, root "/" rest] = 1
         if (rest !~ /(^|\/)includes\//)
-            legacy = 1
+            fail(file, n, "a fragment belongs in an includes/ folder")
         if (!read_file(root "/" rest))
             fail(file, n, "cannot read " rest)
     } else if (word == "defines") {

@@ -14,8 +14,7 @@ static bool is_too_large(const pat__op *scratch) {
     return false;
 }
 
-/* Returns NULL if the commands are to be sent as they were built, as they are when memory is out.
- */
+/* Returns NULL if the commands are to be sent as they were built, or if memory is out. */
 static const pat__call_form *rewrite(pat__command *const *commands, size_t *count,
                                      pat__op *scratch) {
     for (;; *count /= 2) {
@@ -157,8 +156,7 @@ pat__error_action pat__call_error_action(const pat__server_call *call,
     case PAT__CROSS_SLOT:
     case PAT__TOO_LARGE:
         return as_built ? final : PAT__RESEND_ALONE;
-    case PAT__UNRECOGNIZED: /* From a proxy, it may mean that the call ran and its reply was lost.
-                             */
+    case PAT__UNRECOGNIZED: /* From a proxy, it may mean that the call ran but got no reply. */
         return as_built || !command->effect.repeatable ? final : PAT__RESEND_ALONE;
     case PAT__MIGRATING:
         return as_built ? PAT__RETRY_LATER : PAT__RESEND_ALONE;

@@ -2,6 +2,21 @@
  * sent again. */
 #include "engine/pipeline/pipeline.h"
 
+bool pat__pipeline_dequeue(pat__pipeline *pipeline, pat__command *command) {
+    pat__op *const op = command->op;
+    pat__list_remove(&command->link);
+    command->delivery.pipeline = NULL;
+    op->in_flight--;
+    if (op->runner) {
+        pipeline->awaited--;
+        return true;
+    }
+    pipeline->abandoned--;
+    if (op->in_flight == 0)
+        pat__op_free(op);
+    return false;
+}
+
 static void time_round_trip(pat__pipeline *pipeline) {
     pat__reactor *const reactor = pipeline->endpoint->reactor;
     const int64_t us = pipeline->connection->last_read_us - pipeline->busy_since_us;
@@ -23,7 +38,7 @@ static void resend(pat__pipeline *pipeline, pat__command *command, pat__error_ac
                    const redisReply *error) {
     const pat__pipeline_events *const events = pipeline->endpoint->events;
     struct pat__delivery *const delivery = &command->delivery;
-    /* It stays odd and even in turn at the top, which the router relies on. */
+    /* At its maximum the count goes on alternating, because the router looks at its parity. */
     delivery->refusals =
         (uint8_t)(delivery->refusals < UINT8_MAX ? delivery->refusals + 1 : UINT8_MAX - 1);
     if (action == PAT__RESEND_SCRIPT)

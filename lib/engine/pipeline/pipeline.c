@@ -164,21 +164,6 @@ void pat__pipeline_withdraw(pat__pipeline *pipeline, bool server_replaced) {
     pat__list_move_all(&pipeline->sent, &kept);
 }
 
-bool pat__pipeline_dequeue(pat__pipeline *pipeline, pat__command *command) {
-    pat__op *const op = command->op;
-    pat__list_remove(&command->link);
-    command->delivery.pipeline = NULL;
-    op->in_flight--;
-    if (op->runner) {
-        pipeline->awaited--;
-        return true;
-    }
-    pipeline->abandoned--;
-    if (op->in_flight == 0)
-        pat__op_free(op);
-    return false;
-}
-
 void pat__pipeline_abandon(const pat__command *command) {
     pat__pipeline *const pipeline = command->delivery.pipeline;
     pipeline->awaited--;

@@ -3,8 +3,7 @@
 
 #include "core/wire.h"
 
-/* While this much waits for the socket, commands stay queued, where they can fail as not applied.
- */
+/* While this much is unsent, commands stay queued, where they can still fail as not applied. */
 enum { MAX_UNSENT_BYTES = 256 * 1024 };
 
 static uint64_t end_offset(const pat__connection *connection) {

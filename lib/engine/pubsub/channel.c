@@ -1,30 +1,12 @@
-/* The table of channels, and their listeners. */
+/* Listeners, and the channels that are made and removed for them. */
 #include "engine/pubsub/connection.h"
 
 #include <stdlib.h>
 
 enum {
     LINGER_MS = 2000, /* A subscription outlives its last listener, since another often follows. */
-    UNANSWERED_RETRY_MS = 20,
-    DENIED_RETRY_MS = 5000
+    UNANSWERED_RETRY_MS = 20
 };
-
-static pat__reactor *reactor_of(const pat__channels *channels) {
-    return channels->router->reactor;
-}
-
-static pat__channel *channel_of(pat__table_entry *entry) {
-    return PAT__CONTAINER_OF(entry, pat__channel, entry);
-}
-
-pat__channel *pat__channel_find(const pat__channels *channels, pat__channel_kind kind,
-                                pat_str name) {
-    for (pat__table_entry *at = pat__table_bucket(&channels->table, pat__hash(name)); at;
-         at = at->next)
-        if (channel_of(at)->kind == kind && pat__equal(channel_of(at)->name, name))
-            return channel_of(at);
-    return NULL;
-}
 
 bool pat__channel_exists(const pat__channels *channels, pat__channel_kind kind, pat_str name) {
     return pat__channel_find(channels, kind, name) != NULL;
@@ -41,13 +23,6 @@ pat__listener *pat__listener_of(const pat__channels *channels, pat__channel_kind
     return NULL;
 }
 
-static void unassign(pat__channel *channel) {
-    channel->state = PAT__UNASSIGNED;
-    channel->connection = NULL;
-    pat__list_move(&channel->channels->unassigned, &channel->link);
-    pat__reactor_schedule(reactor_of(channel->channels));
-}
-
 static pat__channel *new_channel(pat__channels *channels, pat__channel_kind kind, pat_str name) {
     pat__channel *const channel = malloc(sizeof *channel + name.len + 1);
     if (!channel)
@@ -61,7 +36,7 @@ static pat__channel *new_channel(pat__channels *channels, pat__channel_kind kind
     }
     pat__list_init(&channel->link);
     pat__list_init(&channel->listeners);
-    unassign(channel);
+    pat__channel_unassign(channel);
     return channel;
 }
 
@@ -79,9 +54,9 @@ static void on_timer(pat__timer *timer) {
     pat__channel *const channel = PAT__CONTAINER_OF(timer, pat__channel, timer);
     if (!pat__list_empty(&channel->listeners)) {
         if (channel->state == PAT__DENIED)
-            unassign(channel);
+            pat__channel_unassign(channel);
     } else if (channel->state == PAT__SUBSCRIBING) { /* Its reply has yet to come. */
-        pat__reactor_start_timer(reactor_of(channel->channels), timer, UNANSWERED_RETRY_MS,
+        pat__reactor_start_timer(channel->channels->router->reactor, timer, UNANSWERED_RETRY_MS,
                                  on_timer);
     } else {
         remove_channel(channel);
@@ -99,7 +74,7 @@ bool pat__listen(pat__channels *channels, pat__listener *listener, pat__channel_
     if (channel->connection)
         pat__pubsub_set_heartbeat(channel->connection, listener->heartbeat_ms);
     else if (channel->state == PAT__DENIED && listener->wants_delays) /* It has to learn why. */
-        unassign(channel);
+        pat__channel_unassign(channel);
     return true;
 }
 
@@ -111,46 +86,12 @@ void pat__unlisten(pat__listener *listener) {
     pat__list_remove(&listener->link);
     /* A subscriber's channel may be a busy one, and is left at once. */
     if (pat__list_empty(&channel->listeners))
-        pat__reactor_start_timer(reactor_of(channel->channels), &channel->timer,
+        pat__reactor_start_timer(channel->channels->router->reactor, &channel->timer,
                                  listener->heartbeat_ms ? 0 : LINGER_MS, on_timer);
 }
 
 bool pat__is_listening(const pat__listener *listener) {
     return listener->channel && listener->channel->state == PAT__ACTIVE;
-}
-
-void pat__channel_notify(pat__channel *channel, const pat__channel_event *event) {
-    PAT__EACH (at, &channel->listeners) {
-        pat__listener *const listener = PAT__CONTAINER_OF(at, pat__listener, link);
-        if (event->what == PAT__SUBSCRIBED)
-            pat__pubsub_set_heartbeat(channel->connection, listener->heartbeat_ms);
-        if (event->what != PAT__DELAYED || listener->wants_delays)
-            listener->on_event(listener, event);
-    }
-}
-
-void pat__channel_interrupt(pat__channel *channel, const pat_error *why) {
-    pat__channels *const channels = channel->channels;
-    pat__reactor *const reactor = reactor_of(channels);
-    const bool was_active = channel->state == PAT__ACTIVE;
-    unassign(channel);
-    if (!pat__timer_is_active(&channels->retry))
-        pat__reactor_start_timer(reactor, &channels->retry,
-                                 pat__reactor_backoff_ms(reactor, channels->consec_failures++),
-                                 NULL);
-    if (why)
-        pat__channel_notify(
-            channel, &(pat__channel_event){.what = was_active ? PAT__INTERRUPTED : PAT__DELAYED,
-                                           .why = why});
-}
-
-void pat__channel_deny(pat__channel *channel, const pat_error *why) {
-    channel->state = PAT__DENIED;
-    channel->connection = NULL;
-    pat__list_remove(&channel->link);
-    pat__reactor_start_timer(reactor_of(channel->channels), &channel->timer, DENIED_RETRY_MS,
-                             on_timer);
-    pat__channel_notify(channel, &(pat__channel_event){.what = PAT__REJECTED, .why = why});
 }
 
 void pat__channels_init(pat__channels *channels, pat__router *router) {
@@ -196,7 +137,7 @@ void pat__channels_close(pat__channels *channels) {
     for (size_t i = 0; i < channels->table.bucket_count; i++)
         for (pat__table_entry *at = channels->table.buckets[i], *next; at; at = next) {
             next = at->next;
-            remove_channel(channel_of(at));
+            remove_channel(pat__channel_of(at));
         }
     free(channels->table.buckets);
 }

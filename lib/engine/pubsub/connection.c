@@ -1,4 +1,3 @@
-/* A pub/sub connection: one for each server that has channels. */
 #include "engine/pubsub/connection.h"
 
 #include "core/clock.h"
@@ -142,6 +141,9 @@ static bool on_notice(pat__pubsub_connection *self, pat__channel_kind kind, pat_
         channel->state = PAT__ACTIVE;
         self->channels->consec_failures = 0;
         pat__list_move(&self->active, &channel->link);
+        PAT__EACH (at, &channel->listeners)
+            pat__pubsub_set_heartbeat(self,
+                                      PAT__CONTAINER_OF(at, pat__listener, link)->heartbeat_ms);
         pat__channel_notify(channel, &event);
     } else if (!pat__equal(verb, pat_cstr(verbs[kind].unsubscribe))) {
         return false;

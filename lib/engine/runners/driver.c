@@ -182,8 +182,8 @@ static void hand_over(pat__driver *self) {
 
 static void run_loop(pat__driver *self, const caller *me) {
     pat__engine *const engine = self->engine;
-    if (engine->reactor
-            .has_background_work) /* Nobody may have moved it along since the last call. */
+    /* The loop has not run since the last call, and connecting or probing may be under way. */
+    if (engine->reactor.has_background_work)
         uv_run(&self->loop, UV_RUN_NOWAIT);
     for (;;) {
         pat__scheduler_set_interrupted(&engine->scheduler, *self->interrupted);

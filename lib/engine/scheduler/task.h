@@ -42,8 +42,7 @@ struct pat__task {
 /* Takes ownership of op. The task may end before this returns. */
 void pat__task_start(pat__task *task, pat__tasks *tasks, void *owner, pat__op *op, int64_t now);
 
-/* Ends a running task if it was cancelled or interrupted and can stop here. Returns whether it did.
- */
+/* Ends a task that was cancelled or interrupted, if it can stop here. Returns whether it did. */
 bool pat__task_try_to_stop(pat__task *task);
 
 /* Steps the tasks that have reached the front of their wait queue. */
