@@ -52,3 +52,60 @@ TEST(it_follows_a_failover_while_the_old_primary_is_up) {
     APP_UNTIL(received.gaps >= 1 && server_integer(replica, "PUBLISH news x") == 1);
     APP_UNTIL(received.messages == 1);
 }
+
+static _Atomic bool publishing;
+static _Atomic int64_t published;
+static int64_t last_number;
+static int gaps_before_last;
+
+/* A replica accepts SPUBLISH, so it is the write that makes the publisher change nodes. */
+static void publish_numbers(size_t index, void *arg) {
+    enum { BATCH = 20 };
+    const pat_str write[] = {S("INCR"), S("news")};
+    (void)index, (void)arg;
+    while (publishing) {
+        pat_op ops[BATCH + 1];
+        for (int i = 0; i < BATCH; i++) {
+            char number[24];
+            (void)snprintf(number, sizeof number, "%lld", (long long)published + 1 + i);
+            ops[i] = pubsub_publish(pubsub, S("news"), pat_cstr(number), NULL);
+        }
+        ops[BATCH] = pat_command(PAT_WRITES, write, 2, NULL);
+        RUN_ALL_OK(publisher, ops, BATCH + 1);
+        published += BATCH;
+    }
+}
+
+static void expect_next_or_gap(const pat_message *message) {
+    const int64_t number = strtoll(message->payload.ptr, NULL, 10);
+    if (received.gaps == gaps_before_last)
+        EXPECT_INT(number, last_number + 1);
+    last_number = number;
+    gaps_before_last = received.gaps;
+}
+
+static void fail_over(size_t index, void *nodes) {
+    (void)index;
+    for (int round = 0; round < 6; round++) {
+        const int64_t before = published;
+        WAIT_UNTIL(published > before + 500);
+        cluster_fail_over(nodes, cluster_owner(nodes, cluster_slot(nodes, S("news"))));
+    }
+    publishing = false;
+}
+
+TEST(sharded_messages_keep_their_order_in_a_failover_or_a_gap_is_reported, .timeout_s = 120) {
+    deploy("cluster");
+    cluster nodes = cluster_of(servers->servers, servers->server_count);
+    use_pubsub(true);
+    listen_to_news((pat_subscriber_options){0});
+    received.then = expect_next_or_gap;
+    publishing = true;
+    thread_group *const sender = threads_start(1, publish_numbers, NULL);
+    thread_group *const failovers = threads_start(1, fail_over, &nodes);
+    while (publishing)
+        app_run_for(10);
+    threads_join(failovers);
+    threads_join(sender);
+    APP_UNTIL(last_number == published || received.gaps > gaps_before_last);
+}
