@@ -45,9 +45,10 @@ typedef struct {
     __extension__ union {
         uint64_t reserved[16]; /* Later options take the place of these words. */
         __extension__ struct {
+            uint64_t unused_first;
             int shards; /* Puts the subjects in only this many cluster slots, so that checks can be
                            fused there. Part of the key. Not with group. Default: any slot. */
-            uint64_t unused[15];
+            uint64_t unused[14];
         };
     };
 } pat_ratelimit_options;

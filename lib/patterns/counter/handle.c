@@ -54,11 +54,7 @@ static bool check_adoption(const pat_counter_options *options, pat_error *err) {
 
 /* Adds the length of the rules' names to *bytes. */
 static bool check_options(const pat_counter_options *options, size_t *bytes, pat_error *err) {
-    if (!options)
-        return pat__error(err, PAT_EINVAL, "options is NULL");
-    return pat__option_reserved(&options->unused_first, 1, err) &&
-           pat__option_reserved(options->unused, PAT__COUNT(options->unused), err) &&
-           check_bounds(&options->bounds, err) &&
+    return PAT__GROWN_OPTIONS_GIVEN(options, err) && check_bounds(&options->bounds, err) &&
            check_rules(options->totals, options->total_count, bytes, err) &&
            pat__option_shards(options->shards, err) && check_adoption(options, err) &&
            pat__option_range("idempotency_ms", options->idempotency_ms, 0, PAT_MAX_DURATION_MS,

@@ -20,9 +20,7 @@ static int64_t capacity_of(const pat_ratelimit_options *options) {
 }
 
 static bool check_options(const pat_ratelimit_options *options, pat_error *err) {
-    if (!options)
-        return pat__error(err, PAT_EINVAL, "options is NULL");
-    if (!pat__option_reserved(options->unused, PAT__COUNT(options->unused), err) ||
+    if (!PAT__GROWN_OPTIONS_GIVEN(options, err) ||
         !pat__option_range("algorithm", options->algorithm, PAT_SLIDING_WINDOW, PAT_TOKEN_BUCKET,
                            err) ||
         !pat__option_range("limit", options->limit, PAT_OFF, PAT_MAX_QUOTA, err) ||
