@@ -103,7 +103,7 @@ static int64_t cost_to_send(const charge *one) {
     return one->cost <= one->limiter->capacity ? one->cost : 0;
 }
 
-/* Whether the check is for spend.lua, and not for the scripts that take a list. */
+/* Whether the check is for spend.h, and not for the scripts that take a list. */
 static bool is_single_spend(const check_op *self) {
     return self->spends && !is_several(self);
 }

@@ -257,7 +257,8 @@ bool pat__read_spend(const pat__spend_op *self, const pat__replies *replies, int
         return false;
     if (*server_us == 0 && limiter->algorithm == PAT_TOKEN_BUCKET)
         *server_us = report->state.numbers[0];
-    /* The shortcut relies on the ACL to allow SET, which only an admitted check has shown. */
+    /* The shortcut must be able to take a denied charge back. An admitted check has shown that the
+     * ACL allows that. */
     if (limiter->server_clock && !has_time && !report->refused)
         pat__server_clock_set(limiter->server_clock, *server_us / 1000);
     return true;

@@ -1,5 +1,5 @@
-/* Calling spend.lua, the script for a check of one limit. Checks that wait together are fused into
- * one call, in which all charges to one subject are merged into one item. */
+/* Calling the scripts that spend from one limit. Checks that wait together become one call of
+ * spend_fused.lua, in which all charges to one subject are merged into one item. */
 #ifndef PAT__SPEND_H
 #define PAT__SPEND_H
 

@@ -29,8 +29,10 @@ local minus_expected_ttl, limit = struct.unpack('<dd', ARGV[1])
 local ttl = minus_expected_ttl < -1 and tonumber(redis.pcall('PTTL', key)) or 0 -- The ACL may forbid it.
 local lag = -minus_expected_ttl - ttl
 --#if blocks
-if ttl > 0 and lag >= 0 and lag < MAX_LAG and not stored_block and redis.acl_check_cmd('INCRBY', key, '1') then
-    local count = call('INCRBY', key, total_text or '1')
+-- With blocks, the general path needs SET and not INCRBY. The shortcut must not change who may check.
+local count = ttl > 0 and lag >= 0 and lag < MAX_LAG and not stored_block and redis.acl_check_cmd('SET', key, '') and
+    tonumber(redis.pcall('INCRBY', key, total_text or '1'))
+if count then
 --#else
 if ttl > 0 and lag >= 0 and lag < MAX_LAG then
     local count = total_text and call('INCRBY', key, total_text) or call('INCR', key)
@@ -57,7 +59,9 @@ do
     --#if blocks
     local stored = ttl ~= NO_KEY and call('GET', key)
     --#else
-    if ttl ~= NO_KEY then
+    -- A new counter takes only a SET, but a user who may not increment is refused, as in a fused call.
+    if ttl ~= NO_KEY or not (total == 1 and redis.acl_check_cmd('INCR', key) or
+        total > 1 and redis.acl_check_cmd('INCRBY', key, '1')) then
         total_text = total_text or '1'
         --#inline patterns/ratelimit/includes/fixed_window_prepare.lua
         --#inline patterns/ratelimit/includes/fixed_window_increment.lua

@@ -1,5 +1,6 @@
--- Takes surplus_text off a fixed window's counter, which leaves count. The ACL must allow DECRBY or SET.
+-- Takes surplus_text off a fixed window's counter, which leaves count, with the first command that the ACL allows.
 --#needs call, key, count, surplus_text
-if type(redis.pcall('DECRBY', key, surplus_text)) == 'table' then
+if type(redis.pcall('DECRBY', key, surplus_text)) == 'table' and
+    type(redis.pcall('INCRBY', key, '-' .. surplus_text)) == 'table' then
     call('SET', key, string.format('%d', count), 'KEEPTTL')
 end

@@ -1,8 +1,11 @@
 -- Takes the place of spend_subject.lua for a fixed window without blocks. It adds total to the counter first, and takes
 -- back what is then denied, so the usual check is one command. fixed_window_prepare.lua must come before it.
 --#defines report
---#needs key, total, total_text, window, window_start, window_end_text, max_usual_count, clock, call, format
+--#needs key, total, total_text, window, window_start, window_end_text, max_usual_count, cannot_create, clock, call, format
 --#include patterns/ratelimit/includes/records.lua
+if cannot_create and (tonumber(redis.pcall('PTTL', key)) or 0) <= 0 then
+    error({ err = 'NOPERM this user may not run SET' })
+end
 local report
 if total == 1 then
     report = call('INCR', key)
@@ -19,7 +22,7 @@ do
     --#inline patterns/ratelimit/includes/fixed_window_stale.lua
     --#inline patterns/ratelimit/includes/admit.lua
     local count = used < 0 and used or used + spent
-    if used == 0 and not clock then
+    if used == 0 and not clock and not cannot_create then
         window_end_text = window_end_text or format('%d', window_start + window)
         call('SET', key, count == total and total_text or format('%d', count), 'PXAT', window_end_text)
     elseif count < used + total then

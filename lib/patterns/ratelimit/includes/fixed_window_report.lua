@@ -1,4 +1,4 @@
--- Sets report from a fixed window's count, to an integer where spend.lua allows one. That costs less than a STATE.
+-- Sets report from a fixed window's count, to an integer where spend_fused.lua allows one. That costs less than a STATE.
 --#needs report, count, refusals, window_start
 --#include patterns/ratelimit/includes/records.lua
 --#if fused

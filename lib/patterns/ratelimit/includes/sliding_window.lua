@@ -40,22 +40,22 @@ do
         local tick_start = entry_time - entry_time % tick
         local renews = last_time < tick_start or clock
         local expired = renews and base > 0 and call('ZCOUNT', key, '-inf', format('%d', now - window)) or 0
-        --#if spend
-        if replaces then
-            require_write('ZREM', key, '')
-        end
-        if expired > 0 then
+        local removes_by_rank = replaces and not redis.acl_check_cmd('ZREM', key, '')
+        --#if not look
+        require_write('PEXPIRE', key, '0') -- Also between renewals, so that a refusal does not depend on the time.
+        if expired > 0 or removes_by_rank then
             require_write('ZREMRANGEBYRANK', key, '0', '0')
-        end
-        if renews then
-            require_write('PEXPIRE', key, '0')
         end
         --#end
 
         -- The new entry is added before any other is removed, so the key is never empty and keeps its expiry.
-        write('ZADD', key, format('%d', entry_time), pack(ENTRY, entry_time,
-            replaces and total_before or total_after, (total_after + spent) % EXACT, first_time, base))
-        if replaces then
+        local new_total = (total_after + spent) % EXACT
+        write('ZADD', key, format('%d', entry_time),
+            pack(ENTRY, entry_time, replaces and total_before or total_after, new_total, first_time, base))
+        if removes_by_rank then
+            local rank = new_total > total_after and '-2' or '-1' -- The two entries sort by their totals.
+            write('ZREMRANGEBYRANK', key, rank, rank)
+        elseif replaces then
             write('ZREM', key, newest)
         end
         if expired > 0 then

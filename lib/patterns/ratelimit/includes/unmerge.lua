@@ -5,7 +5,9 @@
 if ARGV[2] and ARGV[2] ~= '0' then
     local allows, key = redis.acl_check_cmd, KEYS[1]
     --#if sliding_window
-    local may_merge = allows('ZREM', key, '') and allows('PEXPIRE', key, '0')
+    local may_merge = allows('ZADD', key, '0', '') and allows('PEXPIRE', key, '0') and allows('ZCOUNT', key, '0', '0') and
+        allows('ZREMRANGEBYRANK', key, '0', '0') and allows('ZRANGEBYSCORE', key, '0', '0') and
+        allows('ZRANK', key, '') and allows('ZCARD', key)
     --#elseif fixed_window and not blocks
     local may_merge = allows('INCR', key) and allows('INCRBY', key, '1')
     --#elseif fixed_window
