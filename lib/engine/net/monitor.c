@@ -2,13 +2,43 @@
 
 #include "core/text.h"
 
+#include <stdlib.h>
+
+typedef struct {
+    pat__link link;
+    pat_event event;
+    char text[];
+} queued_event;
+
 void pat__monitor_init(pat__monitor *monitor, pat_event_fn *on_event, void *event_arg) {
     *monitor = (pat__monitor){
         .on_event = on_event, .event_arg = event_arg, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    pat__list_init(&monitor->queued);
 }
 
 void pat__monitor_destroy(pat__monitor *monitor) {
     pthread_mutex_destroy(&monitor->mutex);
+}
+
+/* The event is dropped if memory is out. */
+static void enqueue(pat__monitor *monitor, const pat_event *event) {
+    const pat_str address = pat_cstr(event->address), detail = pat_cstr(event->detail);
+    queued_event *const queued = malloc(sizeof *queued + address.len + 1 + detail.len + 1);
+    if (!queued)
+        return;
+    char *text = queued->text;
+    queued->event = *event;
+    queued->event.address = pat__copy_and_advance(&text, address).ptr;
+    queued->event.detail = pat__copy_and_advance(&text, detail).ptr;
+    pat__list_init(&queued->link);
+    pat__list_move(&monitor->queued, &queued->link);
+}
+
+/* The mutex must be held. It is released during the callback. */
+static void deliver(pat__monitor *monitor, const pat_event *event) {
+    pthread_mutex_unlock(&monitor->mutex);
+    monitor->on_event(event, monitor->event_arg);
+    pthread_mutex_lock(&monitor->mutex);
 }
 
 void pat__monitor_report(pat__monitor *monitor, const pat__address *address, pat_event event) {
@@ -18,10 +48,20 @@ void pat__monitor_report(pat__monitor *monitor, const pat__address *address, pat
     event.address = label.text;
     event.detail = event.detail ? event.detail : "";
     pthread_mutex_lock(&monitor->mutex);
-    monitor->reporting_thread = pthread_self();
-    monitor->is_reporting = true;
-    monitor->on_event(&event, monitor->event_arg);
-    monitor->is_reporting = false;
+    if (monitor->is_reporting) {
+        enqueue(monitor, &event);
+    } else {
+        monitor->reporting_thread = pthread_self();
+        monitor->is_reporting = true;
+        deliver(monitor, &event);
+        while (!pat__list_empty(&monitor->queued)) {
+            queued_event *const next = PAT__CONTAINER_OF(monitor->queued.next, queued_event, link);
+            pat__list_remove(&next->link);
+            deliver(monitor, &next->event);
+            free(next);
+        }
+        monitor->is_reporting = false;
+    }
     pthread_mutex_unlock(&monitor->mutex);
 }
 

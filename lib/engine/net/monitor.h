@@ -3,6 +3,7 @@
 #ifndef PAT__MONITOR_H
 #define PAT__MONITOR_H
 
+#include "core/list.h"
 #include "engine/net/url.h"
 #include "patterns/monitor.h"
 
@@ -16,7 +17,8 @@ typedef struct {
 
     pat_event_fn *on_event;
     void *event_arg;
-    pthread_mutex_t mutex; /* Held during on_event, so that events come one at a time. */
+    pthread_mutex_t mutex; /* Guards queued, and writes to the two fields after it. */
+    pat__list queued;      /* Events that came while on_event was running. */
     atomic_bool is_reporting;
     _Atomic pthread_t reporting_thread;
 } pat__monitor;
@@ -28,7 +30,9 @@ static inline void pat__count(pat__counter *counter, int64_t change) {
 void pat__monitor_init(pat__monitor *monitor, pat_event_fn *on_event, void *event_arg);
 void pat__monitor_destroy(pat__monitor *monitor);
 
-/* Calls on_event, if there is one, with event and this address. */
+/* Calls on_event, if there is one, with event and this address. If it is running already, the
+ * thread that runs it delivers this event next. So events come one at a time, and on_event may wait
+ * for a thread that has one to report. */
 void pat__monitor_report(pat__monitor *monitor, const pat__address *address, pat_event event);
 
 /* Whether the calling thread is inside on_event. */
