@@ -45,7 +45,8 @@ bool pat_keeper_held(pat_keeper *keeper);
 
 /* Ends the renewals and frees the keeper; call it after a loss too. It does not release. on_lost
  * may call it, and does not run afterwards. For a thread keeper, it waits for a renewal that is in
- * flight and for an on_lost that is running. NULL is ignored. */
+ * flight and for an on_lost that is running. The client's on_event may call it too, and then it
+ * does not wait for on_lost. NULL is ignored. */
 void pat_keeper_stop(pat_keeper *keeper);
 
 PAT_END_DECLS

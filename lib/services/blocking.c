@@ -36,7 +36,8 @@ static void run_service(blocking_run *run, int interrupt_fd, pat__service_start_
 pat_status pat__run_blocking(pat_client *client, pat__service_start_fn *start, const void *handle,
                              const void *options, pat_error *err) {
     blocking_run run = {.outcome = {PAT_EINVAL, "client is NULL", {0}}};
-    const int interrupt_fd = client ? pat__client_interrupt_fd(client, &run.outcome) : -1;
+    const bool usable = client && pat__client_check_not_in_event(client, &run.outcome);
+    const int interrupt_fd = usable ? pat__client_interrupt_fd(client, &run.outcome) : -1;
     if (interrupt_fd >= 0 && pat__private_loop_open(&run.loop, &client, 1, NULL, &run.outcome)) {
         run_service(&run, interrupt_fd, start, handle, options);
         pat__private_loop_close(&run.loop);

@@ -241,6 +241,57 @@ TEST(a_busy_queue_lets_other_processes_in, .threaded = true) {
         pat_client_free(others[i]);
 }
 
+static void remake_with(pat_client_options each) {
+    pat_redlock_free(redlock);
+    for (size_t i = 0; i < SERVERS; i++) {
+        pat_client_free(clients[i]);
+        each.url = servers[i]->url;
+        clients[i] = MUST_MAKE(pat_client_new, &each);
+    }
+    const pat_redlock_options five = options();
+    redlock = MUST_MAKE(pat_redlock_new, &five);
+}
+
+static size_t connects, breakers_open;
+
+/* The waiting acquire would otherwise queue behind the call that caused the event. */
+static void use_the_redlock(const pat_event *event, void *arg) {
+    pat_lease lease = {0};
+    (void)arg;
+    take(HOUR_MS, PAT_EINVAL);
+    EXPECT_STATUS(pat_redlock_extend(redlock, S("door"), &lease, NULL), PAT_EINVAL);
+    EXPECT_STATUS(pat_redlock_release(redlock, S("door"), &lease, NULL, &err), PAT_EINVAL);
+    EXPECT_MENTIONS(err, "event callback");
+    connects += event->kind == PAT_EVENT_CONNECTED;
+}
+
+TEST(the_clients_get_its_events_and_may_not_use_it_from_there) {
+    remake_with((pat_client_options){.on_event = use_the_redlock});
+    EXPECT(take(HOUR_MS, PAT_OK).held);
+    WAIT_UNTIL(!take(0, PAT_OK).held && connects == SERVERS);
+    RUN_OK(clients[0], pat_ping());
+    EXPECT_INT(connects, SERVERS + 1);
+}
+
+static void count_breakers(const pat_event *event, void *arg) {
+    (void)arg;
+    breakers_open += event->kind == PAT_EVENT_BREAKER_OPENED;
+    breakers_open -= event->kind == PAT_EVENT_BREAKER_CLOSED;
+}
+
+/* Nothing runs between calls, so the probes must get along within them. */
+TEST(servers_count_again_after_an_outage_that_opened_their_breakers, .rows = 2) {
+    remake_with((pat_client_options){.on_event = count_breakers, .timeout_ms = TIMEOUT_MS});
+    pat_lease lease = take(0, PAT_OK);
+    for (size_t i = 0; i < SERVERS; i++)
+        (row ? server_pause : server_kill)(servers[i]);
+    WAIT_UNTIL(!take(0, PAT_EUNAVAILABLE).held && breakers_open == SERVERS);
+    for (size_t i = 0; i < SERVERS; i++)
+        (row ? server_resume : server_restart)(servers[i]);
+    WAIT_UNTIL(pat_redlock_acquire(redlock, S("gate"), 0, &lease, NULL) == PAT_OK &&
+               breakers_open == 0);
+}
+
 TEST(a_forked_child_does_not_share_the_lock) {
     const pat_lease lease = take(0, PAT_OK);
     int status;

@@ -10,8 +10,8 @@ pat__config *pat__client_config(const pat_client *client);
  * out. */
 pat__resources *pat__client_resources(pat_client *client, pat_error *err);
 
-/* Whether the calling thread is inside the client's on_event. */
-bool pat__client_in_event(const pat_client *client);
+/* Fails with PAT_EINVAL if the calling thread is inside the client's on_event. */
+bool pat__client_check_not_in_event(const pat_client *client, pat_error *err);
 
 bool pat__client_interrupted(const pat_client *client);
 

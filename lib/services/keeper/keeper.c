@@ -150,10 +150,15 @@ static void on_lost_in_thread(pat__renewer *renewer, const pat_error *why) {
         call_on_lost(keeper);
 }
 
-/* Waits for a running on_lost, unless that is the caller or could be waiting for the caller. */
+/* on_lost may use the client, which is held up while its on_event runs. */
+static bool may_wait_for_on_lost(const pat_keeper *keeper) {
+    return keeper->stop_waits && !pthread_equal(keeper->callback_thread, pthread_self()) &&
+           !pat__keeper_thread_in_event(keeper->thread);
+}
+
 static void free_thread_keeper(pat_keeper *keeper) {
     if (keeper->has_callback_thread) {
-        if (keeper->stop_waits && !pthread_equal(keeper->callback_thread, pthread_self()))
+        if (may_wait_for_on_lost(keeper))
             pthread_join(keeper->callback_thread, NULL);
         else
             pthread_detach(keeper->callback_thread);

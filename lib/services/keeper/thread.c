@@ -115,6 +115,10 @@ bool pat__keeper_thread_is_current(const pat__keeper_thread *self) {
     return pthread_equal(self->id, pthread_self());
 }
 
+bool pat__keeper_thread_in_event(const pat__keeper_thread *self) {
+    return pat__engine_in_event(self->loop.engines[0]);
+}
+
 bool pat__keeper_thread_inherited(const pat__keeper_thread *self) {
     return pat__client_state_inherited(self->state);
 }

@@ -27,6 +27,9 @@ void pat__keeper_thread_post(pat__keeper_thread *self, pat__keeper_task *task,
 
 bool pat__keeper_thread_is_current(const pat__keeper_thread *self);
 
+/* Whether the calling thread, which may be any, is inside the client's on_event. */
+bool pat__keeper_thread_in_event(const pat__keeper_thread *self);
+
 /* Whether it belongs to the parent of this process. */
 bool pat__keeper_thread_inherited(const pat__keeper_thread *self);
 

@@ -105,6 +105,10 @@ static bool begin(attempt *self, const pat_lease *lease) {
     if (!self->redlock || !lease)
         return pat__error(&self->outcome, PAT_EINVAL, "%s is NULL",
                           lease ? "redlock" : "the lease");
+    /* This thread may be running the quorum's loop, or be ahead of this call in a queue. */
+    for (size_t i = 0; i < self->redlock->count; i++)
+        if (!pat__client_check_not_in_event(self->redlock->servers[i], &self->outcome))
+            return false;
     self->lease = *lease;
     self->quorum = quorum_of(self->redlock, &self->outcome);
     return self->quorum != NULL;

@@ -11,8 +11,6 @@ static void start_new_calls(pat__shared_loop *self) {
     pat__list_init(&calls);
     pthread_mutex_lock(&self->mutex);
     pat__list_move_all(&calls, &self->new_calls);
-    self->driver = pthread_self();
-    self->has_driver = true;
     pthread_mutex_unlock(&self->mutex);
     PAT__EACH (at, &calls) {
         pat__list_move(&self->started, at);
@@ -52,7 +50,6 @@ static void hand_over(pat__shared_loop *self) {
     pat__list *const calls = pat__list_empty(&self->new_calls) ? &self->started : &self->new_calls;
     pat__loop_call *const next = pat__list_empty(calls) ? NULL : call_at(calls->prev);
     self->busy = next != NULL;
-    self->has_driver = false;
     pthread_mutex_unlock(&self->mutex);
     if (next)
         uv_sem_post(&next->wake);
@@ -75,19 +72,16 @@ bool pat__shared_loop_call(pat__shared_loop *self, pat__loop_call *call, pat_err
 
     pthread_mutex_lock(&self->mutex);
     const bool was_busy = self->busy;
-    const bool reentered = self->has_driver && pthread_equal(self->driver, pthread_self());
-    if (!reentered)
-        pat__list_move(&self->new_calls, &call->link);
+    pat__list_move(&self->new_calls, &call->link);
     self->busy = true;
     pthread_mutex_unlock(&self->mutex);
 
-    if (!reentered && was_busy) {
+    if (was_busy) {
         uv_async_send(&self->loop.wakeup);
         uv_sem_wait(&call->wake);
     }
-    if (!reentered && !call->done)
+    if (!call->done)
         drive(self, call);
     uv_sem_destroy(&call->wake);
-    return !reentered ||
-           pat__error(err, PAT_EINVAL, "a Redlock cannot be used from its clients' event callback");
+    return true;
 }

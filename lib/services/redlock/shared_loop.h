@@ -30,8 +30,6 @@ typedef struct {
     pthread_mutex_t mutex;
     pat__list new_calls;
     bool busy; /* A caller runs the loop, or has been told to. */
-    bool has_driver;
-    pthread_t driver;
 } pat__shared_loop;
 
 bool pat__shared_loop_open(pat__shared_loop *self, pat_client *const *clients, size_t count,
@@ -40,8 +38,8 @@ bool pat__shared_loop_open(pat__shared_loop *self, pat_client *const *clients, s
 /* No call may be in progress. */
 void pat__shared_loop_close(pat__shared_loop *self);
 
-/* Blocks until call is done. Fails, without starting it, if the caller is a callback of this loop.
- */
+/* Blocks until call is done. The caller must not be a callback of this loop. Fails, without
+ * starting the call, if memory is out. */
 bool pat__shared_loop_call(pat__shared_loop *self, pat__loop_call *call, pat_error *err);
 
 /* Lets call's thread return, so its memory must not be used afterwards. */
