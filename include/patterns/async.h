@@ -1,4 +1,4 @@
-/* async - runs operations on the application's libuv loop.
+/* async - runs operations on the application's event loop: libuv, or any other.
  *
  * Call these functions on the loop's thread only. All that is started in one turn of the loop
  * leaves in one write per server. A client keeps its loop alive only while it has work. Like its
@@ -24,8 +24,25 @@ typedef void pat_done_fn(const pat_error *outcome, void *arg);
  * PAT_EINVAL or PAT_ENOMEM. */
 pat_async *pat_async_new(struct uv_loop_s *loop, const pat_client_options *options, pat_error *err);
 
-/* Cancels all work as pat_cancel() does, lets every done callback run, frees the client and then
- * calls closed, which may be NULL. Keep the loop running until then. A NULL client is ignored, and
+/* Makes a client for an event loop other than libuv; options may be NULL. Watch pat_async_fd() for
+ * reading, and call pat_async_dispatch() when it is readable. Nothing else is needed: replies,
+ * deadlines and newly started work all make it readable. Returns NULL with PAT_EINVAL, PAT_ENOMEM,
+ * or PAT_EUNAVAILABLE if descriptors have run out. */
+pat_async *pat_async_new_embedded(const pat_client_options *options, pat_error *err);
+
+/* The descriptor of an embedded client, or -1 for any other. It never changes. The client owns it:
+ * do not read or close it, and stop watching it in the closed callback of pat_async_close(), after
+ * which it is closed. */
+int pat_async_fd(const pat_async *client);
+
+/* Does a bounded amount of an embedded client's work, and runs its callbacks. It never blocks. If
+ * work is left, the descriptor signals again, so it suits level and edge triggering. A needless
+ * call is harmless. A call from one of the client's own callbacks, or for another kind of client,
+ * is ignored. */
+void pat_async_dispatch(pat_async *client);
+
+/* Cancels all work as pat_cancel() does, lets every done callback run, calls closed, which may be
+ * NULL, and frees the client. Keep the loop running until then. A NULL client is ignored, and
  * so is a second call before closed has run. */
 void pat_async_close(pat_async *client, void (*closed)(void *arg), void *arg);
 

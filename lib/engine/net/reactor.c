@@ -57,6 +57,8 @@ void pat__reactor_schedule(pat__reactor *reactor) {
     } else {
         reactor->due_since_ms = pat__monotonic_ms();
         uv_idle_start(&reactor->idle, on_idle);
+        if (reactor->wakeup)
+            uv_async_send(reactor->wakeup);
     }
 }
 

@@ -30,6 +30,7 @@ struct pat__reactor {
     void (*on_turn_due)(void *arg);
     void *turn_arg;
     bool turn_due;
+    uv_async_t *wakeup; /* If set, it is signalled when the idle handle is started. */
 
     /* Something is under way that no caller waits for, such as a probe. An owner that takes the
      * turns should poll the loop before the next one. Each turn sets it anew. */

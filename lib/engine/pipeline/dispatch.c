@@ -152,4 +152,6 @@ void pat__pipeline_dispatch(pat__pipeline *pipeline, redisReply *reply) {
     } else {
         finish_internal_call(pipeline, oldest);
     }
+    if (pipeline->calls.count == 0)
+        pat__timer_stop(&pipeline->watchdog);
 }

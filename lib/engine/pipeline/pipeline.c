@@ -61,6 +61,7 @@ void pat__pipeline_expect_reply(pat__pipeline *pipeline) {
 static void on_ready(void *owner) {
     pat__pipeline *const pipeline = owner;
     pipeline->was_ready = true;
+    pat__timer_stop(&pipeline->watchdog);
     if (pat__connection_server(pipeline->connection)->is_primary)
         pipeline->last_write_ms = pipeline->connection->last_active_ms;
     pipeline->endpoint->events->ready(pipeline);

@@ -52,12 +52,12 @@ static void on_turn(pat__reactor *reactor) {
 
 static void on_released(pat__reactor *reactor) {
     pat__engine *const engine = engine_of(reactor);
-    void (*const on_closed)(void *) = engine->on_closed;
-    void *const arg = engine->closed_arg;
+    if (engine->on_closed)
+        engine->on_closed(engine->closed_arg);
+    if (engine->owner_reference)
+        *engine->owner_reference = NULL;
     pat__resources_release(engine->resources);
     free(engine);
-    if (on_closed)
-        on_closed(arg);
 }
 
 pat__engine *pat__engine_new(uv_loop_t *loop, pat__resources *resources) {

@@ -23,6 +23,7 @@ struct pat_async {
     pat__list attachments;
     void (*on_closed)(void *arg);
     void *closed_arg;
+    pat__engine **owner_reference; /* An embedded client's. It is set to NULL when this is freed. */
     pat__router router;
 };
 
