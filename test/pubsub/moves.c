@@ -86,7 +86,7 @@ static void expect_next_or_gap(const pat_message *message) {
 
 static void fail_over(size_t index, void *nodes) {
     (void)index;
-    for (int round = 0; round < 6; round++) {
+    for (int round = 0; round < 20; round++) {
         const int64_t before = published;
         WAIT_UNTIL(published > before + 500);
         cluster_fail_over(nodes, cluster_owner(nodes, cluster_slot(nodes, S("news"))));

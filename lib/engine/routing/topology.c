@@ -196,8 +196,12 @@ pat__node *pat__topology_redirect(pat__topology *topology, const pat__address *a
     }
     topology->kind = PAT__CLUSTER;
     if (!redirect.is_ask) {
-        topology->slots[redirect.slot] = node;
+        /* A new owner that had no slots is most likely a promoted replica. */
+        const pat__node *const former = topology->slots[redirect.slot];
         topology->changed_ms = pat__monotonic_ms();
+        if (former && former != node && node->first_slot == PAT__NO_SLOT)
+            topology->dropped_ms = topology->changed_ms;
+        topology->slots[redirect.slot] = node;
     }
     *is_ask = redirect.is_ask;
     return node;

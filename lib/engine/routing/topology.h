@@ -12,7 +12,7 @@ typedef struct {
     pat__node *primary; /* In a cluster: the node for commands without a known slot. */
     pat__node **slots;
     int64_t changed_ms; /* When a slot last changed its owner. */
-    int64_t dropped_ms; /* When a node last lost all its slots. */
+    int64_t dropped_ms; /* When a node last lost all its slots, or a redirect suggested so. */
     pat__view *view;
     unsigned generation; /* The view's, when it was last followed. */
 
