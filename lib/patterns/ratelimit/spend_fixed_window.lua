@@ -13,7 +13,8 @@
 --#set fused false
 --#include patterns/ratelimit/includes/records.lua
 local NO_KEY = -2 -- From PTTL.
-local call, key, total, total_text = redis.call, KEYS[1], 1, ARGV[2]
+local redis, args = redis, ARGV -- luacheck: ignore
+local call, key, total, total_text = redis.call, KEYS[1], 1, args[2]
 if total_text then
     total = total_text + 0
 end
@@ -25,7 +26,7 @@ local stored_block = call('GET', block_key)
 -- The shortcut does without TIME, which costs more than PTTL. A counter expires when its window ends, so its time to
 -- live gives the waits. If that is a little less than the caller expects, by lag ms, the caller also knows which window
 -- this is (see server_clock.h).
-local minus_expected_ttl, limit = struct.unpack('<dd', ARGV[1])
+local minus_expected_ttl, limit = struct.unpack('<dd', args[1])
 local ttl = minus_expected_ttl < -1 and tonumber(redis.pcall('PTTL', key)) or 0 -- The ACL may forbid it.
 local lag = -minus_expected_ttl - ttl
 --#if blocks
