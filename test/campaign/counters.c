@@ -57,7 +57,7 @@ static void settle(attempt *a, pat_status status) {
 /* A count and its receipt are lost together or not at all, so one more repeat of every event gives
  * the exact sums even after a fault that lost data. */
 static void audit(const campaign *c) {
-    pat_client *const client = patient_client(c);
+    pat_client *const client = audit_client(c);
     const int64_t events = issued < EVENTS ? issued : EVENTS;
     int64_t sums[SUBJECTS] = {0};
     for (int64_t first = 0; first < events; first += BURST) {

@@ -22,8 +22,8 @@ static void kill_connections(campaign *c, rng *random) {
     server_do(any_primary(c, random), "CLIENT KILL TYPE normal");
 }
 
-/* What arrives while a server sleeps runs in one turn, and is answered at its end. So the commands
- * that came before the kill are applied, and their replies are lost. */
+/* Commands that arrive during DEBUG SLEEP run in one turn of the server's loop, and are answered at
+ * its end. So those that came before CLIENT KILL are applied, and their replies are lost. */
 static void lose_a_turn_of_replies(campaign *c, rng *random) {
     const server *target = any_primary(c, random);
     redisContext *sleeper = server_connect(target), *killer = server_connect(target);
@@ -51,11 +51,11 @@ static void pause_past_the_timeout(campaign *c, rng *random) {
 static void drop_at_the_proxy(campaign *c, rng *random) {
     const proxy_action actions[] = {DROP_REPLY, DROP_COMMAND};
     for (size_t i = 0; i < COUNT_OF(actions); i++) {
-        const int64_t before = proxy_count(c->wire).faults;
-        proxy_inject(c->wire, (proxy_fault){.action = actions[i],
-                                            .command = "EVALSHA",
-                                            .skip = (int)rng_between(random, 0, 20)});
-        WAIT_UNTIL(proxy_count(c->wire).faults > before);
+        const int64_t before = proxy_count(c->proxy).faults;
+        proxy_inject(c->proxy, (proxy_fault){.action = actions[i],
+                                             .command = "EVALSHA",
+                                             .skip = (int)rng_between(random, 0, 20)});
+        WAIT_UNTIL(proxy_count(c->proxy).faults > before);
     }
 }
 
@@ -95,36 +95,83 @@ static void fail_over_by_sentinel(campaign *c, rng *random) {
     server_kill(primary);
 }
 
+static void set_frozen(const campaign *c, bool on) {
+    if (on) {
+        server_pause(deployment_owner(c->servers, pat_cstr(outage_key)));
+        return;
+    }
+    for (size_t i = 0; i < c->servers->server_count; i++)
+        if (c->servers->servers[i]->paused)
+            server_resume(c->servers->servers[i]);
+}
+
+static void freeze_a_primary(campaign *c, rng *random) {
+    (void)random;
+    check_outage(c, set_frozen);
+    if (c->scenario == CLUSTER) {
+        const cluster nodes = cluster_in(c);
+        cluster_await_agreement(&nodes);
+    }
+}
+
+static void set_blackhole(const campaign *c, bool on) {
+    proxy_blackhole(c->proxy, on);
+}
+
+static void lose_all_traffic(campaign *c, rng *random) {
+    (void)random;
+    check_outage(c, set_blackhole);
+}
+
+/* Nothing tells the clients. They must notice the silence, and connect again. */
+static void silence_open_connections(campaign *c, rng *random) {
+    (void)random;
+    const int64_t before = proxy_count(c->proxy).connections;
+    proxy_silence(c->proxy);
+    WAIT_UNTIL(proxy_count(c->proxy).connections > before);
+}
+
+/* Clients stay connected to the old primary, which goes on answering reads as a replica. */
+static void demote_the_primary(campaign *c, rng *random) {
+    server *const *pair = c->servers->servers;
+    const server *primary = any_primary(c, random), *replica = pair[primary == pair[0]];
+    c->stale_reads = true;
+    replication_swap(primary, replica);
+    let_work_run(random);
+    proxy_retarget(c->proxy, replica);
+}
+
+/* When it thaws, the old primary confirms the writes that were waiting, and they are lost. */
+static void force_an_election(campaign *c, rng *random) {
+    const cluster nodes = cluster_in(c);
+    server *former = any_primary(c, random);
+    c->data_lost = true;
+    const server *successor = cluster_elect(&nodes, former);
+    sleep_ms(rng_between(random, 0, SECOND_MS));
+    cluster_rejoin(&nodes, former, successor);
+}
+
+enum { ANY = ~0, PROXIED = SINGLE | MANAGED | MOVING_ADDRESS };
+
 static const struct fault {
     void (*apply)(campaign *c, rng *random);
-    const char *topology; /* NULL: any. */
+    int scenarios;
 } faults[] = {
-    {kill_connections, NULL},
-    {lose_a_turn_of_replies, NULL},
-    {flush_scripts, NULL},
-    {pause_past_the_timeout, NULL},
-    {drop_at_the_proxy, "single"},
-    {crash_and_reload, "single"},
-    {migrate_a_slot, "cluster"},
-    {fail_over_a_shard, "cluster"},
-    {fail_over_by_sentinel, "sentinel"},
+    {kill_connections, ANY},
+    {lose_a_turn_of_replies, ANY},
+    {flush_scripts, ANY},
+    {pause_past_the_timeout, ANY},
+    {freeze_a_primary, SINGLE | SENTINEL | CLUSTER},
+    {lose_all_traffic, SINGLE},
+    {silence_open_connections, PROXIED},
+    {drop_at_the_proxy, PROXIED},
+    {crash_and_reload, SINGLE},
+    {demote_the_primary, MOVING_ADDRESS},
+    {fail_over_by_sentinel, SENTINEL},
+    {migrate_a_slot, CLUSTER | ELECTING_CLUSTER},
+    {fail_over_a_shard, CLUSTER},
+    {force_an_election, ELECTING_CLUSTER},
 };
-
-static bool runs_on(const campaign *c, const char *topology_name) {
-    return !topology_name || strcmp(c->servers->topology->name, topology_name) == 0;
-}
-
-void faults_prepare(campaign *c) {
-    if (!runs_on(c, "single"))
-        return;
-    const server *only = c->servers->servers[0];
-    server_do(only, "CONFIG SET appendonly yes appendfsync always");
-    server_do(only, "CONFIG REWRITE");
-    WAIT_UNTIL(server_info(only, "aof_rewrite_scheduled") == 0 &&
-               server_info(only, "aof_rewrite_in_progress") == 0);
-    c->wire = proxy_start(only);
-    c->options.url = proxy_url(c->wire);
-}
 
 void faults_round(campaign *c, rng *random) {
     const struct fault *order[COUNT_OF(faults)] = {NULL};
@@ -134,12 +181,12 @@ void faults_round(campaign *c, rng *random) {
         order[place] = &faults[i];
     }
     for (size_t i = 0; i < COUNT_OF(order); i++) {
-        if (!runs_on(c, order[i]->topology))
+        if (!(order[i]->scenarios & (int)c->scenario))
             continue;
         order[i]->apply(c, random);
-        for (const invariant *own = invariants; own; own = own->later)
-            if (own->strike)
-                own->strike(random);
+        for (const invariant *own = invariants; own; own = own->next_invariant)
+            if (own->disrupt)
+                own->disrupt(random);
         let_work_run(random);
     }
 }

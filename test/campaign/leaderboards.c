@@ -27,7 +27,7 @@ static void settle(attempt *a, pat_status status) {
 }
 
 static void audit(const campaign *c) {
-    pat_client *client = patient_client(c);
+    pat_client *client = audit_client(c);
     pat_page page;
     RUN_OK(client, leaderboard_top(board, 0, PLAYERS, &page));
     EXPECT_INT(page.count, page.total);

@@ -1,8 +1,8 @@
 /* Processes contend for a lock while they are killed and paused. In the order of their fences, each
  * grant begins after the one before was released or stopped being valid. */
-#include "crew.h"
+#include "process_pool.h"
 
-enum { RIVALS = 3, LEASE_MS = 60, MAX_GRANTS = 1 << 20 };
+enum { CONTENDERS = 3, LEASE_MS = 60, MAX_GRANTS = 1 << 20 };
 
 typedef struct {
     int64_t fence, from_ms;
@@ -15,12 +15,12 @@ static struct {
 } * history;
 
 static pat_locks *locks;
-static crew *rivals;
+static process_pool *contenders;
 
 static void contend(pat_client *client, rng *random) {
     pat_lease lease;
     if (pat_run(client, lock_acquire(locks, S("door"), SECOND_MS, &lease), NULL) != PAT_OK ||
-        !lease.held || history->count >= MAX_GRANTS - RIVALS) {
+        !lease.held || history->count >= MAX_GRANTS - CONTENDERS) {
         sleep_ms(2);
         return;
     }
@@ -48,13 +48,14 @@ static void keep_contending(const campaign *c, rng *random) {
 }
 
 static void begin(const campaign *c) {
-    locks = MUST_MAKE(pat_locks_new, &(pat_locks_options){.name = "rivals", .lease_ms = LEASE_MS});
+    locks =
+        MUST_MAKE(pat_locks_new, &(pat_locks_options){.name = "contenders", .lease_ms = LEASE_MS});
     history = shared_memory(sizeof *history);
-    rivals = crew_start(c, RIVALS, keep_contending);
+    contenders = pool_start(c, CONTENDERS, keep_contending);
 }
 
-static void strike(rng *random) {
-    crew_strike(rivals, random, LEASE_MS + 10);
+static void disrupt(rng *random) {
+    pool_disrupt(contenders, random, LEASE_MS + 10);
 }
 
 static int by_fence(const void *a, const void *b) {
@@ -64,7 +65,7 @@ static int by_fence(const void *a, const void *b) {
 
 static void audit(const campaign *c) {
     WAIT_UNTIL(history->count > 20);
-    crew_stop(rivals);
+    pool_stop(contenders);
     const size_t count = history->count;
     const grant *previous = NULL;
     qsort(history->grants, count, sizeof(grant), by_fence);
@@ -78,4 +79,4 @@ static void audit(const campaign *c) {
     pat_locks_free(locks);
 }
 
-INVARIANT(.name = "locks", .begin = begin, .strike = strike, .audit = audit)
+INVARIANT(.name = "locks", .begin = begin, .disrupt = disrupt, .audit = audit)

@@ -1,10 +1,10 @@
 /* Workers are killed and paused in the middle of their jobs. Every confirmed push ends acknowledged
  * or dead, and each job is in exactly one state. */
-#include "crew.h"
+#include "process_pool.h"
 
 #include <uv.h>
 
-enum { WORKERS = 2, LEASE_MS = 150, MAX_JOBS = 1 << 22, BACKLOG = 300, HOPELESS_EVERY = 17 };
+enum { WORKERS = 2, LEASE_MS = 150, MAX_JOBS = 1 << 22, BACKLOG = 300, ALWAYS_FAILS_EVERY = 17 };
 
 static struct {
     _Atomic int64_t pushed, worked;
@@ -13,7 +13,7 @@ static struct {
 
 static _Atomic bool *confirmed;
 static pat_queue *queue;
-static crew *workers;
+static process_pool *workers;
 
 static int64_t number_of(const pat_job *job) {
     const int64_t number = strtoll(job->payload.ptr, NULL, 10);
@@ -25,7 +25,7 @@ static pat_job_outcome do_job(pat_worker *worker, const pat_job *job, void *arg)
     const int64_t number = number_of(job);
     (void)worker, (void)arg;
     progress->worked += job->attempt == 1;
-    if (number % HOPELESS_EVERY == 0)
+    if (number % ALWAYS_FAILS_EVERY == 0)
         return PAT_JOB_FAILED;
     progress->done[number] = true;
     return PAT_JOB_DONE;
@@ -51,13 +51,14 @@ static void begin(const campaign *c) {
     queue = MUST_MAKE(pat_queue_new, &options);
     progress = shared_memory(sizeof *progress);
     confirmed = allocate(MAX_JOBS * sizeof *confirmed);
-    workers = crew_start(c, WORKERS, work);
+    workers = pool_start(c, WORKERS, work);
 }
 
 static pat_op next(attempt *a, rng *random) {
     char payload[24];
     a->subject = -1;
-    /* Jobs that are lost with a reply are never counted as worked, hence the trickle. */
+    /* Pushes pause while the backlog is long. A few go on, because a job whose first delivery was
+     * lost never counts as worked. */
     if (progress->pushed > MAX_JOBS - BACKLOG ||
         (progress->pushed > progress->worked + BACKLOG && !rng_chance(random, 5)))
         return queue_stats(queue, NULL);
@@ -73,8 +74,8 @@ static void settle(attempt *a, pat_status status) {
         confirmed[a->subject] = status == PAT_OK;
 }
 
-static void strike(rng *random) {
-    crew_strike(workers, random, 1);
+static void disrupt(rng *random) {
+    pool_disrupt(workers, random, 1);
 }
 
 /* Every script refuses a queue whose sets do not add up to its jobs. */
@@ -85,10 +86,10 @@ static bool is_drained(pat_client *client) {
 }
 
 static void audit(const campaign *c) {
-    pat_client *client = patient_client(c);
+    pat_client *client = audit_client(c);
     pat_jobs dead = {0};
     WAIT_UNTIL(is_drained(client));
-    crew_stop(workers);
+    pool_stop(workers);
     for (int64_t offset = 0; offset == 0 || offset < dead.total; offset += PAT_MAX_BATCH) {
         pat_jobs_clear(&dead);
         RUN_OK(client, queue_list_dead(queue, offset, PAT_MAX_BATCH, &dead));
@@ -104,5 +105,5 @@ static void audit(const campaign *c) {
     free(confirmed);
 }
 
-INVARIANT(.name = "queue", .begin = begin, .next = next, .settle = settle, .strike = strike,
+INVARIANT(.name = "queue", .begin = begin, .next = next, .settle = settle, .disrupt = disrupt,
           .audit = audit)

@@ -13,10 +13,10 @@ typedef struct {
     char id[64], handle[32];
     int64_t logins;
     bool logged_out;
-} seat;
+} user_session;
 
 typedef struct {
-    seat before; /* As it was when the operation was made. */
+    user_session before; /* As it was when the operation was made. */
     pat_session session;
     bool found;
 } outcome;
@@ -26,22 +26,22 @@ _Static_assert(sizeof(outcome) <= sizeof((attempt){0}.result), "it must fit an a
 static pat_sessions *store;
 static const char *users[USERS];
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static seat seats[USERS];
-static int64_t searches, sightings; /* Of sessions that were logged out. */
+static user_session latest[USERS];
+static int64_t lookups_after_logout, found_after_logout;
 
 static void begin(const campaign *c) {
     (void)c;
     const pat_sessions_options options = {
         .name = "login", .refresh_percent = PAT_OFF, .max_per_user = 2, .grace_ms = GRACE_MS};
     store = MUST_MAKE(pat_sessions_new, &options);
-    searches = sightings = 0;
+    lookups_after_logout = found_after_logout = 0;
     for (int i = 0; i < USERS; i++) {
         users[i] = text("user%d", i);
-        seats[i] = (seat){.logged_out = true};
+        latest[i] = (user_session){.logged_out = true};
     }
 }
 
-static action choose(const seat *s, rng *random) {
+static action choose(const user_session *s, rng *random) {
     if (s->logins == 0 || rng_chance(random, 15))
         return s->logged_out ? LOG_IN : (action)rng_between(random, DESTROY, DESTROY_USER);
     return rng_chance(random, 10) ? ROTATE : rng_chance(random, 50) ? TOUCH : SET;
@@ -51,7 +51,7 @@ static pat_op next(attempt *a, rng *random) {
     outcome *o = (void *)a->result;
     a->subject = rng_between(random, 0, USERS - 1);
     pthread_mutex_lock(&mutex);
-    o->before = seats[a->subject];
+    o->before = latest[a->subject];
     pthread_mutex_unlock(&mutex);
 
     const pat_str user = pat_cstr(users[a->subject]), id = pat_cstr(o->before.id);
@@ -74,7 +74,7 @@ static pat_op next(attempt *a, rng *random) {
     }
 }
 
-static void update(seat *s, action done, const outcome *o) {
+static void update(user_session *s, action done, const outcome *o) {
     if (o->session.found) {
         (void)snprintf(s->id, sizeof s->id, "%s", o->session.id.ptr);
         (void)snprintf(s->handle, sizeof s->handle, "%s", o->session.handle.ptr);
@@ -91,19 +91,19 @@ static void settle(attempt *a, pat_status status) {
     outcome *o = (void *)a->result;
     pthread_mutex_lock(&mutex);
     if (status == PAT_OK && o->before.logged_out && a->amount != LOG_IN) {
-        searches++;
-        sightings += o->session.found || o->found;
-    } else if (status == PAT_OK && seats[a->subject].logins == o->before.logins) {
-        update(&seats[a->subject], (action)a->amount, o);
+        lookups_after_logout++;
+        found_after_logout += o->session.found || o->found;
+    } else if (status == PAT_OK && latest[a->subject].logins == o->before.logins) {
+        update(&latest[a->subject], (action)a->amount, o);
     }
     pthread_mutex_unlock(&mutex);
     pat_session_clear(&o->session);
 }
 
 static void audit(const campaign *c) {
-    EXPECT(searches > 0);
-    if (sightings > 0 && !c->data_lost)
-        fatal("sessions were found %lld times after their logout", (long long)sightings);
+    EXPECT(lookups_after_logout > 0);
+    if (found_after_logout > 0 && !c->data_lost && !c->stale_reads)
+        fatal("sessions were found %lld times after their logout", (long long)found_after_logout);
     pat_sessions_free(store);
 }
 

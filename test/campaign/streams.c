@@ -1,7 +1,7 @@
 /* Consumers in processes that are killed and paused work through a stream that is being trimmed.
  * Every confirmed append is handled or dead, none is appended twice or after being called not
  * applied, and the trim takes nothing that is still needed. */
-#include "crew.h"
+#include "process_pool.h"
 
 #include <stdatomic.h>
 
@@ -11,7 +11,7 @@ enum { CONSUMERS = 2, NAMES = 6, MAX_EVENTS = 1 << 22, POISON_EVERY = 101, CLAIM
 #define TRIM (-1)
 
 typedef struct {
-    _Atomic uint64_t place; /* Stands for its id, once it was seen. */
+    _Atomic uint64_t place; /* Its entry id, packed; 0 until it is seen. */
     _Atomic unsigned char appended, done;
 } event;
 
@@ -23,7 +23,7 @@ static struct {
 } * history;
 
 static pat_stream *events, *dead;
-static crew *consumers;
+static process_pool *consumers;
 
 static int64_t number_of(const pat_stream_entry *entry) {
     return strtoll(entry->payload.ptr, NULL, 10) % MAX_EVENTS;
@@ -51,7 +51,8 @@ static void on_lost(pat_consumer *consumer, pat_stream_id id, void *arg) {
     history->lost++;
 }
 
-/* With so few names, some lives recover what an earlier one left, and the rest is claimed. */
+/* There are few names, so some consumers recover the pending entries of a killed one with the same
+ * name. The other entries are claimed. */
 static void consume(const campaign *c, rng *random) {
     pat_client *const client = pat_client_new(&c->options, NULL);
     const pat_consumer_options options = {.group = GROUP,
@@ -71,7 +72,7 @@ static void begin(const campaign *c) {
     events = MUST_MAKE(pat_stream_new, &(pat_stream_options){.name = "events"});
     dead = MUST_MAKE(pat_stream_new, &(pat_stream_options){.name = "events:dead"});
     history = shared_memory(sizeof *history);
-    consumers = crew_start(c, CONSUMERS, consume);
+    consumers = pool_start(c, CONSUMERS, consume);
 }
 
 static pat_op next(attempt *a, rng *random) {
@@ -93,8 +94,8 @@ static void settle(attempt *a, pat_status status) {
         note_place(a->subject, *(const pat_stream_id *)(void *)a->result);
 }
 
-static void strike(rng *random) {
-    crew_strike(consumers, random, 20);
+static void disrupt(rng *random) {
+    pool_disrupt(consumers, random, 20);
 }
 
 static bool is_drained(pat_client *client) {
@@ -106,7 +107,7 @@ static bool is_drained(pat_client *client) {
     return drained;
 }
 
-static void count_the_dead(pat_client *client) {
+static void mark_dead_letters_done(pat_client *client) {
     pat_stream_id after = pat_stream_start();
     for (size_t count = 1; count > 0;) {
         pat_stream_entries page;
@@ -120,12 +121,10 @@ static void count_the_dead(pat_client *client) {
 }
 
 static void audit(const campaign *c) {
-    pat_client_options options = c->options;
-    options.timeout_ms = PATIENCE_MS;
-    pat_client *const client = MUST_MAKE(pat_client_new, &options);
+    pat_client *const client = audit_client(c);
     WAIT_UNTIL(is_drained(client));
-    crew_stop(consumers);
-    count_the_dead(client);
+    pool_stop(consumers);
+    mark_dead_letters_done(client);
     EXPECT(history->count > POISON_EVERY);
     EXPECT_INT(history->lost + history->twice, 0);
     for (int i = 0; i < history->count && i < MAX_EVENTS; i++) {
@@ -140,5 +139,5 @@ static void audit(const campaign *c) {
     pat_stream_free(events);
 }
 
-INVARIANT(.name = "streams", .begin = begin, .next = next, .settle = settle, .strike = strike,
+INVARIANT(.name = "streams", .begin = begin, .next = next, .settle = settle, .disrupt = disrupt,
           .audit = audit)

@@ -13,13 +13,13 @@ enum {
 };
 
 typedef struct {
-    workforce *force;
+    worker_set *set;
     rng random;
     _Atomic int64_t outcomes[PAT_EPROTOCOL + 1];
     pat_async *async;
 } worker;
 
-struct workforce {
+struct worker_set {
     const campaign *campaign;
     pat_client *client;
     thread_group *threads;
@@ -39,7 +39,7 @@ typedef struct {
 static const invariant *any_invariant(rng *random) {
     const invariant *choice = NULL;
     int64_t count = 0;
-    for (const invariant *i = invariants; i; i = i->later)
+    for (const invariant *i = invariants; i; i = i->next_invariant)
         if (i->next && rng_between(random, 0, count++) == 0)
             choice = i;
     if (!choice)
@@ -78,7 +78,7 @@ static void run_pipeline(worker *w) {
         ops[i] = begin_job(&jobs[i], w);
         waits_ms = jobs[i].attempt.waits_ms > waits_ms ? jobs[i].attempt.waits_ms : waits_ms;
     }
-    if (pat_run_all(w->force->client, ops, count, errs) != PAT_OK)
+    if (pat_run_all(w->set->client, ops, count, errs) != PAT_OK)
         sleep_ms(1); /* In an outage calls fail at once, and would take a whole processor. */
     for (size_t i = 0; i < count; i++)
         end_job(&jobs[i], &errs[i], waits_ms);
@@ -89,7 +89,7 @@ static void start_job(job *j, worker *w);
 static void on_done(const pat_error *outcome, void *arg) {
     job *j = arg;
     end_job(j, outcome, j->attempt.waits_ms);
-    if (outcome->status == PAT_OK && !j->owner->force->stopping)
+    if (outcome->status == PAT_OK && !j->owner->set->stopping)
         start_job(j, j->owner);
 }
 
@@ -102,9 +102,9 @@ static void run_loop(worker *w) {
     uv_loop_t loop;
     EXPECT_INT(uv_loop_init(&loop), 0);
     pat_error err;
-    w->async = pat_async_new(&loop, &w->force->campaign->options, &err);
+    w->async = pat_async_new(&loop, &w->set->campaign->options, &err);
     EXPECT(w->async != NULL);
-    while (!w->force->stopping) {
+    while (!w->set->stopping) {
         for (size_t i = 0; i < IN_FLIGHT; i++)
             if (!jobs[i].running)
                 start_job(&jobs[i], w);
@@ -114,40 +114,40 @@ static void run_loop(worker *w) {
     uv_run(&loop, UV_RUN_DEFAULT);
     for (size_t i = 0; i < IN_FLIGHT; i++)
         EXPECT(!jobs[i].running);
-    pat_async_stats(w->async, &w->force->async_stats);
+    pat_async_stats(w->async, &w->set->async_stats);
     pat_async_close(w->async, NULL, NULL);
     uv_run(&loop, UV_RUN_DEFAULT);
     EXPECT_INT(uv_loop_close(&loop), 0);
 }
 
 static void work(size_t index, void *arg) {
-    workforce *force = arg;
+    worker_set *set = arg;
     if (index == BLOCKING_WORKERS)
-        run_loop(&force->workers[index]);
-    while (!force->stopping)
-        run_pipeline(&force->workers[index]);
+        run_loop(&set->workers[index]);
+    while (!set->stopping)
+        run_pipeline(&set->workers[index]);
 }
 
-workforce *workers_start(const campaign *c) {
-    workforce *force = allocate(sizeof *force);
-    force->campaign = c;
-    force->client = MUST_MAKE(pat_client_new, &c->options);
+worker_set *workers_start(const campaign *c) {
+    worker_set *set = allocate(sizeof *set);
+    set->campaign = c;
+    set->client = MUST_MAKE(pat_client_new, &c->options);
     for (size_t i = 0; i < WORKERS; i++) {
-        force->workers[i].force = force;
-        force->workers[i].random = rng_new(i + 1);
+        set->workers[i].set = set;
+        set->workers[i].random = rng_new(i + 1);
     }
-    force->threads = threads_start(WORKERS, work, force);
-    return force;
+    set->threads = threads_start(WORKERS, work, set);
+    return set;
 }
 
-void workers_await_progress(workforce *w) {
+void workers_await_progress(worker_set *w) {
     for (size_t i = 0; i < WORKERS; i++) {
         const int64_t before = w->workers[i].outcomes[PAT_OK];
         WAIT_UNTIL(w->workers[i].outcomes[PAT_OK] > before + IN_FLIGHT);
     }
 }
 
-const char *workers_stop(workforce *w) {
+const char *workers_stop(worker_set *w) {
     w->stopping = true;
     threads_join(w->threads);
     pat_stats blocking;
@@ -160,7 +160,7 @@ const char *workers_stop(workforce *w) {
             totals[status] += w->workers[i].outcomes[status];
         EXPECT_INT(blocking.operations[status] + w->async_stats.operations[status], totals[status]);
     }
-    EXPECT(totals[PAT_EINDOUBT] > 0); /* Or the faults have missed. */
+    EXPECT(totals[PAT_EINDOUBT] > 0); /* Otherwise the faults hit nothing. */
     pat_client_free(w->client);
     free(w);
     return text("%" PRId64 " confirmed, %" PRId64 " in doubt, %" PRId64 " not applied",
