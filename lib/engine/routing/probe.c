@@ -24,15 +24,19 @@ static void on_timeout(pat__timer *timer) {
     finish(probe, &why);
 }
 
-static void ask(pat__probe *probe) {
+static void ask(pat__probe *probe, pat__probe_stage stage) {
     const pat__script *const script = probe->options.writes ? &probe_write_lua : &probe_read_lua;
     pat__connection *const connection = probe->connection;
-    if (probe->stage == PAT__ASKED_BY_SHA)
-        pat__connection_send(connection,
-                             PAT__PARTS(PAT__LIT("EVALSHA"), pat_cstr(script->sha), PAT__LIT("0")));
-    else if (probe->stage == PAT__ASKED_BY_SOURCE)
+    probe->stage = stage;
+    if (stage == PAT__PROBE_EVAL)
         pat__connection_send(connection,
                              PAT__PARTS(PAT__LIT("EVAL"), script->source, PAT__LIT("0")));
+    else if (stage == PAT__PROBE_LOAD)
+        pat__connection_send(connection,
+                             PAT__PARTS(PAT__LIT("SCRIPT"), PAT__LIT("LOAD"), script->source));
+    else if (stage == PAT__PROBE_EVALSHA)
+        pat__connection_send(connection,
+                             PAT__PARTS(PAT__LIT("EVALSHA"), pat_cstr(script->sha), PAT__LIT("0")));
     else
         pat__connection_send(connection, PAT__PARTS(PAT__LIT("CLUSTER"), PAT__LIT("INFO")));
     pat__connection_flush(connection);
@@ -41,8 +45,10 @@ static void ask(pat__probe *probe) {
                      probe->asked_ms + probe->options.timeout_ms, on_timeout);
 }
 
+/* It begins with the source, since a server that pauses writes also pauses an EVALSHA of a script
+ * that it does not know. */
 static void on_connected(void *owner) {
-    ask(owner);
+    ask(owner, PAT__PROBE_EVAL);
 }
 
 static bool shows_outage(const pat__probe *probe, const redisReply *reply, pat_error *why) {
@@ -58,17 +64,16 @@ static bool shows_outage(const pat__probe *probe, const redisReply *reply, pat_e
 static void on_reply(void *owner, redisReply *reply) {
     pat__probe *const probe = owner;
     pat_error why;
-    if (shows_outage(probe, reply, &why)) {
+    if (shows_outage(probe, reply, &why))
         finish(probe, &why);
-    } else if (probe->stage == PAT__ASKED_BY_SHA && pat__reply_has_code(reply, "NOSCRIPT")) {
-        probe->stage = PAT__ASKED_BY_SOURCE;
-        ask(probe);
-    } else if (probe->stage != PAT__ASKED_CLUSTER && probe->options.asks_cluster) {
-        probe->stage = PAT__ASKED_CLUSTER;
-        ask(probe);
-    } else {
+    else if (probe->stage == PAT__PROBE_EVAL && pat__reply_is_error(reply))
+        ask(probe, PAT__PROBE_LOAD);
+    else if (probe->stage == PAT__PROBE_LOAD && !pat__reply_is_error(reply))
+        ask(probe, PAT__PROBE_EVALSHA);
+    else if (probe->stage != PAT__PROBE_CLUSTER && probe->options.asks_cluster)
+        ask(probe, PAT__PROBE_CLUSTER);
+    else
         finish(probe, NULL);
-    }
     freeReplyObject(reply);
 }
 

@@ -11,6 +11,14 @@ typedef struct {
     int64_t timeout_ms; /* For each stage. */
 } pat__probe_options;
 
+/* The command that it last sent. The middle two are for a user who may not run EVAL. */
+typedef enum {
+    PAT__PROBE_EVAL,
+    PAT__PROBE_LOAD,
+    PAT__PROBE_EVALSHA,
+    PAT__PROBE_CLUSTER
+} pat__probe_stage;
+
 typedef struct pat__probe pat__probe;
 
 /* failure is NULL if it passed. A fault that waiting would not mend, such as a wrong password, also
@@ -22,7 +30,7 @@ struct pat__probe {
     pat__connection *connection; /* NULL unless it is running. */
     pat__probe_options options;
     int64_t asked_ms; /* When it began, or last sent a command. */
-    enum { PAT__ASKED_BY_SHA, PAT__ASKED_BY_SOURCE, PAT__ASKED_CLUSTER } stage;
+    pat__probe_stage stage;
     pat__probe_done_fn *done;
     pat__timer timer;
 };
