@@ -209,7 +209,7 @@ static void park(pat__task *task) {
     pat__op_drop_commands(op);
     op->step = op->queue_key.retry;
     stop_listening(task);
-    task->waiting = true;
+    task->waiting = task->was_parked = true;
     if (!pat__task_try_to_stop(task))
         pat__reactor_start_timer(task->tasks->reactor, &task->timer, pat__op_wait_left_ms(op),
                                  on_parked_too_long);
@@ -260,10 +260,16 @@ static void step(pat__task *task) {
     const pat__topology *const topology = &task->tasks->router->topology;
     const bool waited_on_server = waits_on_server(op),
                waited = task->waiting || waited_on_server || op->must_poll;
-    task->waiting = false;
+    /* Commands that block use a connection each, and would reach the server in any order. So a
+     * waiter whose turn has come first asks without blocking. If it misses, only the first blocks.
+     */
+    const bool takes_turn = task->was_parked;
+    task->waiting = task->was_parked = false;
     op->topology = topology->kind;
     op->needs_one_slot = topology->kind == PAT__CLUSTER || topology->view->single_slot;
+    op->must_poll |= takes_turn;
     pat__op_advance(op);
+    op->must_poll &= !takes_turn;
     if (op->status != PAT_OK || (op->command_count == 0 && op->pause_ms == 0)) {
         finish(task);
         return;
@@ -305,8 +311,9 @@ static void on_not_durable(pat__submitter *submitter, const pat_error *why) {
 /* Returns whether it has to wait for its turn. One that would block on the server queues from the
  * start, since it would take a connection. */
 static bool queue_on_arrival(pat__task *task) {
-    pat__waiter_join(&task->tasks->wait_queues, &task->waiter, task->op, waits_on_server(task->op));
-    return pat__waiter_park_newcomer(&task->waiter);
+    const bool blocks = waits_on_server(task->op);
+    pat__waiter_join(&task->tasks->wait_queues, &task->waiter, task->op, blocks);
+    return pat__waiter_park_newcomer(&task->tasks->wait_queues, &task->waiter, blocks);
 }
 
 void pat__task_start(pat__task *task, pat__tasks *tasks, void *owner, pat__op *op, int64_t now) {

@@ -32,7 +32,7 @@ struct pat__task {
     int64_t stalled_ms; /* The reactor's, when the deadline was set. */
     bool was_extended;
     size_t unresolved; /* Commands of this step that have neither a reply nor a failure. */
-    bool waiting;
+    bool waiting, was_parked;
     bool signalled; /* Its channel has had an event since its last wait. */
     pat__listener *listener;
     pat__waiter waiter;

@@ -67,9 +67,16 @@ static pat__link *end_of_active(wait_queue *queue) {
     return at;
 }
 
-bool pat__waiter_park_newcomer(pat__waiter *waiter) {
-    waiter->is_parked = waiter->queue && end_of_active(waiter->queue) != &waiter->queue->waiters;
-    return waiter->is_parked;
+bool pat__waiter_park_newcomer(pat__wait_queues *queues, pat__waiter *waiter, bool blocks) {
+    wait_queue *const queue = waiter->queue;
+    if (!queue || queue->waiters.next == &waiter->link)
+        return false;
+    waiter->is_parked = end_of_active(queue) != &queue->waiters;
+    /* It must not pass those that have been woken, or block beside the first. */
+    const bool wakes_at_once = !waiter->is_parked && (blocks || !pat__list_empty(&queues->woken));
+    if (wakes_at_once)
+        pat__list_move(&queues->woken, &waiter->woken_link);
+    return waiter->is_parked || wakes_at_once;
 }
 
 bool pat__waiter_park_after_miss(pat__waiter *waiter) {

@@ -29,8 +29,8 @@ void pat__waiter_join(pat__wait_queues *queues, pat__waiter *waiter, const pat__
                       bool create);
 
 /* Parks a waiter that has just joined, unless it is near enough to the front. Returns whether it
- * did. */
-bool pat__waiter_park_newcomer(pat__waiter *waiter);
+ * did. It may put the waiter on the woken list at once. blocks: its first command would block. */
+bool pat__waiter_park_newcomer(pat__wait_queues *queues, pat__waiter *waiter, bool blocks);
 
 /* The waiter has found the resource taken. Parks it, unless it is first. Returns whether it did. */
 bool pat__waiter_park_after_miss(pat__waiter *waiter);
