@@ -307,7 +307,7 @@ TEST(a_command_that_blocks_is_no_outage, EACH_CLIENT) {
 TEST(one_bad_key_is_no_outage, EACH_CLIENT) {
     servers_start("single");
     server_do(primary, "RPUSH " TALLY_KEY " item");
-    server_do(primary, "ACL SETUSER default resetkeys ~*{" SUBJECT "}*");
+    server_do(primary, "ACL SETUSER default resetkeys ~*" SUBJECT "*");
     client_open(KIND_OF(row), (pat_client_options){.timeout_ms = TIMEOUT_MS});
     for (int i = 0; i < CALLS_A_SECOND; i++, client_idle(GAP_MS)) {
         EXPECT_OUTCOME(client_run(tally_add()), PAT_EDATA);

@@ -57,9 +57,11 @@ TEST(from_the_first_refusal_on_calls_fuse_by_slot, EACH_CLIENT_AND(policies)) {
     check_together(10, "same}tag-"); /* The two policies put these in different slots. */
 }
 
-TEST(a_refused_call_is_not_overtaken_by_later_ones_on_its_keys, EACH_CLIENT) {
+/* Only the calls that meet the first refusal are sent again, and so can be overtaken. */
+TEST(from_the_first_refusal_on_no_call_is_overtaken, EACH_CLIENT) {
     proxy_manage(wire, TAG_TO_FIRST_BRACE);
     client_open(KIND_OF(row), (pat_client_options){0});
+    check_together(10, "first-");
     pat_counter *counter =
         MUST_MAKE(pat_counter_new, &(pat_counter_options){.name = "n", .period = PAT_MONTHLY});
     int64_t value;
@@ -174,5 +176,5 @@ TEST(a_proxy_that_hangs_up_in_the_handshake_is_named, EACH_CLIENT) {
     client_open(KIND_OF(row), (pat_client_options){.timeout_ms = TIMEOUT_MS});
     const pat_error err = client_run(tally_add());
     EXPECT_OUTCOME(err, PAT_EUNAVAILABLE);
-    EXPECT_MENTIONS(err, "handshake");
+    EXPECT_MENTIONS(err, "HELLO");
 }

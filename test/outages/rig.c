@@ -6,6 +6,8 @@
 
 enum { MAX_WORDS = 8, EVENT_KINDS = PAT_EVENT_BREAKER_CLOSED + 1 };
 
+TESTS_AT_ONCE(7)
+
 deployment *servers;
 server *primary;
 proxy *wire;

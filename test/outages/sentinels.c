@@ -46,8 +46,9 @@ static void open_client(client_kind kind, arrangement chosen) {
     for (size_t i = 0, next = 0; i < SENTINELS; i++) {
         const server *sentinel = i == chosen.stale_place ? stale : fresh[next++];
         addresses = text("%s%s%s", addresses, i > 0 ? "," : "", sentinel->address);
-        server_do(sentinel, "ACL SETUSER app on >secret +hello %s",
-                  chosen.least_acl ? "+sentinel|get-master-addr-by-name" : "+@all");
+        if (server_is_answering(sentinel))
+            server_do(sentinel, "ACL SETUSER app on >secret +hello %s",
+                      chosen.least_acl ? "+sentinel|get-master-addr-by-name" : "+@all");
     }
     client_open(kind, (pat_client_options){.url = text("redis+sentinel://%s/" SERVICE, addresses),
                                            .sentinel_username = "app",

@@ -2,11 +2,14 @@
 #include "test.h"
 
 #include <errno.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { DEFAULT_TIMEOUT_S = 60 };
 
 static test_entry *tests;
 static fixture_entry *fixtures;
+int tests_at_once = 1;
 
 static bool precedes(const TTest *a, const TTest *b) {
     int order = strcmp(a->file, b->file);
@@ -52,7 +55,8 @@ static bool is_wanted(const test_entry *entry) {
     return (fixture.deployment && !fixture.topology) || strcmp(fixture_topology(), "single") == 0;
 }
 
-static TCase *make_case(const test_entry *entry) {
+/* number counts the rows of all tests, which are dealt out in turn. */
+static TCase *make_case(const test_entry *entry, int share, int *number) {
     TCase *tcase = tcase_create(entry->test.name);
     tcase_set_timeout(tcase, entry->timeout_s ? entry->timeout_s : DEFAULT_TIMEOUT_S);
     if (entry->threaded)
@@ -67,7 +71,9 @@ static TCase *make_case(const test_entry *entry) {
         tcase_add_checked_fixture(tcase, fixture_setup, fixture_teardown);
     }
     tcase_add_checked_fixture(tcase, fixture.setup, fixture.teardown);
-    tcase_add_loop_test(tcase, &entry->test, 0, entry->rows ? (int)entry->rows : 1);
+    for (int row = 0; row < (entry->rows ? (int)entry->rows : 1); row++)
+        if ((*number)++ % tests_at_once == share)
+            tcase_add_loop_test(tcase, &entry->test, row, row + 1);
     return tcase;
 }
 
@@ -77,7 +83,7 @@ static Suite *make_suite(const char *file) {
     return suite_create(text("%.*s", (int)strcspn(name, "."), name));
 }
 
-int main(void) {
+static int run_share(int share) {
     const char *scratch = temp_dir();
     if (setenv("TMPDIR", scratch, 1) != 0)
         fatal("cannot set TMPDIR: %s", strerror(errno));
@@ -85,6 +91,7 @@ int main(void) {
     SRunner *runner = srunner_create(NULL);
     Suite *suite = NULL;
     const char *file = NULL;
+    int number = 0;
     for (const test_entry *entry = tests; entry; entry = entry->next) {
         if (!is_wanted(entry))
             continue;
@@ -93,7 +100,7 @@ int main(void) {
             suite = make_suite(file);
             srunner_add_suite(runner, suite);
         }
-        suite_add_tcase(suite, make_case(entry));
+        suite_add_tcase(suite, make_case(entry, share, &number));
     }
 
     if (suite)
@@ -102,5 +109,22 @@ int main(void) {
     srunner_free(runner);
     fixture_stop();
     remove_tree(scratch);
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int main(void) {
+    const char *forks = getenv("CK_FORK");
+    if (forks && strcmp(forks, "no") == 0)
+        tests_at_once = 1;
+    for (int share = 1; share < tests_at_once; share++) {
+        const pid_t child = fork();
+        if (child < 0)
+            fatal("cannot fork: %s", strerror(errno));
+        if (child == 0)
+            return run_share(share);
+    }
+    bool failed = run_share(0) != EXIT_SUCCESS;
+    for (int share = 1, status; share < tests_at_once; share++)
+        failed |= wait(&status) < 0 || status != 0;
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

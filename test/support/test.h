@@ -70,6 +70,15 @@ typedef struct fixture_entry {
         fixture_register(&entry);                                                             \
     }
 
+/* For a suite whose tests start their own servers and mostly wait: this many processes share its
+ * tests, and each prints a report. */
+#define TESTS_AT_ONCE(count)                                           \
+    __attribute__((constructor)) static void set_tests_at_once(void) { \
+        tests_at_once = (count);                                       \
+    }
+
+extern int tests_at_once;
+
 /* Leaves the test, and says so, when this machine or server cannot run it. */
 #define SKIP_UNLESS(condition)                                                        \
     do {                                                                              \
