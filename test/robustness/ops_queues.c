@@ -6,11 +6,31 @@ HANDLE_TYPE(pat_queue)
 
 static const pat_queue *queue, *empty;
 static char receipt[256];
+static bool is_overdue;
 
 static void open_handles(size_t variant) {
-    (void)variant;
-    queue = HANDLE(pat_queue, &(pat_queue_options){.name = "mail"});
+    is_overdue = variant == 1;
+    queue = HANDLE(pat_queue, &(pat_queue_options){.name = "mail",
+                                                   .max_attempts = is_overdue ? 1 : 0,
+                                                   .max_dead = is_overdue ? 2 : 0});
     empty = HANDLE(pat_queue, &(pat_queue_options){.name = "empty"});
+}
+
+static void backdate(const char *key, pat_str id) {
+    const pat_str zadd[] = {S("ZADD"), pat_cstr(key), S("XX"), S("1"), id};
+    store(pat_command(PAT_WRITES, zadd, COUNT_OF(zadd), NULL));
+}
+
+/* The lease has ended and a delayed job is due. One more dead job is too many, and one more ready
+ * job makes the scripts change the encoding of that set. */
+static void make_overdue(void) {
+    enum { MORE_READY = 21 };
+    store(pat_queue_push(queue, S("work"), &(pat_push_options){.id = S("due"), .delay_ms = 60000},
+                         NULL));
+    for (size_t i = 0; i < MORE_READY; i++)
+        store(pat_queue_push(queue, S("work"), &(pat_push_options){.id = member_at(5 + i)}, NULL));
+    backdate("mail:queue{mail}:delayed", S("due"));
+    backdate("mail:queue{mail}:leased", member_at(2));
 }
 
 /* Two jobs are dead, one is leased and two are ready. */
@@ -26,12 +46,15 @@ static void fill(void) {
     store_all(ops, 2);
     (void)snprintf(receipt, sizeof receipt, "%s", taken.jobs[2].receipt.ptr);
     pat_jobs_clear(&taken);
+    if (is_overdue)
+        make_overdue();
 }
 
-STAGE(1, open_handles, fill)
+STAGE(2, open_handles, fill)
 
 OPERATION(a_push, pat_queue_push(queue, S("work"), NULL, out))
 OPERATION(a_push, pat_queue_push(queue, S("work"), &(pat_push_options){.id = S("m4")}, out))
+OPERATION(a_push, pat_queue_push(queue, S("work"), &(pat_push_options){.delay_ms = 60000}, out))
 OPERATION(some_jobs, pat_queue_reserve(queue, 5, 0, out))
 OPERATION(some_jobs, pat_queue_reserve(empty, 1, 2, out))
 OPERATION(a_flag, pat_queue_ack(queue, pat_cstr(receipt), out))
@@ -39,6 +62,7 @@ OPERATION(a_flag, pat_queue_fail(queue, pat_cstr(receipt), S("busy"), out))
 OPERATION(a_flag, pat_queue_reject(queue, pat_cstr(receipt), S("no good"), out))
 OPERATION(a_flag, pat_queue_extend(queue, pat_cstr(receipt), out))
 OPERATION(a_flag, pat_queue_give_back(queue, pat_cstr(receipt), 1000, out))
+OPERATION(a_flag, pat_queue_give_back(queue, pat_cstr(receipt), 0, out))
 OPERATION(a_flag, pat_queue_cancel(queue, S("m4"), out))
 OPERATION(job_counts, pat_queue_stats(queue, out))
 OPERATION(some_jobs, pat_queue_list_dead(queue, 0, 10, out))
