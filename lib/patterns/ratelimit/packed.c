@@ -1,6 +1,7 @@
 #include "patterns/ratelimit/packed.h"
 
 #include "core/number.h"
+#include "core/rewrite.h"
 
 enum { REFUSAL_TAG = 2, STATE_TAG = 3 };
 
@@ -107,6 +108,18 @@ bool pat__unpack_reply(const pat__replies *replies, pat__report *reports, size_t
         if (!unpack_report(&packed, &reports[i]))
             return false;
     return packed.len == 0 || unpack_time(packed, server_us);
+}
+
+redisReply *pat__unpack_doubles(pat_str packed) {
+    /* A count that is out of range stays so, and then fails only its own check. */
+    const double out_of_range = 2 * (double)PAT__MAX_EXACT;
+    redisReply *numbers[PAT__MAX_GROUP + 1];
+    size_t count = 0;
+    for (double value; count < PAT__COUNT(numbers) && pat__take_double(&packed, &value);) {
+        const bool in_range = value > -out_of_range && value < out_of_range;
+        numbers[count++] = pat__reply_new_int((int64_t)(in_range ? value : out_of_range));
+    }
+    return pat__reply_new_array(numbers, count);
 }
 
 bool pat__unpack_count(const pat_ratelimit *limiter, int64_t now_ms, int64_t integer,

@@ -51,6 +51,10 @@ bool pat__unpack_state(pat_str *packed, pat__limit_state *state);
 bool pat__unpack_reply(const pat__replies *replies, pat__report *reports, size_t count,
                        int64_t *server_us);
 
+/* Turns the string of doubles that spend_fused.lua may give into an array of integers. Returns NULL
+ * if memory is out. */
+redisReply *pat__unpack_doubles(pat_str packed);
+
 /* Reads the integer that spend_fused.lua may give as a fixed window's report. */
 bool pat__unpack_count(const pat_ratelimit *limiter, int64_t now_ms, int64_t integer,
                        pat__report *report);

@@ -125,15 +125,15 @@ static bool split_merged(const group *self, item charges, const redisReply *repl
     return true;
 }
 
-static bool split_fused(pat__command *const *commands, size_t count, redisReply **reply,
+static bool split_array(pat__command *const *commands, size_t count, redisReply *array,
                         redisReply **answers) {
     group self;
     sort_group(&self, commands, count);
-    const bool is_merged = !pat__reply_has(*reply, count + 1);
-    if (is_merged && !pat__reply_has(*reply, self.item_count + 1))
+    const bool is_merged = !pat__reply_has(array, count + 1);
+    if (is_merged && !pat__reply_has(array, self.item_count + 1))
         return false;
-    redisReply **element = (*reply)->element;
-    const redisReply *const time = element[(*reply)->elements - 1];
+    redisReply **element = array->element;
+    const redisReply *const time = element[array->elements - 1];
     if (time->type != REDIS_REPLY_INTEGER)
         return false;
     for (size_t i = 0; i < count; i++)
@@ -149,6 +149,17 @@ static bool split_fused(pat__command *const *commands, size_t count, redisReply 
         }
     }
     return true;
+}
+
+static bool split_fused(pat__command *const *commands, size_t count, redisReply **reply,
+                        redisReply **answers) {
+    pat_str doubles;
+    if (!pat__reply_text(*reply, &doubles))
+        return split_array(commands, count, *reply, answers);
+    redisReply *const array = pat__unpack_doubles(doubles);
+    const bool valid = !array || split_array(commands, count, array, answers);
+    pat__reply_free(array);
+    return valid;
 }
 
 /* How much of a single limit's rule includes/rule.lua unpacks. The rest need not be sent. */

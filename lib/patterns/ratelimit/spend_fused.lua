@@ -8,9 +8,11 @@
 -- ARGV[2]          m. If this and all further arguments are absent, each subject has one charge of cost 1.
 -- ARGV[2+i]        subject i's RUNs, for i up to m
 -- ARGV[2+m+i]      its total cost, or capacity + 1 if that is less. The last one given holds for all further subjects.
--- Reply            each subject's REPORT, then the server's time in microseconds, or 0 if the caller gave the time. In
---                  place of a REPORT, a fixed window may give its count, or -1 - count for a PLAIN_DENIAL.
---                  After includes/unmerge.lua there is a REPORT for each charge instead.
+-- Reply            each subject's REPORT or error, then the server's time in microseconds, or 0 if the caller gave it
+--
+-- After includes/unmerge.lua there is a REPORT for each charge. In place of a REPORT, a fixed window may give its count,
+-- or -1 - count for a PLAIN_DENIAL. A short reply that has only numbers is sent as one string of doubles, which costs
+-- the server less than an array.
 --#include patterns/ratelimit/includes/options.lua
 --#set task spend
 --#set fused true
@@ -20,6 +22,9 @@
 --#include patterns/ratelimit/includes/sliding_window_entry.lua
 --#if sliding_window
 --#include patterns/ratelimit/includes/require_write.lua
+--#end
+--#if fixed_window
+local DOUBLES, MAX_DOUBLES = '<dddddddddddddddddddddddddddddddddddddddddddddddddddddddddddddddd', 64
 --#end
 
 -- It uses no local from outside, since an upvalue costs more to make and to read.
@@ -43,6 +48,9 @@ local function spend_from(reports, first_subject)
     --#end
     --#end
 
+    --#if fixed_window
+    local only_numbers = first_subject == 1
+    --#end
     local total, total_text, runs = 1, '1', false -- luacheck: ignore total_text
     local merged = args[2] and args[2] + 0
     -- Subjects after this one have the same charge as it has.
@@ -78,11 +86,17 @@ local function spend_from(reports, first_subject)
         --#end
         reports[i] = report
     end
+    --#if fixed_window
+    if only_numbers and subjects < MAX_DOUBLES then
+        reports[1], reports[2] = pack(string.sub(DOUBLES, 1, subjects + 2), unpack(reports)), nil
+    end
+    --#end
 end
 
 --#include patterns/ratelimit/includes/unmerge.lua
 --#if blocks
-return run_batch(#KEYS / 2, 0, spend_from)
+local reports = run_batch(#KEYS / 2, 0, spend_from)
 --#else
-return run_batch(#KEYS, 0, spend_from)
+local reports = run_batch(#KEYS, 0, spend_from)
 --#end
+return reports[2] and reports or reports[1] -- The array, or the string that has taken its place.

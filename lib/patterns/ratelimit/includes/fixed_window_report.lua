@@ -1,9 +1,14 @@
 -- Sets report from a fixed window's count, to an integer where spend_fused.lua allows one. That costs less than a STATE.
---#needs report, count, refusals, window_start
+--#needs report, count, refusals, window_start, only_numbers
 --#include patterns/ratelimit/includes/records.lua
 --#if fused
-report = not refusals and count or refusals == PLAIN_DENIAL and -1 - count or
-    refusals .. struct.pack(STATE, STATE_TAG, window_start, count, 0, 0)
+if not refusals then
+    report = count
+elseif refusals == PLAIN_DENIAL then
+    report = -1 - count
+else
+    report, only_numbers = refusals .. struct.pack(STATE, STATE_TAG, window_start, count, 0, 0), false
+end
 --#else
 report = (refusals or '') .. struct.pack(STATE, STATE_TAG, window_start, count, 0, 0)
 --#end
