@@ -188,6 +188,9 @@ TEST(also_when_any_one_command_is_forbidden, .rows = COUNT_OF(families)) {
         if (strncmp(used.names[i], "script", 6) == 0 || strncmp(used.names[i], "eval", 4) == 0)
             continue;
         set_acl(text("~* -%s", used.names[i]));
+        /* New handles, since a limiter remembers for a second the time that it was last told. */
+        families[row]->close();
+        families[row]->open();
         compare_runs(&self, ONE_BY_ONE, text("without %s", used.names[i]));
     }
     snapshot_free(&self.data);
