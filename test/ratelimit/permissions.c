@@ -164,3 +164,21 @@ TEST(without_set_a_fixed_window_counts_on_but_begins_no_counter) {
     EXPECT_INT(check_for(S("user0"), 0).remaining, 7);
     pat_client_free(user);
 }
+
+/* A window of 10 ms is always so young that a check asks whether the counter is the last one's. */
+TEST(a_young_fixed_window_needs_pttl_or_pexpiretime, .rows = 3) {
+    static const char *const rules[] = {"-pttl", "-pexpiretime", "-pttl -pexpiretime"};
+    const pat_status expected = row < 2 ? PAT_OK : PAT_EAUTH;
+    pat_ratelimit_options options = on_server_time(PAT_FIXED_WINDOW, PAT_MAX_QUOTA, 10);
+    pat_error errs[4];
+    options.group = "shop";
+    use(options);
+    pat_client *const user = db_client_with(rules[row]);
+    for (int round = 0; round < 50; round++) {
+        check_together(user, 2, errs);
+        for (size_t i = 0; i < COUNT_OF(errs); i++)
+            EXPECT_OUTCOME(errs[i], expected);
+        EXPECT_STATUS(pat_run(user, ratelimit_check(limiter, S("user0"), 1, NULL), NULL), expected);
+    }
+    pat_client_free(user);
+}

@@ -13,7 +13,7 @@
 --#set fused false
 --#include patterns/ratelimit/includes/records.lua
 local NO_KEY = -2 -- From PTTL.
-local redis, args = redis, ARGV -- luacheck: ignore
+local redis, args = redis, ARGV -- A local is cheaper to read than a global.
 local call, key, total, total_text = redis.call, KEYS[1], 1, args[2]
 if total_text then
     total = total_text + 0
@@ -30,7 +30,7 @@ local minus_expected_ttl, limit = struct.unpack('<dd', args[1])
 local ttl = minus_expected_ttl < -1 and tonumber(redis.pcall('PTTL', key)) or 0 -- The ACL may forbid it.
 local lag = -minus_expected_ttl - ttl
 --#if blocks
--- With blocks, the general path needs SET and not INCRBY. The shortcut must not change who may check.
+-- With blocks, the general path below needs SET and not INCRBY. The shortcut must refuse the same users as it does.
 local count = ttl > 0 and lag >= 0 and lag < MAX_LAG and not stored_block and redis.acl_check_cmd('SET', key, '') and
     tonumber(redis.pcall('INCRBY', key, total_text or '1'))
 if count then
@@ -41,11 +41,13 @@ if ttl > 0 and lag >= 0 and lag < MAX_LAG then
     if count <= limit and count >= total then
         return count * MAX_LAG + lag
     end
+    -- It is denied, or the key held a negative number.
     local surplus_text = total_text or '1'
     count = count - total
     --#inline patterns/ratelimit/includes/fixed_window_decrement.lua
     --#if blocks
-    if count >= 0 and count <= limit and select(5, struct.unpack('<ddddd', ARGV[1])) == 0 then -- It begins no block.
+    local block_ms = select(5, struct.unpack('<ddddd', args[1]))
+    if count >= 0 and count <= limit and block_ms == 0 then
     --#else
     if count >= 0 and count <= limit then
     --#end
@@ -53,6 +55,7 @@ if ttl > 0 and lag >= 0 and lag < MAX_LAG then
     end
 end
 
+-- The general path asks for the time.
 do
     local write, time, runs = call, false, false
     --#inline patterns/ratelimit/includes/library.lua

@@ -10,9 +10,9 @@
 -- ARGV[2+m+i]      its total cost, or capacity + 1 if that is less. The last one given holds for all further subjects.
 -- Reply            each subject's REPORT or error, then the server's time in microseconds, or 0 if the caller gave it
 --
--- After includes/unmerge.lua there is a REPORT for each charge. In place of a REPORT, a fixed window may give its count,
--- or -1 - count for a PLAIN_DENIAL. A short reply that has only numbers is sent as one string of doubles, which costs
--- the server less than an array.
+-- After includes/unmerge.lua there is a REPORT for each charge. In place of a REPORT, a fixed window may give its
+-- count, or -1 - count for a PLAIN_DENIAL. A short reply that has only numbers is sent as one string of doubles, which
+-- costs the server less than an array.
 --#include patterns/ratelimit/includes/options.lua
 --#set task spend
 --#set fused true
@@ -27,7 +27,7 @@
 local DOUBLES, MAX_DOUBLES = '<dddddddddddddddddddddddddddddddddddddddddddddddddddddddddddddddd', 64
 --#end
 
--- It uses no local from outside, since an upvalue costs more to make and to read.
+-- Decides the subjects from first_subject on. It uses no local from outside, since an upvalue costs more.
 local function spend_from(reports, first_subject)
     local call, keys, args = redis.call, KEYS, ARGV
     --#if blocks

@@ -1,4 +1,4 @@
--- Sets report from a fixed window's count, to an integer where spend_fused.lua allows one. That costs less than a STATE.
+-- Sets report from a fixed window's count. Where spend_fused.lua allows it, this is an integer, which costs less.
 --#needs report, count, refusals, window_start, only_numbers
 --#include patterns/ratelimit/includes/records.lua
 --#if fused

@@ -34,12 +34,13 @@ do
     --#inline patterns/ratelimit/includes/admit.lua
 
     if spent > 0 then
-        local replaces = newest and entry_time == last_time
+        local replaces = newest and entry_time == last_time -- There is one entry for each ms.
         -- Only the first check in each tick trims the set and sets its expiry.
         local tick = window < 8000 and math.ceil(window / 8) or 1000
         local tick_start = entry_time - entry_time % tick
         local renews = last_time < tick_start or clock
         local expired = renews and base > 0 and call('ZCOUNT', key, '-inf', format('%d', now - window)) or 0
+        -- Whether two checks share a ms is chance, so a user without ZREM must not be refused for it.
         local removes_by_rank = replaces and not redis.acl_check_cmd('ZREM', key, '')
         --#if not look
         require_write('PEXPIRE', key, '0') -- Also between renewals, so that a refusal does not depend on the time.

@@ -5,9 +5,9 @@
 if ARGV[2] and ARGV[2] ~= '0' then
     local allows, key = redis.acl_check_cmd, KEYS[1]
     --#if sliding_window
-    local may_merge = allows('ZADD', key, '0', '') and allows('PEXPIRE', key, '0') and allows('ZCOUNT', key, '0', '0') and
-        allows('ZREMRANGEBYRANK', key, '0', '0') and allows('ZRANGEBYSCORE', key, '0', '0') and
-        allows('ZRANK', key, '') and allows('ZCARD', key)
+    local may_merge = allows('ZADD', key, '0', '') and allows('PEXPIRE', key, '0') and
+        allows('ZCOUNT', key, '0', '0') and allows('ZREMRANGEBYRANK', key, '0', '0') and
+        allows('ZRANGEBYSCORE', key, '0', '0') and allows('ZRANK', key, '') and allows('ZCARD', key)
     --#elseif fixed_window and not blocks
     local may_merge = allows('INCR', key) and allows('INCRBY', key, '1')
     --#elseif fixed_window
@@ -20,7 +20,8 @@ if ARGV[2] and ARGV[2] ~= '0' then
     --#end
 
     if not may_merge then
-        local keys, args, merged, owners = { unpack(KEYS) }, { unpack(ARGV) }, ARGV[2] + 0, {}
+        local keys, args, merged = { unpack(KEYS) }, { unpack(ARGV) }, ARGV[2] + 0
+        local owners = {} -- For each charge, its subject's number.
         --#if blocks
         local subjects = #keys / 2
         --#else
@@ -33,16 +34,16 @@ if ARGV[2] and ARGV[2] ~= '0' then
                 local cost, count = struct.unpack(RUN, runs, run_at)
                 for _ = 1, count do
                     owners[#owners + 1] = subject
-                    ARGV[2 + #owners] = string.format('%d', cost)
+                    ARGV[2 + #owners] = string.format('%d', cost) -- luacheck: ignore
                 end
             end
         end
         for charge, subject in ipairs(owners) do
-            KEYS[charge] = keys[subject]
+            KEYS[charge] = keys[subject] -- luacheck: ignore
             --#if blocks
-            KEYS[#owners + charge] = keys[subjects + subject]
+            KEYS[#owners + charge] = keys[subjects + subject] -- luacheck: ignore
             --#end
         end
-        ARGV[2], ARGV.keys_repeat = '0', true
+        ARGV[2], ARGV.keys_repeat = '0', true -- luacheck: ignore
     end
 end
