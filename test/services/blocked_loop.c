@@ -2,7 +2,7 @@
  * are in flight. Their replies have arrived, so the service must read them and report no error. */
 #include "support/app_loop.h"
 
-enum { TIMEOUT_MS = 1000, CONCURRENCY = 4 };
+enum { TIMEOUT_MS = 1000, CONCURRENCY = 4, BACKLOG = 3 * CONCURRENCY };
 
 static server *redis;
 static proxy *wire;
@@ -103,6 +103,58 @@ TEST(a_consumer_reads_its_acknowledgements) {
     APP_UNTIL(server_calls(redis, "xack") == 1);
     block_past_the_timeout();
     expect_nothing_failed();
+    pat_stream_free(stream);
+}
+
+/* The fourth handler blocks before its batch's outcomes are sent, and the fifth after. */
+static void count_and_sometimes_block(void) {
+    started++;
+    if (started == CONCURRENCY || started == CONCURRENCY + 1)
+        sleep_ms(TIMEOUT_MS + 100);
+}
+
+static pat_job_outcome slow_job(pat_worker *worker, const pat_job *job, void *arg) {
+    (void)worker, (void)job, (void)arg;
+    count_and_sometimes_block();
+    return PAT_JOB_DONE;
+}
+
+TEST(a_workers_own_handlers_may_block) {
+    pat_queue *const queue = MUST_MAKE(pat_queue_new, &(pat_queue_options){.name = "mail"});
+    for (size_t i = 0; i < BACKLOG; i++)
+        RUN_OK(direct, pat_queue_push(queue, S("work"), NULL, NULL));
+    const pat_worker_options options = {
+        .on_job = slow_job, .on_error = fail_at_error, .concurrency = CONCURRENCY};
+    MUST_MAKE(pat_worker_start, app_client, queue, &options);
+    APP_UNTIL(started >= BACKLOG && leased_jobs(queue) == 0);
+    expect_nothing_failed();
+    EXPECT_INT(started, BACKLOG);
+    pat_queue_free(queue);
+}
+
+static pat_entry_outcome slow_entry(pat_consumer *consumer, const pat_stream_entry *entry,
+                                    void *arg) {
+    (void)consumer, (void)entry, (void)arg;
+    count_and_sometimes_block();
+    return PAT_ENTRY_DONE;
+}
+
+TEST(a_consumers_own_handlers_may_block) {
+    pat_stream *const stream = MUST_MAKE(pat_stream_new, &(pat_stream_options){.name = "events"});
+    for (size_t i = 0; i < BACKLOG; i++)
+        RUN_OK(direct, pat_stream_append(stream, S("sale"), NULL));
+    const pat_consumer_options options = {.group = "team",
+                                          .name = "ann",
+                                          .on_entry = slow_entry,
+                                          .on_error = fail_at_error,
+                                          .batch = CONCURRENCY,
+                                          .concurrency = CONCURRENCY};
+    MUST_MAKE(pat_consumer_start, app_client, stream, &options);
+    APP_UNTIL(started >= BACKLOG &&
+              server_integer(redis, "EVAL %s 0",
+                             "return redis.call('XPENDING', 'events', 'team')[1]") == 0);
+    expect_nothing_failed();
+    EXPECT_INT(started, BACKLOG);
     pat_stream_free(stream);
 }
 
