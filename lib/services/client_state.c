@@ -42,7 +42,7 @@ pat__client_state *pat__client_state_get(pat_client *client, pat_error *err) {
         pat__list_init(&made->quorums);
         if (atomic_compare_exchange_strong(slot, &current, &made->extension))
             return made;
-        free(made); /* Another thread was first, and current is its. */
+        free(made); /* Another thread was first, and current is the state that it made. */
     }
     state_of(current)->references++;
     return state_of(current);

@@ -3,7 +3,6 @@
 #include "core/clock.h"
 #include "core/lease.h"
 #include "core/number.h"
-#include "engine/runners/engine.h"
 
 enum { LONGEST_RETRY_MS = 250 };
 
@@ -72,7 +71,7 @@ static void on_renewed(const pat_error *outcome, void *arg) {
     renewer->ticket = 0;
     if (renewer->finishing)
         renewer->events->finished(renewer);
-    else if (safe_ms == 0)
+    else if (safe_ms == 0) /* It was stopped or lost meanwhile. */
         return;
     else if (outcome->status != PAT_OK)
         retry(renewer, outcome);

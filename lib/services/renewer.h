@@ -18,12 +18,14 @@ typedef struct {
 struct pat__renewer {
     const pat__renewer_events *events;
     pat__engine *engine; /* NULL once it has stopped. */
-    int64_t lease_ms, sent_ms;
+    int64_t lease_ms;
+    int64_t sent_ms;                    /* When the latest renewal was started. */
     atomic_int_least64_t safe_until_ms; /* 0 once it has stopped or is lost. */
-    pat__timer renewal, loss;
-    pat_ticket ticket;
-    bool *held, finishing;
-    pat_error why;
+    pat__timer renewal, loss;           /* The next renewal, and the report of a loss. */
+    pat_ticket ticket;                  /* Of the renewal in flight, or 0. */
+    bool *held;                         /* Its result. */
+    bool finishing;                     /* pat__renewer_finish() has been called. */
+    pat_error why; /* For lost: the last failure, if the message is not empty. */
 };
 
 /* renewer must be zeroed. valid_until_ms is on the monotonic clock. Afterwards,

@@ -2,7 +2,6 @@
 #include "services/consumer/state.h"
 
 #include "core/clock.h"
-#include "engine/runners/engine.h"
 #include "services/blocking.h"
 
 #include <limits.h>
@@ -14,10 +13,13 @@ enum {
     DEFAULT_DELIVERIES = 10,
     DEFAULT_CLAIM_AFTER_MS = 30000,
     DEFAULT_RETRY_MS = 1000,
-    ITERATIONS_PER_REQUEST = 10, /* Loop iterations, if it has to connect first. */
-    LONGEST_IDLE_MS = 2000000000 /* The server cannot backdate an entry to before 1970. */
+    /* A request that has to connect first takes about this many iterations of the loop. */
+    ITERATIONS_PER_REQUEST = 10,
+    /* About 23 days. Retries backdate an entry by up to this much, which must be after 1970. */
+    LONGEST_IDLE_MS = 2000000000
 };
 
+/* Moves an entry to the finished list, with what the server is to be told. */
 static void set_action(pat_consumer *self, pat__held_entry *held, pat__entry_action action,
                        const char *reason) {
     held->action = action;
@@ -75,7 +77,8 @@ static void handle(pat_consumer *self, pat__held_entry *held) {
         pat__list_move(&self->running, &held->link);
         self->running_count++;
         const pat_entry_outcome outcome = self->options.on_entry(self, entry, self->options.arg);
-        if (outcome != PAT_ENTRY_LATER || self->service.run_outcome)
+        const bool may_finish_later = !self->service.run_outcome; /* Not in pat_consumer_run(). */
+        if (outcome != PAT_ENTRY_LATER || !may_finish_later)
             pat_consumer_finish(self, entry, outcome);
     }
 }
@@ -91,7 +94,8 @@ static void handle_ready(pat_consumer *self) {
     }
 }
 
-static void cancel_fetching(pat_consumer *self) {
+/* Also gives back the entries that no handler has seen. */
+static void stop_fetching(pat_consumer *self) {
     pat_cancel(self->service.engine, self->read.ticket);
     pat_cancel(self->service.engine, self->claim.ticket);
     PAT__EACH (at, &self->ready)
@@ -99,20 +103,21 @@ static void cancel_fetching(pat_consumer *self) {
 }
 
 static bool is_idle(const pat_consumer *self) {
-    return self->held_count == 0 &&
-           (self->read.ticket | self->claim.ticket | self->report.ticket | self->renew.ticket) == 0;
+    return self->held_count == 0 && self->read.ticket == 0 && self->claim.ticket == 0 &&
+           self->report.ticket == 0 && self->renew.ticket == 0;
 }
 
 /* Handlers block the loop. Requests are started after them, so that a slow handler does not use up
- * a request's timeout before it is sent. A request may need several iterations of the loop, so
- * after a slow handler no other runs until the outcomes and the renewal have been answered. */
+ * a request's timeout before it is sent. A request may need several iterations of the loop, and
+ * would time out with a slow handler in each. So after a slow one, no handler runs until the
+ * outcomes and the renewal have been answered. */
 static void work(pat__service *service) {
     pat_consumer *const self = PAT__CONTAINER_OF(service, pat_consumer, service);
     const int64_t began_ms = pat__monotonic_ms();
     handle_ready(self);
     const int64_t took_ms = pat__monotonic_ms() - began_ms;
     if (service->stopping)
-        cancel_fetching(self);
+        stop_fetching(self);
     pat__consumer_report(self);
     pat__consumer_renew(self);
     if (took_ms * ITERATIONS_PER_REQUEST > pat__engine_config(service->engine)->connect_ms) {

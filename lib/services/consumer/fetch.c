@@ -4,11 +4,16 @@
 #include "core/clock.h"
 #include "core/number.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 static void report_error(pat_consumer *self, const pat_error *error) {
-    if (error->status != PAT_ECANCELED)
-        (self->started ? pat__service_error : pat__service_startup_error)(&self->service, error);
+    if (error->status == PAT_ECANCELED)
+        return;
+    if (self->started)
+        pat__service_error(&self->service, error);
+    else
+        pat__service_startup_error(&self->service, error);
 }
 
 /* A server error may mean that the group is missing. The group is created only then, because a
@@ -26,14 +31,15 @@ static void on_group_created(const pat_error *outcome, void *arg) {
         report_error(self, outcome);
         return;
     }
-    /* If the group existed, another consumer may have just created it. So the error is taken to
-     * have another cause only when it happens twice. */
+    /* At start-up a missing group is no error. If the group turns out to exist, another consumer
+     * may have just created it, so the fetch's error is reported only when it happens again. */
     if (self->started)
         pat__service_error(&self->service, &self->server_error);
     else if (self->group_tried && !self->created)
         report_error(self, &self->server_error);
-    if (self->group_tried)
-        self->claim.due_ms = pat__monotonic_ms() + pat__engine_backoff_ms(self->service.engine, 8);
+    if (self->group_tried) /* Creating the group did not help, so the next fetch is in no hurry. */
+        self->claim.due_ms =
+            pat__monotonic_ms() + pat__engine_backoff_ms(self->service.engine, UINT_MAX);
     self->group_tried = true;
     self->server_error.status = PAT_OK;
 }
@@ -56,7 +62,7 @@ static void on_claimed(const pat_error *outcome, void *arg) {
     const pat_stream_id last = self->claimed.last;
     self->started = true;
     self->group_tried = false;
-    if (self->claimed.count == 0) {
+    if (self->claimed.count == 0) { /* The scan is complete. */
         const int64_t pause_ms = pat__min(self->options.retry_ms, self->options.claim_after_ms / 2);
         self->claim.due_ms = self->recovering ? 0 : pat__monotonic_ms() + pat__max(pause_ms, 1);
         self->cursor = pat_stream_start();
@@ -98,7 +104,9 @@ static void on_read(const pat_error *outcome, void *arg) {
         outcome = &pat__no_memory;
     if (pat__consumer_request_done(self, &self->read, outcome))
         return;
-    self->recovery_due |= outcome->status == PAT_EINDOUBT || outcome == &pat__no_memory;
+    /* The server may have delivered entries that were lost. They are now pending. */
+    if (outcome->status == PAT_EINDOUBT || outcome == &pat__no_memory)
+        self->recovery_due = true;
     on_fetch_failed(self, outcome);
 }
 
@@ -116,7 +124,8 @@ static bool has_room(const pat_consumer *self) {
            self->held_count <= 2 * (size_t)self->options.batch + concurrency;
 }
 
-/* Not while a claimed entry waits for the handler, or an outcome waits to be sent. */
+/* Not while an outcome waits to be sent, or a claimed entry waits for the handler. Such an entry is
+ * at the front of the ready list, and has been delivered more than once. */
 static bool may_claim(const pat_consumer *self) {
     return pat__list_empty(&self->finished) &&
            (pat__list_empty(&self->ready) ||

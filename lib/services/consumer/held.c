@@ -16,6 +16,7 @@ bool pat__consumer_hold(pat_consumer *self, pat_stream_entries *entries, bool re
     batch->entries = *entries;
     batch->references = count;
     *entries = (pat_stream_entries){0};
+    /* Appending to a link, as if it were a list, inserts before it. */
     pat__link *const before = redelivered ? self->ready.next : &self->ready;
     for (size_t i = 0; i < count; i++) {
         batch->held[i] = (pat__held_entry){.batch = batch, .entry = &batch->entries.entries[i]};

@@ -36,14 +36,18 @@ static void on_reported(const pat_error *outcome, void *arg) {
 static pat__pending_update pending_update_of(const pat_consumer *self,
                                              const pat__held_entry *held) {
     const pat_stream_entry *const entry = held->entry;
-    if (held->action == PAT__GIVE_BACK)
-        return (pat__pending_update){entry->id, PAT_OFF,
-                                     pat__max(entry->deliveries - !entry->lost, 0)};
+    if (held->action == PAT__GIVE_BACK) {
+        /* This delivery is taken off the count. That of a lost entry was never added. */
+        const int64_t deliveries = entry->lost ? entry->deliveries : entry->deliveries - 1;
+        return (pat__pending_update){
+            .id = entry->id, .idle_ms = PAT_OFF, .deliveries = pat__max(deliveries, 0)};
+    }
     const int64_t longest_ms = self->options.claim_after_ms;
     int64_t delay_ms = self->options.retry_ms;
     for (int64_t i = 1; i < entry->deliveries && delay_ms < longest_ms; i++)
         delay_ms *= 2;
-    return (pat__pending_update){entry->id, pat__max(longest_ms - delay_ms, 0), PAT_OFF};
+    return (pat__pending_update){
+        .id = entry->id, .idle_ms = pat__max(longest_ms - delay_ms, 0), .deliveries = PAT_OFF};
 }
 
 /* Fills ops with one operation for each dead entry, one for all acknowledgements, and one for all
@@ -65,16 +69,18 @@ static size_t build_ops(pat_consumer *self, pat_op *ops, pat_stream_id *ids,
                                            pat_cstr(held->reason));
         }
     }
-    PAT__EACH (at, &self->reporting) {
-        pat__held_entry *const held = pat__held_at(at);
-        if (held->action != PAT__DEAD_LETTER)
-            held->op_index = count + (held->action != PAT__ACK && id_count > 0);
-    }
+    const size_t ack_index = count;
     if (id_count > 0)
         ops[count++] = pat_stream_ack(self->stream, self->group, ids, id_count, NULL);
+    const size_t update_index = count;
     if (update_count > 0)
         ops[count++] = pat__stream_update_pending(self->stream, self->group, self->name, updates,
                                                   update_count);
+    PAT__EACH (at, &self->reporting) {
+        pat__held_entry *const held = pat__held_at(at);
+        if (held->action != PAT__DEAD_LETTER)
+            held->op_index = held->action == PAT__ACK ? ack_index : update_index;
+    }
     return count;
 }
 

@@ -2,7 +2,6 @@
 #include "services/consumer/state.h"
 
 #include "core/clock.h"
-#include "engine/runners/engine.h"
 
 bool pat__consumer_request_due(pat_consumer *self, const pat__consumer_request *request) {
     if (request->ticket != 0)

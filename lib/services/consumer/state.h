@@ -45,17 +45,17 @@ struct pat_consumer {
     pat__list ready, running, finished, reporting;
     size_t held_count, running_count;
 
-    pat__consumer_request read, claim, report, renew;
+    pat__consumer_request read, claim, report, renew; /* claim also creates the group. */
     pat_stream_entries new_entries, claimed;
     pat_stream_id cursor;   /* Of the scan of pending entries. */
     bool recovering;        /* It is claiming its own pending entries, before any others. */
-    bool recovery_due;      /* The entries of a read may have been lost on the way. */
+    bool recovery_due;      /* A read's reply may have been lost, so it must recover again. */
     bool backlogged;        /* The last read returned a full batch. */
     bool started;           /* A claim has succeeded. */
     bool group_tried;       /* It has tried to create the group since the last successful claim. */
-    bool created;           /* The result of that. */
+    bool created;           /* That attempt made a new group. */
     pat_error server_error; /* Of a fetch. Unless it is PAT_OK, the group may be missing. */
-    pat_error *report_errors;
+    pat_error *report_errors; /* One for each operation of the report in flight. */
 };
 
 static inline pat__held_entry *pat__held_at(pat__link *link) {

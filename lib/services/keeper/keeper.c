@@ -136,7 +136,7 @@ static void *call_on_lost(void *arg) {
 }
 
 /* on_lost may block, so it gets a thread of its own: it must delay neither the renewals of other
- * keepers nor their on_lost. If no thread can be started, reporting the loss comes first. */
+ * keepers nor their on_lost. If no thread can be started, it runs on this one. */
 static void on_lost_in_thread(pat__renewer *renewer, const pat_error *why) {
     pat_keeper *const keeper = PAT__CONTAINER_OF(renewer, pat_keeper, renewer);
     end_renewals(keeper);

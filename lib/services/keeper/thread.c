@@ -11,7 +11,7 @@ struct pat__keeper_thread {
     pat__client_state *state;
     pat__private_loop loop;
     pthread_t id;
-    bool detached; /* It dropped the last reference itself, so it also frees this struct. */
+    bool detached; /* The thread dropped the last reference itself, so it frees this struct. */
 
     /* Guarded by state->mutex. */
     size_t references;

@@ -13,7 +13,8 @@ typedef struct {
     pat__shared_loop loop;
     pat__redlock_queues waiters;
 
-    /* Private. The client with the lowest address lists the quorum in its state. */
+    /* Private. The quorum is listed in the state of one client: the one at the lowest address in
+     * memory, so that their order does not matter. */
     pat__client_state *state;
     pat__link link;
     size_t references; /* Guarded by state->mutex. */

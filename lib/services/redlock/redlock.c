@@ -27,7 +27,7 @@ typedef struct {
     pat__votes votes;
     pat_error outcome;
     int cancel_state;
-} attempt;
+} redlock_call;
 
 static bool is_same_server(const pat_client *a, const pat_client *b) {
     const pat__url *const one = &pat__client_config(a)->url;
@@ -86,7 +86,8 @@ void pat_redlock_free(pat_redlock *redlock) {
     free(redlock);
 }
 
-/* Uses no mutex, because a forked child could find it held. */
+/* Gets the quorum on the first call in each process. It uses no mutex, because a forked child could
+ * find that held. */
 static pat__quorum *quorum_of(pat_redlock *redlock, pat_error *err) {
     pat__quorum *current = redlock->quorum;
     if (current && !pat__quorum_inherited(current))
@@ -98,8 +99,8 @@ static pat__quorum *quorum_of(pat_redlock *redlock, pat_error *err) {
     return current;
 }
 
-/* end() must follow, even if this fails. */
-static bool begin(attempt *self, const pat_lease *lease) {
+/* end_call() must follow, even if this fails. */
+static bool begin_call(redlock_call *self, const pat_lease *lease) {
     /* A thread that is cancelled while it runs the loop or is in a queue would block the others. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &self->cancel_state);
     if (!self->redlock || !lease)
@@ -114,7 +115,7 @@ static bool begin(attempt *self, const pat_lease *lease) {
     return self->quorum != NULL;
 }
 
-static pat_status end(attempt *self, pat_error *err) {
+static pat_status end_call(redlock_call *self, pat_error *err) {
     pthread_setcancelstate(self->cancel_state, &self->cancel_state);
     if (err)
         *err = self->outcome;
@@ -123,35 +124,35 @@ static pat_status end(attempt *self, pat_error *err) {
 
 static pat_op acquire_op(const void *arg, pat_lease *result) {
     static const pat__op_kind kind = PAT__ACQUIRE_KIND("redlock_acquire", "redlock");
-    const attempt *const self = arg;
+    const redlock_call *const self = arg;
     return pat__lease_acquire(&kind, pat__lease_handle_of(self->redlock->locks), self->resource,
                               self->lease.owner, 0, result);
 }
 
 static pat_op extend_op(const void *arg, pat_lease *result) {
-    const attempt *const self = arg;
+    const redlock_call *const self = arg;
     *result = self->lease;
     return pat_lock_extend(self->redlock->locks, self->resource, result);
 }
 
 static pat_op release_op(const void *arg, pat_lease *result) {
-    const attempt *const self = arg;
+    const redlock_call *const self = arg;
     return pat_lock_release(self->redlock->locks, self->resource, &self->lease, &result->held);
 }
 
 /* Returns whether a majority said yes. */
-static bool ask_all(attempt *self, pat_op (*build)(const void *, pat_lease *),
+static bool ask_all(redlock_call *self, pat_op (*build)(const void *, pat_lease *),
                     size_t enough_answers) {
     const pat__vote_request request = {build, self, self->redlock->timeout_ms, enough_answers};
     pat__vote(self->quorum, &request, &self->votes);
     return self->votes.yes >= pat__majority(self->redlock->count);
 }
 
-static bool has_quorum(const attempt *self) {
+static bool majority_answered(const redlock_call *self) {
     return self->votes.yes + self->votes.no >= pat__majority(self->redlock->count);
 }
 
-static void fail_without_quorum(attempt *self, pat_status status) {
+static void fail_without_quorum(redlock_call *self, pat_status status) {
     const pat__votes *const votes = &self->votes;
     if (votes->failure.status == PAT_EINVAL)
         self->outcome = votes->failure;
@@ -162,7 +163,7 @@ static void fail_without_quorum(attempt *self, pat_status status) {
 }
 
 /* Each attempt has a new owner, so that a late release cannot undo a later grant. */
-static void try_to_acquire(attempt *self) {
+static void try_to_acquire(redlock_call *self) {
     const int64_t asked_ms = pat__monotonic_ms();
     if (!pat__new_owner(self->lease.owner, &self->outcome))
         return;
@@ -171,21 +172,22 @@ static void try_to_acquire(attempt *self) {
         pat__lease_begin(&self->lease, self->redlock->lease_ms, asked_ms);
     if (self->lease.held)
         return;
-    if (!has_quorum(self))
+    if (!majority_answered(self))
         fail_without_quorum(self, PAT_EUNAVAILABLE);
+    /* The servers that did not answer the acquire are not waited for again. */
     ask_all(self, release_op, self->votes.yes + self->votes.no);
 }
 
-static pat_str name_of(const attempt *self) {
+static pat_str name_of(const redlock_call *self) {
     return pat__lease_handle_of(self->redlock->locks)->base.name;
 }
 
 /* An invalid resource has no queue. The operations report it. */
-static bool has_valid_resource(const attempt *self) {
+static bool has_valid_resource(const redlock_call *self) {
     return self->resource.len <= PAT_MAX_SUBJECT && (self->resource.ptr || self->resource.len == 0);
 }
 
-static bool check_not_interrupted(attempt *self) {
+static bool check_not_interrupted(redlock_call *self) {
     for (size_t i = 0; i < self->redlock->count; i++)
         if (pat__client_interrupted(self->redlock->servers[i]))
             return pat__error(&self->outcome, PAT_ECANCELED, "the client was interrupted");
@@ -194,7 +196,7 @@ static bool check_not_interrupted(attempt *self) {
 
 /* Returns false if a client was interrupted. The first waiter notices that when it polls, and each
  * waiter that leaves wakes the next. */
-static bool await_turn(attempt *self, pat__redlock_waiter *waiter, int64_t retry_at_ms,
+static bool await_turn(redlock_call *self, pat__redlock_waiter *waiter, int64_t retry_at_ms,
                        int64_t deadline_ms) {
     if (!check_not_interrupted(self))
         return false;
@@ -202,21 +204,21 @@ static bool await_turn(attempt *self, pat__redlock_waiter *waiter, int64_t retry
     return check_not_interrupted(self);
 }
 
-static bool should_retry(const attempt *self, int64_t deadline_ms) {
+static bool should_retry(const redlock_call *self, int64_t deadline_ms) {
     const pat_status status = self->outcome.status;
     return !self->lease.held && pat__monotonic_ms() < deadline_ms &&
            (status == PAT_OK || status == PAT_EUNAVAILABLE);
 }
 
 /* The delay is random, or processes that split the servers between them would do so again. */
-static int64_t next_retry_ms(const attempt *self) {
+static int64_t next_retry_ms(const redlock_call *self) {
     return pat__monotonic_ms() + 1 +
            (int64_t)(pat__hash(pat_cstr(self->lease.owner)) % PAT__REDLOCK_POLL_MS);
 }
 
 /* A waiter whose time runs out makes a last attempt even if it is not first, so that its outcome is
  * what the servers say. */
-static void wait_to_acquire(attempt *self, int64_t wait_ms) {
+static void wait_to_acquire(redlock_call *self, int64_t wait_ms) {
     /* One more, because the clock counts whole milliseconds. */
     const int64_t deadline_ms = pat__monotonic_ms() + wait_ms + 1;
     pat__redlock_queues *const queues = &self->quorum->waiters;
@@ -237,10 +239,10 @@ static void wait_to_acquire(attempt *self, int64_t wait_ms) {
 
 pat_status pat_redlock_acquire(pat_redlock *redlock, pat_str resource, int64_t wait_ms,
                                pat_lease *out, pat_error *err) {
-    attempt self = {.redlock = redlock, .resource = resource};
+    redlock_call self = {.redlock = redlock, .resource = resource};
     if (out)
         *out = (pat_lease){0};
-    if (begin(&self, out) &&
+    if (begin_call(&self, out) &&
         pat__option_range("wait_ms", wait_ms, 0, PAT_MAX_DURATION_MS, &self.outcome)) {
         if (wait_ms > 0 && has_valid_resource(&self))
             wait_to_acquire(&self, wait_ms);
@@ -249,14 +251,14 @@ pat_status pat_redlock_acquire(pat_redlock *redlock, pat_str resource, int64_t w
     }
     if (out && self.lease.held)
         *out = self.lease;
-    return end(&self, err);
+    return end_call(&self, err);
 }
 
 pat_status pat_redlock_extend(pat_redlock *redlock, pat_str resource, pat_lease *lease,
                               pat_error *err) {
-    attempt self = {.redlock = redlock, .resource = resource};
+    redlock_call self = {.redlock = redlock, .resource = resource};
     const int64_t asked_ms = pat__monotonic_ms();
-    if (begin(&self, lease)) {
+    if (begin_call(&self, lease)) {
         if (ask_all(&self, extend_op, 0))
             pat__lease_begin(lease, redlock->lease_ms, asked_ms);
         else if (self.votes.no > redlock->count - pat__majority(redlock->count))
@@ -265,18 +267,18 @@ pat_status pat_redlock_extend(pat_redlock *redlock, pat_str resource, pat_lease 
             fail_without_quorum(&self, PAT_EUNAVAILABLE);
         pat__lease_update_validity(lease);
     }
-    return end(&self, err);
+    return end_call(&self, err);
 }
 
 pat_status pat_redlock_release(pat_redlock *redlock, pat_str resource, const pat_lease *lease,
                                bool *was_held, pat_error *err) {
-    attempt self = {.redlock = redlock, .resource = resource};
-    const bool held = begin(&self, lease) && ask_all(&self, release_op, 0);
-    if (self.quorum && !has_quorum(&self))
+    redlock_call self = {.redlock = redlock, .resource = resource};
+    const bool held = begin_call(&self, lease) && ask_all(&self, release_op, 0);
+    if (self.quorum && !majority_answered(&self))
         fail_without_quorum(&self, PAT_EINDOUBT);
     if (self.votes.yes > 0)
         pat__redlock_queue_released(&self.quorum->waiters, name_of(&self), resource);
     if (was_held)
         *was_held = held;
-    return end(&self, err);
+    return end_call(&self, err);
 }

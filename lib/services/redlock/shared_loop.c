@@ -38,7 +38,7 @@ void pat__shared_loop_close(pat__shared_loop *self) {
 void pat__shared_loop_done(pat__shared_loop *self, pat__loop_call *call) {
     pat__list_remove(&call->link);
     call->done = true;
-    if (call == self->driver_call)
+    if (call == self->own_call)
         uv_stop(&self->loop.loop);
     else
         uv_sem_post(&call->wake);
@@ -55,12 +55,12 @@ static void hand_over(pat__shared_loop *self) {
         uv_sem_post(&next->wake);
 }
 
-static void drive(pat__shared_loop *self, const pat__loop_call *call) {
-    self->driver_call = call;
+static void run_loop(pat__shared_loop *self, const pat__loop_call *call) {
+    self->own_call = call;
     start_new_calls(self);
     while (!call->done)
         uv_run(&self->loop.loop, UV_RUN_DEFAULT);
-    self->driver_call = NULL;
+    self->own_call = NULL;
     hand_over(self);
 }
 
@@ -81,7 +81,7 @@ bool pat__shared_loop_call(pat__shared_loop *self, pat__loop_call *call, pat_err
         uv_sem_wait(&call->wake);
     }
     if (!call->done)
-        drive(self, call);
+        run_loop(self, call);
     uv_sem_destroy(&call->wake);
     return true;
 }

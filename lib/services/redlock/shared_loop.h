@@ -24,7 +24,7 @@ typedef struct {
 
     /* Private to the thread that runs the loop. */
     pat__list started;
-    const pat__loop_call *driver_call;
+    const pat__loop_call *own_call; /* That thread's. */
 
     /* Guarded by the mutex. */
     pthread_mutex_t mutex;

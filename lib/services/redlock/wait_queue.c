@@ -4,8 +4,8 @@
 #include "core/number.h"
 #include "core/text.h"
 
-/* Other processes only poll, so they would never find a lock free that always passes straight to
- * the next waiter here. After it has done so for MAX_LOCAL_MS, it is left free for YIELD_MS. */
+/* Other processes poll, so they would never get a lock that always passes straight to the next
+ * waiter in this one. After MAX_LOCAL_MS of that, the lock is left free for YIELD_MS. */
 enum { MAX_LOCAL_MS = 500, YIELD_MS = PAT__REDLOCK_POLL_MS + 10 };
 
 void pat__redlock_queues_init(pat__redlock_queues *queues) {

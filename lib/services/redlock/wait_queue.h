@@ -46,6 +46,7 @@ bool pat__redlock_queue_join(pat__redlock_queues *queues, pat__redlock_waiter *w
 void pat__redlock_queue_sleep(pat__redlock_queues *queues, pat__redlock_waiter *waiter,
                               int64_t retry_at_ms, int64_t deadline_ms);
 
+/* Makes the next waiter first. Unless this one got the lock, the next tries for it at once. */
 void pat__redlock_queue_leave(pat__redlock_queues *queues, pat__redlock_waiter *waiter,
                               bool got_lock);
 

@@ -8,9 +8,9 @@
 
 typedef enum {
     PAT__QUEUED_MESSAGE,
-    PAT__QUEUED_CONFIRMED,
-    PAT__QUEUED_RESUMED,
-    PAT__QUEUED_OVERFLOWED
+    PAT__QUEUED_CONFIRMED, /* Subscribed for the first time. */
+    PAT__QUEUED_RESUMED,   /* Subscribed again, after a gap. */
+    PAT__QUEUED_OVERFLOWED /* Messages were dropped. */
 } pat__queued_kind;
 
 typedef struct {

@@ -1,3 +1,4 @@
+/* Queues what the engine's channels receive, and passes it to the application's callbacks. */
 #include "patterns/subscriber.h"
 
 #include "core/clock.h"
@@ -26,8 +27,8 @@ struct pat_subscriber {
     pat_subscriber_options options;
     bool sharded;
     pat__list subscriptions;
-    pat__list removed; /* Freed after work(): the running callback may still use their names. */
-    size_t unannounced;
+    pat__list removed;  /* Freed after work(): the running callback may still use their names. */
+    size_t unannounced; /* Subscriptions that await their on_subscribed. */
     pat__message_queue queue;
 };
 
@@ -103,9 +104,13 @@ static void announce(pat_subscriber *self, subscription *sub) {
 
 static void report_gap(pat_subscriber *self, subscription *sub, bool overflowed) {
     pat_gap gap = {.name = sub->name, .is_pattern = sub->is_pattern};
-    int64_t *const counter = overflowed ? &sub->source.dropped : &sub->down_ms;
-    *(overflowed ? &gap.dropped : &gap.down_ms) = *counter;
-    *counter = 0;
+    if (overflowed) {
+        gap.dropped = sub->source.dropped;
+        sub->source.dropped = 0;
+    } else {
+        gap.down_ms = sub->down_ms;
+        sub->down_ms = 0;
+    }
     if (self->options.on_gap)
         self->options.on_gap(self, &gap, self->options.arg);
 }

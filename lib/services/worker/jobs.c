@@ -3,7 +3,6 @@
 
 #include "core/clock.h"
 #include "core/number.h"
-#include "engine/runners/engine.h"
 #include "services/renewer.h"
 
 #include <stdlib.h>
@@ -32,6 +31,7 @@ struct pat__job_batch {
     active_job active[];
 };
 
+/* The union removes const without a cast, which the compiler would warn of. */
 static active_job *active_job_of(const pat_job *job) {
     const union {
         const pat_job *given;
@@ -56,7 +56,7 @@ static void release(batch *self) {
         return;
     pat_jobs_clear(&self->jobs);
     free(self);
-    if (--worker->batch_count == 0 && (worker->stopping || worker->service.stopping))
+    if (--worker->batch_count == 0 && pat__worker_must_stop(worker))
         pat__service_wake(&worker->service, 0);
 }
 
@@ -184,7 +184,7 @@ void pat__job_batch_start(batch *self) {
     pat_worker *const worker = self->worker;
     pat__list finished;
     pat__list_init(&finished);
-    self->references = self->jobs.count + 1;
+    self->references = self->jobs.count + 1; /* One is held until this returns. */
     worker->unfinished += self->jobs.count;
     for (size_t i = 0; i < self->jobs.count; i++) {
         active_job *const job = &self->active[i];
@@ -192,7 +192,7 @@ void pat__job_batch_start(batch *self) {
         pat__list_init(&job->link);
         pat__renewer_init(&job->renewer, worker->queue->lease_ms, worker->valid_until_ms);
         pat__renewer_start(&job->renewer, &events, worker->service.engine);
-        if (worker->service.stopping)
+        if (worker->service.stopping) /* An earlier handler may have closed the client. */
             worker->stopping = true;
         if (worker->pool) {
             pat__thread_pool_add(worker->pool, &job->link);

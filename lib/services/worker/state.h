@@ -30,10 +30,15 @@ struct pat_worker {
     uv_async_t wakeup;
     pthread_mutex_t mutex;
     pat__list finished;
-    atomic_bool stopping; /* service.stopping also stops it, but is for the loop only. */
+    atomic_bool stopping; /* Set by pat_worker_stop(), or copied from service.stopping. */
     void (*stopped)(void *arg);
     void *stopped_arg;
 };
+
+/* Whether the application or the engine has stopped it. For the loop's thread only. */
+static inline bool pat__worker_must_stop(const pat_worker *worker) {
+    return worker->stopping || worker->service.stopping;
+}
 
 /* How long to wait after this many failures in a row. */
 static inline int64_t pat__worker_backoff_ms(pat_worker *worker, unsigned failures) {

@@ -8,7 +8,7 @@
 
 struct pat__thread_pool {
     void (*run)(pat__link *item);
-    /* That of the thread that made the pool: the application's code may start programs, which
+    /* The threads use the signal mask of the pool's creator, because programs that a handler starts
      * inherit it. */
     sigset_t signal_mask;
     pthread_mutex_t mutex;

@@ -3,7 +3,6 @@
 
 #include "core/clock.h"
 #include "core/number.h"
-#include "engine/runners/engine.h"
 #include "services/blocking.h"
 
 #include <stdlib.h>
@@ -16,12 +15,15 @@ enum {
 static void advance(pat_worker *worker);
 
 static void on_reserve_failed(pat_worker *worker, const pat_error *failure) {
-    if (worker->stopping || worker->service.stopping)
+    if (pat__worker_must_stop(worker))
         return;
     const int64_t pause_ms = pat__worker_backoff_ms(worker, worker->failures++);
     worker->resume_ms = pat__monotonic_ms() + pause_ms;
     pat__service_wake(&worker->service, pause_ms);
-    (worker->started ? pat__service_error : pat__service_startup_error)(&worker->service, failure);
+    if (worker->started)
+        pat__service_error(&worker->service, failure);
+    else
+        pat__service_startup_error(&worker->service, failure);
 }
 
 static void on_reserved(const pat_error *outcome, void *arg) {
@@ -88,7 +90,7 @@ static void advance(pat_worker *worker) {
     if (worker->closing)
         return;
     const int64_t pause_ms = worker->failures > 0 ? worker->resume_ms - pat__monotonic_ms() : 0;
-    if (worker->stopping || worker->service.stopping)
+    if (pat__worker_must_stop(worker))
         shut_down(worker);
     else if (pause_ms > 0)
         pat__service_wake(&worker->service, pause_ms);
