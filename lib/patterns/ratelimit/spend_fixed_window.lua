@@ -29,29 +29,31 @@ local stored_block = call('GET', block_key)
 local minus_expected_ttl, limit = struct.unpack('<dd', args[1])
 local ttl = minus_expected_ttl < -1 and tonumber(redis.pcall('PTTL', key)) or 0 -- The ACL may forbid it.
 local lag = -minus_expected_ttl - ttl
---#if blocks
--- With blocks, the general path below needs SET and not INCRBY. The shortcut must refuse the same users as it does.
-local count = ttl > 0 and lag >= 0 and lag < MAX_LAG and not stored_block and redis.acl_check_cmd('SET', key, '') and
-    tonumber(redis.pcall('INCRBY', key, total_text or '1'))
-if count then
---#else
 if ttl > 0 and lag >= 0 and lag < MAX_LAG then
-    local count = total_text and call('INCRBY', key, total_text) or call('INCR', key)
---#end
-    if count <= limit and count >= total then
-        return count * MAX_LAG + lag
-    end
-    -- It is denied, or the key held a negative number.
-    local surplus_text = total_text or '1'
-    count = count - total
-    --#inline patterns/ratelimit/includes/fixed_window_decrement.lua
     --#if blocks
-    local block_ms = select(5, struct.unpack('<ddddd', args[1]))
-    if count >= 0 and count <= limit and block_ms == 0 then
+    -- With blocks, the general path needs SET and not INCRBY. The shortcut must refuse the same users as it does.
+    local count = not stored_block and redis.acl_check_cmd('SET', key, '') and
+        tonumber(redis.pcall('INCRBY', key, total_text or '1'))
+    if count then
     --#else
-    if count >= 0 and count <= limit then
+    local count = total_text and call('INCRBY', key, total_text) or call('INCR', key)
+    do
     --#end
-        return -1 - (count * MAX_LAG + lag)
+        if count <= limit and count >= total then
+            return count * MAX_LAG + lag
+        end
+        -- It is denied, or the key held a negative number.
+        local surplus_text = total_text or '1'
+        count = count - total
+        --#inline patterns/ratelimit/includes/fixed_window_decrement.lua
+        --#if blocks
+        local block_ms = select(5, struct.unpack('<ddddd', args[1]))
+        if count >= 0 and count <= limit and block_ms == 0 then
+        --#else
+        if count >= 0 and count <= limit then
+        --#end
+            return -1 - (count * MAX_LAG + lag)
+        end
     end
 end
 

@@ -21,8 +21,8 @@ do
         keys_each = keys_each + 1 + string.byte(ARGV[1], rule_at + HAS_BLOCKS_OFFSET)
     end
     local lists = #KEYS / keys_each
-    reply = run_batch(lists, 0, function(results, first)
-        for list = first, lists do
+    reply = run_batch(lists, 0, function(results, first_list)
+        for list = first_list, lists do
             local key_at, costs = (list - 1) * keys_each + 1, ARGV[1 + list] or ARGV[2]
             --#inline patterns/ratelimit/includes/check_list.lua
             results[list] = reports

@@ -6,7 +6,7 @@
 -- cannot_create    a new counter could not be given its expiry, so only existing ones may be incremented
 --#defines max_usual_count, window_end_text, cannot_create
 --#needs capacity, clock, near_edge
-local max_usual_count, window_end_text = near_edge and 0 or capacity -- luacheck: ignore
+local max_usual_count, window_end_text = near_edge and 0 or capacity, false -- luacheck: ignore
 local cannot_create = not redis.acl_check_cmd('SET', KEYS[1], '0')
 if clock or near_edge or cannot_create then
     --#inline core/includes/permission.lua

@@ -19,7 +19,7 @@ local now_us, capacity, window, limit = unpack_record('<dddd', ARGV[1]) -- luach
 local now_us, capacity, window = unpack_record('<ddd', ARGV[1]) -- luacheck: ignore capacity
 --#end
 
-local clock = true
+local clock = true -- luacheck: ignore
 if now_us < 0 then
     --#if any_algorithm or fused
     if not server_us then

@@ -4,6 +4,6 @@
 if block_ms == FOREVER then
     write('SET', block_key, '-1')
 else
-    local ttl = clock and math.max(block_ms, MIN_CLOCK_TTL) or block_ms
-    write('SET', block_key, format('%d', now + block_ms), 'PX', format('%d', ttl))
+    local block_ttl = clock and math.max(block_ms, MIN_CLOCK_TTL) or block_ms
+    write('SET', block_key, format('%d', now + block_ms), 'PX', format('%d', block_ttl))
 end
