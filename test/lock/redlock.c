@@ -1,7 +1,7 @@
 #include "rig.h"
 
-#include <dirent.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -114,31 +114,29 @@ enum { CROWD = 200 };
 static pat_redlock *handles[CROWD];
 static _Atomic size_t served;
 
-/* The threads that are blocked, other than the caller. A waiter is once it is in the queue. */
-static size_t sleeping_threads(void) {
-    DIR *const tasks = opendir("/proc/self/task");
-    size_t count = 0;
-    EXPECT(tasks);
-    for (const struct dirent *task; (task = readdir(tasks)) != NULL;) {
-        char path[300], line[256];
-        (void)snprintf(path, sizeof path, "/proc/self/task/%s/stat", task->d_name);
-        FILE *const file = task->d_name[0] == '.' ? NULL : fopen(path, "r");
-        if (!file)
-            continue;
-        count += fgets(line, sizeof line, file) && strstr(line, ") S ");
-        (void)fclose(file);
-    }
-    closedir(tasks);
-    return count;
+static _Atomic long newest_waiter; /* Its thread id. */
+
+static void arrive(void) {
+    newest_waiter = syscall(SYS_gettid);
 }
 
-static _Atomic size_t arrived;
+/* A waiter's thread sleeps once it is in the queue. */
+static bool is_asleep(long thread_id) {
+    char path[64], line[256];
+    (void)snprintf(path, sizeof path, "/proc/self/task/%ld/stat", thread_id);
+    FILE *const file = fopen(path, "r");
+    EXPECT(file);
+    const bool asleep = fgets(line, sizeof line, file) && strstr(line, ") S ");
+    (void)fclose(file);
+    return asleep;
+}
 
 /* Starts waiter 0, 1 and so on, each when the one before is waiting. */
 static void start_in_order(thread_group **waiters, size_t count, thread_fn *body) {
     for (size_t i = 0; i < count; i++) {
+        newest_waiter = 0;
         waiters[i] = threads_start(1, body, &handles[i]);
-        WAIT_UNTIL(arrived == i + 1 && sleeping_threads() > i);
+        WAIT_UNTIL(newest_waiter != 0 && is_asleep(newest_waiter));
     }
 }
 
@@ -146,7 +144,7 @@ static void wait_for_turn(size_t index, void *arg) {
     pat_redlock **const handle = arg;
     pat_lease lease;
     (void)index;
-    arrived++;
+    arrive();
     EXPECT_STATUS(pat_redlock_acquire(*handle, S("door"), MINUTE_MS, &lease, NULL), PAT_OK);
     EXPECT(lease.held);
     EXPECT_INT(served++, handle - handles);
@@ -154,7 +152,7 @@ static void wait_for_turn(size_t index, void *arg) {
 }
 
 /* In row 1 each waiter has a Redlock of its own, over the same clients in another order. */
-TEST(a_crowd_shares_connections_and_is_served_in_order, .rows = 2) {
+TEST(a_crowd_shares_connections_and_is_served_in_order, .rows = 2, .threaded = true) {
     static thread_group *waiters[CROWD];
     pat_client *const reversed[] = {clients[4], clients[3], clients[2], clients[1], clients[0]};
     pat_redlock_options own = options();
@@ -186,7 +184,7 @@ TEST(a_crowd_shares_connections_and_is_served_in_order, .rows = 2) {
 
 static void wait_for_interrupt(size_t index, void *arg) {
     (void)index, (void)arg;
-    arrived++;
+    arrive();
     take(HOUR_MS, PAT_ECANCELED);
 }
 
