@@ -283,8 +283,10 @@ static bool read_input(pat__connection *connection, bool wait) {
         connection->last_read_us = pat__monotonic_us();
         connection->last_active_ms = connection->last_read_us / 1000;
         parse(connection, bytes, size);
+        /* TLS yields one record at a time, so a short read there does not show an empty socket. */
+        const bool expects_more = size == sizeof bytes || (connection->tls && reads > 1);
         more = connection->state != PAT__CLOSED &&
-               ((size == sizeof bytes && reads < READS_PER_POLL) ||
+               ((expects_more && reads < READS_PER_POLL) ||
                 (connection->tls && pat__tls_has_input(connection->tls)));
     }
     return true;
