@@ -27,7 +27,10 @@ pat_async *pat_async_new(struct uv_loop_s *loop, const pat_client_options *optio
 /* Makes a client for an event loop other than libuv; options may be NULL. Watch pat_async_fd() for
  * reading, and call pat_async_dispatch() when it is readable. Nothing else is needed: replies,
  * deadlines and newly started work all make it readable. Returns NULL with PAT_EINVAL, PAT_ENOMEM,
- * or PAT_EUNAVAILABLE if descriptors have run out. */
+ * or PAT_EUNAVAILABLE if descriptors have run out.
+ *
+ * Make it after fork(). A child's copy of its parent's client has no descriptor, and refuses work
+ * with PAT_EINVAL. Closing that copy only calls closed, at once. */
 pat_async *pat_async_new_embedded(const pat_client_options *options, pat_error *err);
 
 /* The descriptor of an embedded client, or -1 for any other. It never changes. The client owns it:
@@ -47,8 +50,8 @@ void pat_async_dispatch(pat_async *client);
 void pat_async_close(pat_async *client, void (*closed)(void *arg), void *arg);
 
 /* Starts op. done, which may be NULL, runs exactly once, later, on the loop. Returns 0, and done
- * never runs, only when memory is out or the client is closing (or NULL); the operation is consumed
- * either way. */
+ * never runs, only when memory is out or the client is closing (or NULL, or a parent process's);
+ * the operation is consumed either way. */
 PAT_MUST_USE pat_ticket pat_start(pat_async *client, pat_op op, pat_done_fn *done, void *arg);
 
 /* Starts ops as one pipeline and nulls each. done runs once, when all have completed, with the

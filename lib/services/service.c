@@ -7,10 +7,8 @@
 enum { CALLBACK_SLICE_MS = 5, REPEAT_ERROR_MS = 1000 };
 
 bool pat__service_can_start(const pat_async *client, pat_error *err) {
-    if (!client)
-        return pat__error(err, PAT_EINVAL, "client is NULL");
-    return !pat__engine_is_closing(client) ||
-           pat__error(err, PAT_ECANCELED, "the client is closing");
+    const pat_error *const refusal = pat__engine_refusal(client);
+    return !refusal || pat__error(err, refusal->status, "%s", refusal->message);
 }
 
 static void on_timer(pat__timer *timer) {

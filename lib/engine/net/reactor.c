@@ -105,8 +105,26 @@ static void on_uv_timer(uv_timer_t *timer) {
         reactor->due_since_ms = due_ms;
 }
 
-/* The libuv timer is only ever moved earlier, since most timers are stopped before they fire. It is
- * also the one handle that keeps the loop alive. */
+static void set_uv_timer(pat__reactor *reactor, int64_t at_ms, int64_t now) {
+    reactor->uv_timer_ms = at_ms;
+    uv_update_time(reactor->loop);
+    uv_timer_start(&reactor->uv_timer, on_uv_timer, (uint64_t)pat__max(at_ms - now, 0), 0);
+}
+
+void pat__reactor_trim_uv_timer(pat__reactor *reactor) {
+    const pat__timer *const first = reactor->timers.first;
+    if (reactor->closed || reactor->uv_timer_ms == 0)
+        return;
+    if (!first) {
+        reactor->uv_timer_ms = 0;
+        uv_timer_stop(&reactor->uv_timer);
+    } else if (first->at_ms > reactor->uv_timer_ms) {
+        set_uv_timer(reactor, first->at_ms, pat__monotonic_ms());
+    }
+}
+
+/* A turn only ever moves the libuv timer earlier, since most timers are stopped before they fire.
+ * It is also the one handle that keeps the loop alive. */
 void pat__reactor_end_turn(pat__reactor *reactor, int64_t now, bool busy) {
     const pat__timer *const first = reactor->timers.first;
     const int64_t at_ms =
@@ -114,11 +132,8 @@ void pat__reactor_end_turn(pat__reactor *reactor, int64_t now, bool busy) {
     /* A timer that is due cannot be left to libuv, which does not run timers on an idle loop. */
     if (pat__reactor_timer_due(reactor, now))
         pat__reactor_schedule(reactor);
-    if ((first || busy) && (reactor->uv_timer_ms == 0 || at_ms < reactor->uv_timer_ms)) {
-        reactor->uv_timer_ms = at_ms;
-        uv_update_time(reactor->loop);
-        uv_timer_start(&reactor->uv_timer, on_uv_timer, (uint64_t)(at_ms - now), 0);
-    }
+    if ((first || busy) && (reactor->uv_timer_ms == 0 || at_ms < reactor->uv_timer_ms))
+        set_uv_timer(reactor, at_ms, now);
     reactor->busy = busy;
     (busy ? uv_ref : uv_unref)((uv_handle_t *)&reactor->uv_timer);
 }

@@ -77,6 +77,10 @@ void pat__reactor_run_timers(pat__reactor *reactor, int64_t now);
 void pat__reactor_end_callbacks(pat__reactor *reactor, int64_t now);
 void pat__reactor_end_turn(pat__reactor *reactor, int64_t now, bool busy);
 
+/* The loop's timer may be set for a deadline that has been met. This moves it to the first of our
+ * timers, or stops it. Only for a loop that something else keeps alive. */
+void pat__reactor_trim_uv_timer(pat__reactor *reactor);
+
 /* A clock that runs only while the application holds up work that is due, by blocking the loop. */
 static inline int64_t pat__reactor_stalled_ms(const pat__reactor *reactor, int64_t now) {
     return reactor->stalled_ms + (reactor->due_since_ms != 0 ? now - reactor->due_since_ms : 0);

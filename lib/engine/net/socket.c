@@ -21,17 +21,21 @@ static int give_up(int fd) {
     return -error;
 }
 
+int pat__above_standard_streams(int fd) {
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd < 0 ? -errno : fd;
+    const int higher = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (higher < 0)
+        return give_up(fd);
+    close(fd);
+    return higher;
+}
+
 int pat__socket_open(const struct sockaddr *address, socklen_t length) {
-    int fd = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    const int fd = pat__above_standard_streams(
+        socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (fd < 0)
-        return -errno;
-    if (fd <= STDERR_FILENO) { /* The application's printf must not reach the server. */
-        const int higher = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        if (higher < 0)
-            return give_up(fd);
-        close(fd);
-        fd = higher;
-    }
+        return fd;
     if (address->sa_family != AF_UNIX) {
         set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
         set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);

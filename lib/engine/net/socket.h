@@ -10,6 +10,10 @@
 /* How a transfer went, for plain and TLS sockets alike. */
 typedef enum { PAT__IO_DONE, PAT__IO_NEEDS_READ, PAT__IO_NEEDS_WRITE, PAT__IO_FAILED } pat__io;
 
+/* Takes the result of a call that opens a descriptor, and moves it off 0, 1 and 2, which the
+ * application may print to or replace. Returns the descriptor, or a negated errno. */
+int pat__above_standard_streams(int fd);
+
 /* Begins to connect. Returns the descriptor, or a negated errno. */
 int pat__socket_open(const struct sockaddr *address, socklen_t length);
 

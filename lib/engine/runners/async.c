@@ -19,7 +19,9 @@ pat_async *pat_async_new(uv_loop_t *loop, const pat_client_options *options, pat
 }
 
 void pat_async_close(pat_async *client, void (*closed)(void *arg), void *arg) {
-    if (!client || pat__engine_is_closing(client))
+    if (client && pat__engine_is_inherited(client) && closed)
+        closed(arg);
+    if (pat__engine_refusal(client))
         return;
     client->on_closed = closed;
     client->closed_arg = arg;
@@ -33,11 +35,10 @@ void pat_async_close(pat_async *client, void (*closed)(void *arg), void *arg) {
 
 pat_ticket pat_start_all(pat_async *client, pat_op *ops, size_t count, pat_error *errs,
                          pat_done_fn *done, void *arg) {
-    static const pat_error closing = {PAT_ECANCELED, "the client is closing", {0}};
-    static const pat_error missing = {PAT_EINVAL, "client is NULL", {0}};
-    if (client && !pat__engine_is_closing(client))
+    const pat_error *const refusal = pat__engine_refusal(client);
+    if (!refusal)
         return pat__engine_start(client, ops, count, errs, done, arg);
-    pat__fail_all(ops, count, errs, client ? &closing : &missing);
+    pat__fail_all(ops, count, errs, refusal);
     return 0;
 }
 
@@ -46,7 +47,7 @@ pat_ticket pat_start(pat_async *client, pat_op op, pat_done_fn *done, void *arg)
 }
 
 void pat_cancel(pat_async *client, pat_ticket ticket) {
-    if (client)
+    if (client && !pat__engine_is_inherited(client))
         pat__scheduler_cancel(&client->scheduler, ticket);
 }
 

@@ -7,7 +7,6 @@
 #include "engine/runners/engine.h"
 #include "engine/runners/loop.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -24,11 +23,12 @@ typedef struct {
     uv_poll_t timer_watcher; /* It also keeps the loop alive, so that unreferenced handles run. */
     int64_t timer_ms;    /* When the timerfd expires, in the loop's time; or one of the above. */
     pat__engine *engine; /* NULL once it has closed. */
+    pat__fork_mark fork_mark;
     bool is_dispatching;
 } embedded;
 
 static embedded *embedded_of(const pat_async *client) {
-    return client && client->owner_reference
+    return client && client->owner_reference && !pat__engine_is_inherited(client)
                ? PAT__CONTAINER_OF(client->owner_reference, embedded, engine)
                : NULL;
 }
@@ -53,12 +53,13 @@ static void set_timer(embedded *self, int delay_ms) {
 
 /* Work that is left over is signalled anew, since an edge-triggered host would not come back. */
 static void ask_for_next_dispatch(embedded *self) {
+    pat__reactor_trim_uv_timer(&self->engine->reactor);
     uv_update_time(&self->loop);
     const int delay_ms = uv_backend_timeout(&self->loop);
     if (delay_ms == 0)
         uv_async_send(&self->wakeup);
-    else /* libuv's timer may still be set for a deadline that was met. */
-        set_timer(self, self->engine->reactor.timers.first ? delay_ms : -1);
+    else
+        set_timer(self, delay_ms);
     self->engine->reactor.wakeup = &self->wakeup;
 }
 
@@ -68,14 +69,16 @@ static void free_embedded(embedded *self) {
     pat__loop_close(&self->loop, &self->wakeup);
     if (self->timer_fd >= 0)
         close(self->timer_fd);
+    pat__fork_mark_destroy(&self->fork_mark);
     free(self);
 }
 
 static bool open_timer(embedded *self, pat_error *err) {
     char text[64];
-    self->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    self->timer_fd =
+        pat__above_standard_streams(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK));
     const int error = self->timer_fd < 0
-                          ? errno
+                          ? -self->timer_fd
                           : -uv_poll_init(&self->loop, &self->timer_watcher, self->timer_fd);
     if (error)
         return pat__error(err, PAT_EUNAVAILABLE, "cannot make a timer: %s",
@@ -99,6 +102,8 @@ pat_async *pat_async_new_embedded(const pat_client_options *options, pat_error *
         free_embedded(self);
         return NULL;
     }
+    pat__fork_mark_init(&self->fork_mark);
+    self->engine->fork_mark = &self->fork_mark;
     self->engine->owner_reference = &self->engine;
     uv_run(&self->loop, UV_RUN_NOWAIT); /* Only this adds the handles to the epoll set. */
     ask_for_next_dispatch(self);

@@ -3,6 +3,7 @@
 #ifndef PAT__ENGINE_H
 #define PAT__ENGINE_H
 
+#include "engine/runners/fork_mark.h"
 #include "engine/runners/resources.h"
 #include "engine/scheduler/scheduler.h"
 
@@ -24,6 +25,7 @@ struct pat_async {
     void (*on_closed)(void *arg);
     void *closed_arg;
     pat__engine **owner_reference; /* An embedded client's. It is set to NULL when this is freed. */
+    pat__fork_mark *fork_mark;     /* An embedded client's too. */
     pat__router router;
 };
 
@@ -64,6 +66,24 @@ static inline uv_loop_t *pat__engine_loop(const pat__engine *engine) {
 
 static inline bool pat__engine_is_closing(const pat__engine *engine) {
     return engine->scheduler.tasks.closing;
+}
+
+/* Whether this is a forked child's copy, which shares its descriptors with the parent's. */
+static inline bool pat__engine_is_inherited(const pat__engine *engine) {
+    return engine->fork_mark && !pat__is_same_process(engine->fork_mark);
+}
+
+/* Why the application may not start work on engine, which may be NULL; or NULL if it may. */
+static inline const pat_error *pat__engine_refusal(const pat__engine *engine) {
+    static const pat_error missing = {PAT_EINVAL, "client is NULL", {0}};
+    static const pat_error closing = {PAT_ECANCELED, "the client is closing", {0}};
+    static const pat_error inherited = {
+        PAT_EINVAL, "the client was made before fork(); make one in this process", {0}};
+    if (!engine)
+        return &missing;
+    if (pat__engine_is_inherited(engine))
+        return &inherited;
+    return pat__engine_is_closing(engine) ? &closing : NULL;
 }
 
 static inline pat__channels *pat__engine_channels(pat__engine *engine) {
