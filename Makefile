@@ -173,7 +173,7 @@ check-install: $(LIBRARIES) $(CLI) $(MAN_STAMP) | server
 
 sources_named = $(sort $(shell find $(wildcard include lib examples test pkgconfig docs .ci) -name '$1'))
 C_FILES = $(call sources_named,*.[ch])
-LINT_CFLAGS = $(LIB_CFLAGS) -Itest -I$(BUILD)/test $(call pkg_cflags,check libmicrohttpd sqlite3) -I$(BUILD)/examples/webapp
+LINT_CFLAGS = $(LIB_CFLAGS) -Itest -I$(BUILD)/test $(call pkg_cflags,check libmicrohttpd sqlite3 $(LOOP_PACKAGES)) -I$(BUILD)/examples/webapp
 
 .PHONY: format lint lint-format lint-tidy lint-lua lint-shell lint-warnings clean help
 format: ## Format the C sources

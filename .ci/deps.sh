@@ -53,6 +53,8 @@ survey() {
     need libuv1-dev 'libuv, with headers' has_library libuv
     need libssl-dev 'OpenSSL, with headers' has_library libssl libcrypto
     need libmicrohttpd-dev 'libmicrohttpd, with headers (demo)' has_library libmicrohttpd
+    need libevent-dev 'libevent, with headers (tests)' has_library libevent
+    need libglib2.0-dev 'GLib, with headers (tests)' has_library glib-2.0
     need check 'Check (tests)' has_library check
     need libsqlite3-dev 'SQLite, with headers (lessons)' has_library sqlite3
     need jq 'jq (tests)' has jq

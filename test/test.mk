@@ -41,7 +41,7 @@ $(SUITES:%=$(BUILD)/test/%/suite): $(BUILD)/test/%/suite: test/% $(call topic_ob
 	$(CC) $(CFLAGS) -o $@ $(filter %.o,$^) $(SUITE_ARCHIVE) $(LDFLAGS) $(DEP_LIBS) $(LDLIBS) \
 		$(call pkg_libs,check)
 
-include test/robustness/robustness.mk
+include test/embedded/embedded.mk test/robustness/robustness.mk
 
 FAULTY_SCRIPT := $(BUILD)/test/engine/scripts/faulty.lua.h
 GENERATED_HEADERS += $(FAULTY_SCRIPT)

@@ -5,6 +5,8 @@
 
 #include "support/test.h"
 
+#include <poll.h>
+#include <sys/resource.h>
 #include <uv.h>
 
 enum { CHECKS = 4, OPS = CHECKS + 4, REDLOCK_SERVERS = 3 };
@@ -136,6 +138,87 @@ static void use_async_client(const char *name) {
 
 TEST(a_client_on_a_loop_recovers) {
     sweep(use_async_client, 1);
+}
+
+static void dispatch_until(pat_async *client, const bool *done) {
+    struct pollfd readable = {.fd = pat_async_fd(client), .events = POLLIN};
+    while (!*done) {
+        DEMAND(poll(&readable, 1, 2 * PATIENCE_MS) == 1);
+        pat_async_dispatch(client);
+    }
+}
+
+static void set_flag(void *flag) {
+    *(bool *)flag = true;
+}
+
+static void close_embedded(pat_async *client) {
+    bool closed = !client;
+    pat_async_close(client, set_flag, &closed);
+    dispatch_until(client, &closed);
+}
+
+static void use_embedded_client(const char *name) {
+    const pat_client_options options = db_options();
+    pat_async *client;
+    pat_error err;
+    workload w;
+    prepare(&w, name);
+    do
+        client = pat_async_new_embedded(&options, &err);
+    while (sweep_retries(&err));
+    for (bool again = client; again;) {
+        build(&w);
+        w.done = false;
+        const pat_ticket ticket = pat_start_all(client, w.ops, OPS, w.errs, on_done, &w);
+        if (ticket)
+            dispatch_until(client, &w.done);
+        again = ticket ? judge(&w) : !sweep_hopeless();
+    }
+    close_embedded(client);
+    dismiss(&w);
+}
+
+TEST(an_embedded_client_recovers) {
+    sweep(use_embedded_client, 1);
+}
+
+static void note_outcome(const pat_error *outcome, void *arg) {
+    workload *const w = arg;
+    w->errs[0] = *outcome;
+    on_done(outcome, w);
+}
+
+static void ping_embedded(pat_async *client, int64_t timeout_ms, pat_status status) {
+    workload w = {0};
+    EXPECT(pat_start(client, pat_with_timeout(pat_ping(), timeout_ms), note_outcome, &w));
+    dispatch_until(client, &w.done);
+    EXPECT_OUTCOME(w.errs[0], status);
+}
+
+static void limit_descriptors(rlim_t count) {
+    struct rlimit limit;
+    EXPECT_INT(getrlimit(RLIMIT_NOFILE, &limit), 0);
+    limit.rlim_cur = count;
+    EXPECT_INT(setrlimit(RLIMIT_NOFILE, &limit), 0);
+}
+
+TEST(an_embedded_client_outlasts_a_lack_of_descriptors) {
+    enum { FEW = 3, PLENTY = 256 };
+    const pat_client_options options = db_options();
+    pat_async *client = NULL;
+    for (rlim_t count = FEW; !client; count++) {
+        pat_error err;
+        limit_descriptors(count);
+        client = pat_async_new_embedded(&options, &err);
+        limit_descriptors(PLENTY);
+        EXPECT_OUTCOME(err, client ? PAT_OK : PAT_EUNAVAILABLE);
+    }
+    limit_descriptors(FEW);
+    ping_embedded(client, 50, PAT_EUNAVAILABLE);
+    limit_descriptors(PLENTY);
+    ping_embedded(client, PATIENCE_MS, PAT_OK);
+    close_embedded(client);
 }
 
 static void reach_by_name(const char *name) {
