@@ -127,6 +127,9 @@ typedef struct bench_side {
 /* Keeps in_flight operations running on one pat_async. */
 bench_side bench_on_loop(size_t in_flight, const bench_ops *work, const void *arg);
 
+/* The same on an embedded client, in an epoll loop. */
+bench_side bench_embedded(size_t in_flight, const bench_ops *work, const void *arg);
+
 /* Calls pat_run() from threads that share one pat_client. */
 bench_side bench_on_client(size_t threads, const bench_ops *work, const void *arg);
 

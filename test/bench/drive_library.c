@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
+#include <unistd.h>
 #include <uv.h>
 
 /* A place for one operation at a time. */
@@ -13,6 +15,7 @@ typedef struct {
     pat_client *client; /* On a thread. */
     bench_task task;
     size_t step;
+    bool is_running; /* On a loop. */
     void *result;
 } slot;
 
@@ -72,6 +75,7 @@ static pat_done_fn on_step_done;
 static void start_step(slot *self) {
     pat_op ops[BENCH_MAX_PIPELINE];
     const size_t count = next_step(self, ops);
+    self->is_running = count > 0;
     if (count == 1)
         start(self->async, ops[0], on_step_done, self);
     else if (count > 1 && pat_start_all(self->async, ops, count, NULL, on_step_done, self) == 0)
@@ -129,6 +133,56 @@ static void drive_loop(const bench_side *side, bench_round *round) {
 
 bench_side bench_on_loop(size_t in_flight, const bench_ops *work, const void *arg) {
     return (bench_side){"libpatterns", drive_loop, in_flight, work, arg, NULL};
+}
+
+typedef struct {
+    int epoll_fd;
+    pat_async *client;
+    slot *slots;
+} epoll_run;
+
+static void dispatch_once(const epoll_run *run) {
+    struct epoll_event event;
+    if (epoll_wait(run->epoll_fd, &event, 1, -1) == 1)
+        pat_async_dispatch(run->client);
+}
+
+static void keep_in_flight_on_epoll(void *arg) {
+    const epoll_run *run = arg;
+    const size_t width = run->slots->side->width;
+    for (size_t i = 0; i < width; i++)
+        start_step(&run->slots[i]);
+    for (size_t i = 0; i < width; i++)
+        while (run->slots[i].is_running)
+            dispatch_once(run);
+}
+
+static void set_flag(void *flag) {
+    *(bool *)flag = true;
+}
+
+static void drive_embedded(const bench_side *side, bench_round *round) {
+    const pat_client_options options = bench_client_options();
+    epoll_run run = {epoll_create1(EPOLL_CLOEXEC), BENCH_MAKE(pat_async_new_embedded, &options),
+                     NULL};
+    bool connected = false, closed = false;
+    if (epoll_ctl(run.epoll_fd, EPOLL_CTL_ADD, pat_async_fd(run.client),
+                  &(struct epoll_event){.events = EPOLLIN}) != 0)
+        fatal("cannot watch the client's descriptor");
+    bench_start(run.client, pat_ping(), &connected);
+    while (!connected)
+        dispatch_once(&run);
+    run.slots = slots_new((slot){.side = side, .round = round, .async = run.client});
+    bench_round_perform(round, keep_in_flight_on_epoll, &run);
+    slots_free(run.slots, side->width);
+    pat_async_close(run.client, set_flag, &closed);
+    while (!closed)
+        dispatch_once(&run);
+    close(run.epoll_fd);
+}
+
+bench_side bench_embedded(size_t in_flight, const bench_ops *work, const void *arg) {
+    return (bench_side){"embedded", drive_embedded, in_flight, work, arg, NULL};
 }
 
 void bench_run(pat_client *client, pat_op op) {

@@ -52,6 +52,23 @@ BENCH_GROUP(fixed_window) {
     pat_ratelimit_free(limit.limiter);
 }
 
+BENCH_GROUP(embedded) {
+    const limit_case limit = fixed_window();
+    const bench_ops *const checks = limit_checks(&limit).library;
+    bench_compare((bench_comparison){
+        .name = "in epoll, 256 in flight, against the libuv client",
+        .baseline = bench_on_loop(IN_FLIGHT, checks, &limit),
+        .contender = bench_embedded(IN_FLIGHT, checks, &limit),
+        .floor = 0.9,
+    });
+    bench_compare((bench_comparison){
+        .name = "the same, one at a time",
+        .baseline = bench_on_loop(1, checks, &limit),
+        .contender = bench_embedded(1, checks, &limit),
+    });
+    pat_ratelimit_free(limit.limiter);
+}
+
 /* The same checks on other servers. Debian's hiredis speaks neither TLS nor Cluster, so the
  * baseline stays on the plain server. */
 static void compare_on(const char *name, const bench_deployment *deployment) {
