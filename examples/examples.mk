@@ -7,6 +7,12 @@ $(EXAMPLES) $(CLI_SEED): $(BUILD)/%: %.c $(BUILD)/libpatterns.a
 	@mkdir -p $(@D)
 	$(CC) $(PROGRAM_CFLAGS) -o $@ $< $(PROGRAM_LIBS)
 
+LIBEVENT_SERVER := $(BUILD)/examples/libevent/server
+
+$(LIBEVENT_SERVER): examples/libevent/server.c $(BUILD)/libpatterns.a
+	@mkdir -p $(@D)
+	$(CC) $(PROGRAM_CFLAGS) $(call pkg_cflags,libevent) -o $@ $< $(PROGRAM_LIBS) $(call pkg_libs,libevent)
+
 LESSONS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard examples/lessons/[0-9]*.c)))
 
 $(BUILD)/examples/lessons/4-ranks: private LESSON_FLAGS = $(call pkg_cflags,sqlite3) $(call pkg_libs,sqlite3)
@@ -42,7 +48,7 @@ $(WEBAPP): $(wildcard examples/webapp/*.[ch]) $(WEBAPP_PAGE) $(STAGED_PC)
 PORT ?= 8080
 
 .PHONY: examples demo serve lessons check-examples
-examples: $(EXAMPLES) $(WEBAPP) $(CLI) $(LESSONS) ## Build the examples
+examples: $(EXAMPLES) $(WEBAPP) $(LIBEVENT_SERVER) $(CLI) $(LESSONS) ## Build the examples
 
 demo: $(WEBAPP) | server ## Drive the web backend with curl, on a private Redis
 	@sh examples/webapp/demo.sh $(WEBAPP)
@@ -60,6 +66,7 @@ lessons: $(CHOSEN_LESSONS) | server ## Show why the library works as it does; LE
 check-examples: examples $(CLI_SEED) | server
 	@sh test/examples/programs.sh $(WEBAPP) $(EXAMPLES)
 	@sh test/examples/webapp.sh $(WEBAPP)
+	@sh test/examples/libevent.sh $(LIBEVENT_SERVER)
 	@sh test/examples/cli.sh $(CLI) $(CLI_SEED)
 	@sh test/examples/cli_lock.sh $(CLI)
 	@sh test/examples/lessons.sh $(LESSONS)
