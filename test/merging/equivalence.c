@@ -189,8 +189,8 @@ TEST(also_when_any_one_command_is_forbidden, .rows = COUNT_OF(families)) {
             continue;
         set_acl(text("~* -%s", used.names[i]));
         /* New handles, since a limiter remembers for a second the time that it was last told. */
-        families[row]->close();
-        families[row]->open();
+        self.families[0]->close();
+        self.families[0]->open();
         compare_runs(&self, ONE_BY_ONE, text("without %s", used.names[i]));
     }
     snapshot_free(&self.data);

@@ -29,6 +29,7 @@ static void sort_group(group *self, pat__command *const *commands, size_t count)
     self->limiter = commands[0]->op->handle;
     self->item_count = pat__classify_items(commands, count, subject_of);
     self->merged_count = 0;
+    memset(self->indexes, 0, sizeof self->indexes);
     for (size_t i = 0; i < count; i++)
         self->merged_count += ++sizes[subject_of[i]] == 2;
 
