@@ -1,35 +1,17 @@
 /* The application blocks its loop for longer than the client's timeout while a service's requests
  * are in flight. Their replies have arrived, so the service must read them and report no error. */
-#include "support/app_loop.h"
+#include "helpers.h"
 
 enum { TIMEOUT_MS = 1000, CONCURRENCY = 4, BACKLOG = 3 * CONCURRENCY };
 
-static server *redis;
-static proxy *wire;
-static pat_client *direct;
 static size_t started;
 
 static void setup(void) {
-    redis = server_start(NULL);
-    wire = proxy_start(redis);
-    direct = MUST_MAKE(pat_client_new,
-                       &(pat_client_options){.url = redis->url, .timeout_ms = PATIENCE_MS});
+    servers_setup();
     app_open((pat_client_options){.url = proxy_url(wire), .timeout_ms = TIMEOUT_MS});
 }
 
-static void teardown(void) {
-    app_close();
-    pat_client_free(direct);
-    proxy_free(wire);
-    server_free(redis);
-}
-
-FIXTURE(setup, teardown)
-
-static void fail_at_error(const pat_error *error, void *arg) {
-    (void)arg;
-    EXPECT_OUTCOME(*error, PAT_OK);
-}
+FIXTURE(setup, servers_teardown)
 
 /* Lets the held replies arrive while the loop does not run. */
 static void block_past_the_timeout(void) {

@@ -1,33 +1,11 @@
 /* Many services on one client. */
-#include "support/app_loop.h"
+#include "helpers.h"
 
 enum { CROWD = 100 };
 
-static server *redis;
-static proxy *wire;
-static pat_client *direct;
 static size_t handled;
 
-static void setup(void) {
-    redis = server_start(NULL);
-    wire = proxy_start(redis);
-    direct = MUST_MAKE(pat_client_new,
-                       &(pat_client_options){.url = redis->url, .timeout_ms = PATIENCE_MS});
-}
-
-static void teardown(void) {
-    app_close();
-    pat_client_free(direct);
-    proxy_free(wire);
-    server_free(redis);
-}
-
-FIXTURE(setup, teardown)
-
-static void fail_at_error(const pat_error *error, void *arg) {
-    (void)arg;
-    EXPECT_OUTCOME(*error, PAT_OK);
-}
+FIXTURE(servers_setup, servers_teardown)
 
 /* Runs the loop until the client has sent nothing for a while, and returns all that it has sent. */
 static int64_t bytes_once_quiet(void) {
