@@ -26,6 +26,15 @@ static const struct {
     {"unix://", "", 0},
     {"UNIX://", "\n", 0},
     {"unix://", "?db=4", 4},
+    {"unix://", "?ssl=false&db=4", 4},
+    {"valkey://127.0.0.1:", "/5", 5},
+    {"\"redis://127.0.0.1:", "/2\"\r\n", 2},
+    {" 'Valkey://127.0.0.1:", "?db=6' ", 6},
+    {"\"127.0.0.1:", "\"", 0},
+    {"redis://127.0.0.1:", "?", 0},
+    {"redis://127.0.0.1:", "/?db=7&", 7},
+    {"redis://127.0.0.1:", "/7?db=7&ssl=False&tls=0", 7},
+    {"redis://127.0.0.1:", "/1?ssl_cert_reqs=none", 1},
 };
 
 static const char *url_around(const char *before, const char *after) {

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/number.h"
 #include "core/token.h"
+#include "engine/net/url_query.h"
 
 #include <arpa/inet.h>
 #include <openssl/crypto.h>
@@ -60,6 +61,26 @@ static bool parse_digits(pat_str text, int64_t most, int64_t *value) {
 static bool parse_db(parser *p, pat_str text) {
     return parse_digits(text, INT32_MAX, &p->url->db) ||
            reject(p, "the database (db) must be a number from 0 up, as in redis://host:6379/2");
+}
+
+/* Call it after the scheme and the path have been read. */
+static bool apply_query(parser *p, pat_str text, bool has_db) {
+    pat__url *const url = p->url;
+    const int64_t db_in_path = url->db;
+    pat__url_query query;
+    if (!pat__url_query_parse(text, &query, p->err) || (query.db.ptr && !parse_db(p, query.db)))
+        return false;
+    if (has_db && url->db != db_in_path)
+        return reject(p, "the path and the parameter db name different databases");
+    if (url->tls && query.tls == PAT__NO)
+        return reject(p, "the scheme asks for TLS, and the parameter ssl or tls turns it off");
+    url->tls |= query.tls == PAT__YES;
+    if (url->tls && url->seeds[0].port == 0)
+        return reject(p, "a unix socket has no TLS; remove the parameter ssl or tls");
+    if (!url->tls && query.verify == PAT__YES)
+        return reject(p, "ssl_cert_reqs asks for a certificate, but TLS is off; use rediss://");
+    url->skip_verify = query.verify == PAT__NO;
+    return true;
 }
 
 /* Takes the credentials off the front. They end at the last '@', so that a password which was
@@ -119,10 +140,11 @@ static bool make_seeds(parser *p, size_t count) {
     return p->url->seeds || pat__out_of_memory(p->err);
 }
 
-static bool parse_servers(parser *p, pat_str rest, bool needs_port) {
+static bool parse_servers(parser *p, pat_str text, bool needs_port) {
     pat__url *const url = p->url;
-    if (holds_any(rest, "?#"))
-        return reject(p, "a query or fragment (? or #) is not supported; use the client's options");
+    if (holds_any(text, "#"))
+        return reject(p, "a fragment or a comment (#) is not supported");
+    pat_str rest = pat__split(&text, '?');
     pat_str hosts = pat__split(&rest, '/');
     size_t count = 1;
     for (size_t i = 0; i < hosts.len; i++)
@@ -140,7 +162,7 @@ static bool parse_servers(parser *p, pat_str rest, bool needs_port) {
     const pat_str db = pat__split(&rest, '/');
     if (rest.len > 0)
         return reject(p, "the path goes on after the database (db)");
-    return db.len == 0 || parse_db(p, db);
+    return (db.len == 0 || parse_db(p, db)) && apply_query(p, text, db.len > 0);
 }
 
 /* The last '@' that the path follows. Paths hold others, as in /run/redis@main.sock. */
@@ -157,9 +179,7 @@ static bool parse_unix(parser *p, pat_str rest) {
     if (!parse_credentials(p, &rest, end_of_unix_credentials(rest)))
         return false;
     pat_str path = pat__split(&rest, '?');
-    if (rest.ptr && !pat__starts_with(rest, PAT__LIT("db=")))
-        return reject(p, "the only query that a unix URL takes is ?db=n");
-    if ((rest.ptr && !parse_db(p, pat__skip(rest, 3))) || !unescape(p, "path", path, &path))
+    if (!unescape(p, "path", path, &path))
         return false;
     while (path.len > 0 && path.ptr[path.len - 1] == '/')
         path.len--;
@@ -174,7 +194,7 @@ static bool parse_unix(parser *p, pat_str rest) {
     if (!make_seeds(p, 1))
         return false;
     pat__join(p->url->seeds[0].host, &path, 1);
-    return true;
+    return apply_query(p, rest, false);
 }
 
 static bool parse_bare(parser *p, pat_str text) {
@@ -185,37 +205,47 @@ static bool parse_bare(parser *p, pat_str text) {
     return parse_servers(p, text, true);
 }
 
+/* Takes word off the front of text, if it is there in any case. */
+static bool take_prefix(pat_str *text, pat_str word) {
+    const bool found =
+        text->len >= word.len && pat__equal_nocase((pat_str){text->ptr, word.len}, word);
+    if (found)
+        *text = pat__skip(*text, word.len);
+    return found;
+}
+
 static bool parse_with_scheme(parser *p, pat_str scheme, pat_str rest) {
-    static const struct {
-        const char *name;
-        bool tls, sentinel;
-    } schemes[] = {{"redis", false, false},
-                   {"rediss", true, false},
-                   {"redis+sentinel", false, true},
-                   {"rediss+sentinel", true, true}};
-    if (pat__equal_nocase(scheme, PAT__LIT("unix")) ||
-        pat__equal_nocase(scheme, PAT__LIT("redis+unix")))
+    pat_str suffix = scheme;
+    const bool names_product =
+        take_prefix(&suffix, PAT__LIT("redis")) || take_prefix(&suffix, PAT__LIT("valkey"));
+    if (pat__equal_nocase(suffix, names_product ? PAT__LIT("+unix") : PAT__LIT("unix")))
         return parse_unix(p, rest);
-    for (size_t i = 0; i < PAT__COUNT(schemes); i++) {
-        if (!pat__equal_nocase(scheme, pat_cstr(schemes[i].name)))
-            continue;
-        p->url->tls = schemes[i].tls;
-        p->url->sentinel = schemes[i].sentinel;
+    p->url->tls = take_prefix(&suffix, PAT__LIT("s"));
+    p->url->sentinel = take_prefix(&suffix, PAT__LIT("+sentinel"));
+    if (names_product && suffix.len == 0)
         return parse_credentials(p, &rest, memrchr(rest.ptr, '@', rest.len)) &&
                parse_servers(p, rest, false);
-    }
     if (holds_any(scheme, ":@"))
         scheme = PAT__LIT("...");
     return pat__error(p->err, PAT_EINVAL,
-                      "bad URL: unknown scheme \"%.*s\"; use redis, rediss, redis+sentinel, "
-                      "rediss+sentinel or unix",
+                      "bad URL: unknown scheme \"%.*s\"; use redis, rediss, valkey or valkeys, "
+                      "each with or without +sentinel, or unix",
                       PAT__SHOW(scheme));
+}
+
+static bool is_quote(char character) {
+    return character == '"' || character == '\'';
 }
 
 bool pat__url_parse(pat__url *url, pat_str text, pat_error *err) {
     parser p = {url, NULL, err};
     *url = (pat__url){0};
     text = pat__trim(text);
+    if (text.len > 0 && is_quote(text.ptr[0])) { /* Some readers of .env files leave them on. */
+        if (text.len == 1 || text.ptr[text.len - 1] != text.ptr[0])
+            return reject(&p, "it begins with a quote and does not end with the same one");
+        text = pat__trim((pat_str){text.ptr + 1, text.len - 2});
+    }
     if (text.len == 0)
         return reject(&p, "it is empty; write one such as redis://127.0.0.1:6379");
     if (text.len > MAX_URL)

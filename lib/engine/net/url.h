@@ -28,7 +28,7 @@ typedef struct {
     pat_str username, password, service; /* Terminated; ptr is NULL for what was not given. */
     bool lone_credential; /* It had no colon, so password may have been meant as the user. */
     int64_t db;
-    bool tls, sentinel;
+    bool tls, skip_verify, sentinel;
     char *storage;
     size_t storage_size;
 } pat__url;
