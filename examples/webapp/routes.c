@@ -206,6 +206,19 @@ static void post_logout(http_exchange *exchange, const void *arg) {
     visit_clear(&v);
 }
 
+/* Needs no Redis, so it also answers during an outage. */
+static void get_metrics(http_exchange *exchange, const void *arg) {
+    const app_state *app = arg;
+    char page[8192];
+    pat_stats stats;
+    pat_error err;
+    pat_client_stats(app->db, &stats);
+    if (pat_stats_prometheus(&stats, NULL, 1, page, sizeof page, &err) == PAT_OK)
+        fputs(page, http_respond(exchange, MHD_HTTP_OK, "text/plain; version=0.0.4"));
+    else
+        view_failure(exchange, &err);
+}
+
 const http_route routes[] = {
     {"GET", "/", get_page},
     {"GET", "/api/board", get_board},
@@ -214,5 +227,6 @@ const http_route routes[] = {
     {"GET", "/api/devices", get_devices},
     {"POST", "/api/revoke", post_revoke},
     {"POST", "/api/logout", post_logout},
+    {"GET", "/metrics", get_metrics},
     {0},
 };

@@ -64,5 +64,12 @@ PAT_MUST_USE pat_ticket pat_start_all(pat_async *client, pat_op *ops, size_t cou
  * so a granted lock or job is never dropped unseen. A stale ticket is ignored. */
 void pat_cancel(pat_async *client, pat_ticket ticket);
 
+/* As pat_client_set_credentials(). Idle connections authenticate again when the loop next runs. */
+pat_status pat_async_set_credentials(pat_async *client, const char *username, const char *password,
+                                     pat_error *err);
+
+/* As pat_client_reload_tls(). It blocks while it reads the files. */
+pat_status pat_async_reload_tls(pat_async *client, pat_error *err);
+
 PAT_END_DECLS
 #endif

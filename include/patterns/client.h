@@ -13,12 +13,14 @@ PAT_BEGIN_DECLS
 
 /* How to reach the servers. All strings are copied. The URL takes these forms, where rediss is TLS:
  *
- *     redis[s]://[user:password@]host[:port][,host[:port]...][/db]
- *     redis[s]+sentinel://[user:password@]host[:port][,host[:port]...]/service[/db]
+ *     redis[s]://[user:password@]host[:port][,host[:port]...][/db][?parameters]
+ *     redis[s]+sentinel://[user:password@]host[:port][,host[:port]...]/service[/db][?parameters]
  *     unix://[user:password@]/path[?db=n]
  *     host:port
  *
- * A cluster is detected from the first form. The tls_ options apply only to rediss URLs. */
+ * valkey may stand for redis, and quotes may surround it. The parameters are db=n, ssl or tls=true,
+ * and ssl_cert_reqs=required or none, which is tls_skip_verify. A cluster is detected from the
+ * first form. The tls_ options apply only if the URL asks for TLS. */
 typedef struct {
     const char *url;    /* NULL: redis://127.0.0.1:6379 */
     int64_t timeout_ms; /* Per operation, connecting included, its own waiting not. Default 2000. */
@@ -42,7 +44,12 @@ typedef struct {
              * 64, or PAT_OFF for no limit. Beyond it, pops and stream reads poll, and other
              * commands queue. */
             int64_t max_dedicated_connections;
-            uint64_t unused[30];
+            /* What CLIENT LIST calls its connections: printable ASCII without spaces. Default
+             * "libpatterns". */
+            const char *client_name;
+            pat_operation_fn *on_operation;
+            void *operation_arg;
+            uint64_t unused[27];
         };
     };
 } pat_client_options;
@@ -63,6 +70,20 @@ PAT_MUST_USE pat_status pat_run(pat_client *client, pat_op op, pat_error *err);
  * entries. Returns PAT_EINDOUBT if any operation is in doubt, else PAT_EPARTIAL if only some
  * failed, else the first one's status. */
 PAT_MUST_USE pat_status pat_run_all(pat_client *client, pat_op *ops, size_t count, pat_error *errs);
+
+/* Replaces the credentials for servers, though not those for sentinels, and copies both strings. A
+ * NULL username keeps the present one, and "" is the default user. Any thread may call it.
+ *
+ * It does no I/O. Open connections authenticate again before their next command, and those of
+ * services at once, which subscribers see as a gap. One that the server refuses goes on as it was,
+ * with PAT_EVENT_CREDENTIALS_REFUSED. Returns PAT_OK, PAT_EINVAL or PAT_ENOMEM. */
+pat_status pat_client_set_credentials(pat_client *client, const char *username,
+                                      const char *password, pat_error *err);
+
+/* Reads the TLS files again, for connections that are opened from now on. If one is not usable, it
+ * returns PAT_EINVAL and the client keeps what it had. Without TLS it does nothing. Any thread may
+ * call it. */
+pat_status pat_client_reload_tls(pat_client *client, pat_error *err);
 
 /* Ends the client's waits, so that a program can shut down: an operation that waits, now or later,
  * fails with PAT_ECANCELED, and functions that run a service on the client return. Work that does

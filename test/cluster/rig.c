@@ -5,7 +5,7 @@ pat_client *client;
 
 static bool owned;
 static pat_ratelimit *limiter;
-static sighting sightings[PAT_EVENT_BREAKER_CLOSED + 1];
+static sighting sightings[PAT_EVENT_CREDENTIALS_REFUSED + 1];
 
 static void note_event(const pat_event *event, void *arg) {
     (void)arg;

@@ -78,7 +78,7 @@ static void log_event(const pat_event *event, void *arg) {
     const char **log = arg;
     ck_assert_str_eq(event->address, text("127.0.0.1:%d", proxy_port(wire)));
     EXPECT(event->detail && (event->kind != PAT_EVENT_LOST || *event->detail));
-    *log = text("%s%c", *log, "CLFSOB"[event->kind]);
+    *log = text("%s%c", *log, "CLFSOBR"[event->kind]);
 }
 
 TEST(events_tell_of_connections_and_scripts) {

@@ -176,6 +176,13 @@ outlives_redis() {
     contains board "$body" '"user":null'
 }
 
+metrics_count_the_outage() {
+    expect 200 nobody /metrics
+    contains type "$(header Content-Type)" 'text/plain; version=0.0.4'
+    printf '%s\n' "$body" | grep -q '^patterns_operations_total{status="PAT_EUNAVAILABLE"} [1-9]' ||
+        fail "no failure is counted: $body"
+}
+
 a_denied_play_scores_nothing() {
     stop_webapp
     start_webapp "$webapp" --limit 3 --window 86400
@@ -200,5 +207,6 @@ start_redis
 start_webapp "$webapp" --limit 1000
 run_tests serves_its_page_on_loopback scores_add_up old_cookies_stop_working \
     forged_forms_change_nothing devices_are_listed_and_revoked names_stay_text \
-    bad_requests_are_refused bad_options_are_refused outlives_redis a_denied_play_scores_nothing
+    bad_requests_are_refused bad_options_are_refused outlives_redis metrics_count_the_outage \
+    a_denied_play_scores_nothing
 stop_webapp

@@ -5,7 +5,7 @@ pat_client *watched;
 static struct {
     int count;
     pat_event last;
-} seen[PAT_EVENT_BREAKER_CLOSED + 1];
+} seen[PAT_EVENT_CREDENTIALS_REFUSED + 1];
 
 static void on_event(const pat_event *event, void *arg) {
     EXPECT(arg == seen);

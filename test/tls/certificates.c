@@ -38,6 +38,8 @@ static const struct {
     {"IP:127.0.0.2", "127.0.0.1", NULL, false},
     {"DNS:127.0.0.1", "127.0.0.1", NULL, false},
     {"DNS:db.app.test", "127.0.0.1", "db.app.test", true},
+    {"DNS:db.app.test", "127.0.0.1", "db.app.test.", true},
+    {"DNS:db.app.test", "127.0.0.1", "db.app.test..", false},
     {"DNS:*.app.test", "127.0.0.1", "db.app.test", true},
     {"DNS:*.app.test", "127.0.0.1", "a.db.app.test", false},
     {"DNS:db.app.test", "127.0.0.1", ".app.test", false},
@@ -125,4 +127,67 @@ TEST(an_unusable_file_is_named_at_once) {
         options.url = "rediss://localhost";
         EXPECT_MENTIONS(MUST_REFUSE(pat_client_new, &options), cases[i].words);
     }
+}
+
+static const struct {
+    const char *scheme, *query;
+    bool verifies;
+} tls_urls[] = {
+    {"valkeys", "", true},
+    {"redis", "?ssl=true", true},
+    {"valkey", "/0?TLS=1&ssl_cert_reqs=CERT_REQUIRED", true},
+    {"rediss", "?ssl_cert_reqs=optional", true},
+    {"rediss", "?ssl_cert_reqs=none", false},
+    {"redis", "?ssl_cert_reqs=CERT_NONE&ssl=True", false},
+};
+
+TEST(a_url_may_ask_for_tls_and_for_no_verifying, .rows = COUNT_OF(tls_urls)) {
+    serve(certificate_issue(&authority, LOOPBACK_NAMES), "");
+    const char *const url =
+        text("%s://%s%s", tls_urls[row].scheme, redis->address, tls_urls[row].query);
+    watched_open((pat_client_options){.url = url, .tls_ca_file = authority.file});
+    RUN_OK(watched, tally());
+    watched_open((pat_client_options){.url = url});
+    if (tls_urls[row].verifies)
+        EXPECT_MENTIONS(REFUSED_PROMPTLY(PAT_EAUTH), "not trusted");
+    else
+        RUN_OK(watched, tally());
+}
+
+static void replace_file(const char *path, const char *by) {
+    EXPECT_INT(rename(by, path), 0);
+}
+
+TEST(renewed_files_serve_new_connections_and_broken_ones_change_nothing) {
+    const certificate own = certificate_issue_expired(&authority, "DNS:app.test"),
+                      renewed = certificate_issue(&authority, "DNS:app.test");
+    pat_error err;
+    serve(certificate_issue(&authority, LOOPBACK_NAMES), "tls-auth-clients yes");
+    pat_client_options options = reaching("127.0.0.1");
+    options.tls_cert_file = own.file;
+    options.tls_key_file = own.key_file;
+    watched_open(options);
+    EXPECT_MENTIONS(REFUSED_PROMPTLY(PAT_EAUTH), "tls_cert_file");
+
+    replace_file(own.file, renewed.file);
+    replace_file(own.key_file, renewed.key_file);
+    EXPECT_STATUS(pat_client_reload_tls(watched, &err), PAT_OK);
+    RUN_OK(watched, tally());
+    EXPECT_STATUS(pat_client_reload_tls(watched, &err), PAT_OK);
+    RUN_OK(watched, tally());
+    EXPECT_INT(watched_count(PAT_EVENT_CONNECTED), 1);
+
+    replace_file(own.key_file, authority.key_file);
+    EXPECT_STATUS(pat_client_reload_tls(watched, &err), PAT_EINVAL);
+    EXPECT_MENTIONS(err, "tls_key_file");
+    server_do(redis, "CLIENT KILL TYPE normal");
+    RUN_OK(watched, pat_ping());
+    EXPECT_INT(watched_count(PAT_EVENT_CONNECTED), 2);
+}
+
+TEST(reloading_without_tls_does_nothing) {
+    watched_open((pat_client_options){.tls_ca_file = "absent"});
+    EXPECT_STATUS(pat_client_reload_tls(watched, NULL), PAT_OK);
+    EXPECT_STATUS(pat_client_reload_tls(NULL, NULL), PAT_EINVAL);
+    EXPECT_STATUS(pat_async_reload_tls(NULL, NULL), PAT_EINVAL);
 }

@@ -2,6 +2,8 @@
 #ifndef PAT__CONFIG_H
 #define PAT__CONFIG_H
 
+#include "engine/net/credentials.h"
+#include "engine/net/tls.h"
 #include "engine/net/url.h"
 #include "patterns/client.h"
 
@@ -9,25 +11,27 @@
 
 enum { PAT__DEFAULT_TIMEOUT_MS = 2000 };
 
+#define PAT__LIBRARY_NAME "libpatterns"
+
 /* A duration that never passes, and that a time can be added to without overflow. */
 #define PAT__FOREVER_MS (INT64_C(1) << 60)
 
 typedef struct {
-    pat_str username, password; /* Both empty: no AUTH is sent. */
-} pat__credentials;
-
-typedef struct {
     atomic_size_t references;
     pat__url url;
-    pat__credentials server, sentinel;
+    /* The first server and tls. Connections take the current ones from secrets.h. */
+    pat__credentials *server, *sentinel;
+    pat__tls_context *tls; /* NULL without TLS. */
+    pat__tls_options tls_options;
+    const char *client_name;
     int64_t timeout_ms; /* PAT__FOREVER_MS if it is off. */
     int64_t connect_ms; /* How long a connection may take to answer: the timeout, but finite. */
     int64_t silence_ms; /* After so long without a reply, a connection counts as silent. */
     size_t max_pending, max_dedicated;
-    struct pat__tls_context *tls; /* NULL without TLS. */
     pat_event_fn *on_event;
     void *event_arg;
-    size_t text_size;
+    pat_operation_fn *on_operation;
+    void *operation_arg;
     char text[];
 } pat__config;
 

@@ -44,10 +44,12 @@ static void close_socket(pat__connection *connection) {
     if (connection->watcher)
         uv_close((uv_handle_t *)&connection->watcher->handle, on_watcher_closed);
     pat__tls_free(connection->tls);
+    pat__tls_context_release(connection->tls_context);
     if (connection->fd >= 0)
         pat__socket_close(connection->fd);
     connection->watcher = NULL;
     connection->tls = NULL;
+    connection->tls_context = NULL;
     connection->fd = -1;
     connection->watched = 0;
     connection->can_wait = false;
@@ -179,11 +181,16 @@ void pat__connect_begin(pat__connection *connection) {
 }
 
 static void begin_handshake(pat__connection *connection) {
+    const pat__reactor *const reactor = connection->reactor;
+    pat__credentials *const user =
+        connection->handshake.peer == PAT__TO_SENTINEL
+            ? pat__credentials_retain(reactor->config->sentinel)
+            : pat__secrets_credentials(reactor->secrets, &connection->credentials_generation);
     begin_stage(connection);
     connection->state = PAT__HANDSHAKE;
-    if (!pat__handshake_write(&connection->handshake, connection->reactor->config,
-                              &connection->output))
+    if (!pat__handshake_write(&connection->handshake, reactor->config, user, &connection->output))
         pat__connection_fail_later(connection, PAT_ENOMEM, "out of memory");
+    pat__credentials_release(user);
     if (connection->events->connected)
         connection->events->connected(connection->owner);
     pat__connection_flush(connection);
@@ -192,8 +199,8 @@ static void begin_handshake(pat__connection *connection) {
 static void continue_tls(pat__connection *connection) {
     const pat__config *const config = connection->reactor->config;
     pat_error why;
-    const pat__io io = pat__tls_handshake(config->tls, connection->tls, connection->address.host,
-                                          &config->url, &why);
+    const pat__io io = pat__tls_handshake(connection->tls_context, connection->tls,
+                                          connection->address.host, &config->url, &why);
     if (connection->tls_written != pat__tls_bytes_written(connection->tls)) {
         connection->tls_written = pat__tls_bytes_written(connection->tls);
         begin_stage(connection);
@@ -207,18 +214,19 @@ static void continue_tls(pat__connection *connection) {
 }
 
 static void finish_connecting(pat__connection *connection) {
-    const pat__tls_context *const tls = connection->reactor->config->tls;
     const int error = pat__socket_connect_result(connection->fd);
     if (error == EINPROGRESS) {
         pat__connection_watch(connection, true);
     } else if (error) {
         try_next(connection, error);
-    } else if (!tls) {
+    } else if (!connection->reactor->config->url.tls) {
         begin_handshake(connection);
     } else {
         begin_stage(connection);
         connection->state = PAT__TLS_HANDSHAKE;
-        connection->tls = pat__tls_new(tls, &connection->fd, connection->address.host);
+        connection->tls_context = pat__secrets_tls(connection->reactor->secrets);
+        connection->tls =
+            pat__tls_new(connection->tls_context, &connection->fd, connection->address.host);
         if (!connection->tls)
             pat__connection_fail(connection, PAT_ENOMEM, "out of memory");
     }

@@ -142,6 +142,22 @@ void pat__connection_send(pat__connection *connection, const pat_str *words, siz
         pat__connection_fail_later(connection, PAT_ENOMEM, "out of memory");
 }
 
+void pat__connection_authenticate(pat__connection *connection) {
+    pat__credentials *const user =
+        pat__secrets_credentials(connection->reactor->secrets, &connection->credentials_generation);
+    pat_str words[3];
+    pat__connection_send(connection, words, pat__auth_command(user, words));
+    pat__credentials_release(user);
+}
+
+void pat__connection_note_auth_refusal(pat__connection *connection, const redisReply *error) {
+    pat_error why;
+    connection->reactor->secrets->was_refused = true;
+    pat__describe_auth_error(error, &why);
+    pat__monitor_report(connection->reactor->monitor, &connection->address,
+                        (pat_event){.kind = PAT_EVENT_CREDENTIALS_REFUSED, .detail = why.message});
+}
+
 static pat__io described(pat__io io, pat_error *err) {
     char text[64];
     if (io == PAT__IO_FAILED)
@@ -216,9 +232,15 @@ static bool announces_too_much(const redisReader *reader) {
 
 static void on_handshake_reply(pat__connection *connection, const redisReply *reply) {
     pat_error why;
-    if (!pat__handshake_read(&connection->handshake, reply, &why)) {
+    const bool is_usable = pat__handshake_read(&connection->handshake, reply, &why);
+    if (pat__connection_has_old_credentials(connection) && !is_usable && why.status == PAT_EAUTH)
+        why.status = PAT_EUNAVAILABLE; /* The next connection has the new ones. */
+    if (!is_usable) {
         pat__connection_fail(connection, why.status, "%s", why.message);
     } else if (connection->handshake.pending == 0) {
+        if (!connection->events->connected)
+            connection->ignored_replies = pat__write_client_info(
+                &connection->handshake, connection->reactor->config, &connection->output);
         connection->state = PAT__READY;
         connection->was_ready = true;
         if (!connection->output_failed)
@@ -238,12 +260,15 @@ static void parse(pat__connection *connection, const char *bytes, size_t size) {
         if (!reply)
             break;
         connection->reply_bytes = connection->reply_items = 0;
-        if (connection->state == PAT__READY) {
+        if (connection->state == PAT__READY && connection->ignored_replies == 0) {
             connection->events->reply(connection->owner, reply);
-        } else {
-            on_handshake_reply(connection, reply);
-            freeReplyObject(reply);
+            continue;
         }
+        if (connection->state == PAT__READY)
+            connection->ignored_replies--;
+        else
+            on_handshake_reply(connection, reply);
+        freeReplyObject(reply);
     }
     if (sound && announces_too_much(connection->reader)) {
         connection->reply_bytes = (size_t)PAT_MAX_REPLY_BYTES + 1;

@@ -14,7 +14,8 @@
 #include "engine/net/tls.h"
 
 typedef struct {
-    /* May be NULL. Commands that it sends go out behind the handshake, so they must be harmless. */
+    /* May be NULL. Commands that it sends go out behind the handshake, so they must be harmless.
+     * Such a connection is not named in CLIENT LIST. */
     void (*connected)(void *owner);
     void (*ready)(void *owner);                    /* May be NULL. */
     void (*reply)(void *owner, redisReply *reply); /* The owner frees it. */
@@ -57,8 +58,11 @@ typedef struct pat__connection {
     int fd, watched;
     bool can_wait;
     struct pat__watcher *watcher;
+    pat__tls_context *tls_context;
     pat__tls *tls;
     uint64_t tls_written;
+    unsigned credentials_generation; /* Of those that it last sent. */
+    unsigned ignored_replies;        /* Those still due for the commands that name it. */
     size_t output_sent;
     redisReader *reader;
     redisReplyObjectFunctions guarded_functions;
@@ -87,6 +91,25 @@ bool pat__connection_wait(pat__connection *connection);
 
 /* Queues a command. If memory is out, the connection fails in the next turn. */
 void pat__connection_send(pat__connection *connection, const pat_str *words, size_t count);
+
+/* Whether the client's credentials have been replaced since this connection sent them. */
+static inline bool pat__connection_has_old_credentials(const pat__connection *connection) {
+    return connection->handshake.peer != PAT__TO_SENTINEL &&
+           connection->credentials_generation != connection->reactor->secrets->generation;
+}
+
+/* Whether replies to commands of the connection's own are still due. Its owner never sees them. */
+static inline bool pat__connection_awaits_own_replies(const pat__connection *connection) {
+    return connection->ignored_replies > 0;
+}
+
+/* Queues AUTH with the current credentials. From 7.2 on, a server that still has replies to write
+ * refuses an AUTH without any reply. */
+void pat__connection_authenticate(pat__connection *connection);
+
+/* Reports that AUTH was refused, as an event. The connection goes on as the user that it was. error
+ * is NULL if no reply came. */
+void pat__connection_note_auth_refusal(pat__connection *connection, const redisReply *error);
 
 /* Writes what is queued. A failure is reported in the next turn. */
 void pat__connection_flush(pat__connection *connection);

@@ -14,17 +14,15 @@ static bool write_step(pat__handshake *handshake, handshake_step step, pat__buff
     return pat__write_words(out, words, count);
 }
 
-bool pat__handshake_write(pat__handshake *handshake, const pat__config *config, pat__buffer *out) {
+bool pat__handshake_write(pat__handshake *handshake, const pat__config *config,
+                          const pat__credentials *user, pat__buffer *out) {
     const bool to_sentinel = handshake->peer == PAT__TO_SENTINEL;
-    const pat__credentials *const user = to_sentinel ? &config->sentinel : &config->server;
     pat__digits db;
+    pat_str auth[3];
     bool written = true;
     handshake->needs_primary = config->url.sentinel && !to_sentinel;
-    if (user->username.len > 0)
-        written = write_step(handshake, AUTH, out,
-                             PAT__PARTS(PAT__LIT("AUTH"), user->username, user->password));
-    else if (user->password.len > 0)
-        written = write_step(handshake, AUTH, out, PAT__PARTS(PAT__LIT("AUTH"), user->password));
+    if (user->username.len > 0 || user->password.len > 0)
+        written = write_step(handshake, AUTH, out, auth, pat__auth_command(user, auth));
     written &= write_step(handshake, HELLO, out, PAT__PARTS(PAT__LIT("HELLO"), PAT__LIT("2")));
     if (!to_sentinel && config->url.db != 0)
         written &= write_step(handshake, SELECT, out,
@@ -36,13 +34,27 @@ bool pat__handshake_write(pat__handshake *handshake, const pat__config *config, 
     return written;
 }
 
-/* An error from AUTH is never quoted: a server that does not know a command repeats its arguments.
- */
-static bool describe_error(const pat__handshake *handshake, handshake_step step,
-                           const redisReply *error, pat_error *err) {
-    const char *const options = handshake->peer == PAT__TO_SENTINEL
-                                    ? "sentinel_username and sentinel_password"
-                                    : "the URL or the options";
+static bool write_setinfo(pat__buffer *out, pat_str attribute, pat_str value) {
+    return pat__write_words(out,
+                            PAT__PARTS(PAT__LIT("CLIENT"), PAT__LIT("SETINFO"), attribute, value));
+}
+
+unsigned pat__write_client_info(const pat__handshake *handshake, const pat__config *config,
+                                pat__buffer *out) {
+    unsigned count = pat__write_words(
+        out, PAT__PARTS(PAT__LIT("CLIENT"), PAT__LIT("SETNAME"), pat_cstr(config->client_name)));
+    if (handshake->server.has_setinfo) {
+        count += write_setinfo(out, PAT__LIT("LIB-NAME"), PAT__LIT(PAT__LIBRARY_NAME));
+        count += write_setinfo(out, PAT__LIT("LIB-VER"), PAT__LIT(PAT_VERSION));
+    }
+    return count;
+}
+
+/* An error from AUTH is never quoted: a server repeats the arguments of an unknown command. */
+static bool describe_error(pat__peer_kind peer, handshake_step step, const redisReply *error,
+                           pat_error *err) {
+    const char *const options = peer == PAT__TO_SENTINEL ? "sentinel_username and sentinel_password"
+                                                         : "the URL or the options";
     if (strstr(error->str, "max number of clients"))
         return pat__error(err, PAT_EUNAVAILABLE, "the server has reached its maxclients");
     if (pat__classify_error(error) == PAT__TEMPORARY)
@@ -69,6 +81,14 @@ static bool describe_error(const pat__handshake *handshake, handshake_step step,
                           : false;
 }
 
+void pat__describe_auth_error(const redisReply *error, pat_error *err) {
+    if (error && !pat__reply_has_code(error, "WRONGPASS"))
+        describe_error(PAT__TO_SERVER, AUTH, error, err);
+    else
+        pat__error(err, PAT_EAUTH,
+                   "the new user name or password is wrong, or the user is disabled");
+}
+
 static pat_str field(const redisReply *hello, const char *name) {
     const redisReply *const value = pat__reply_find(hello, name);
     pat_str text = PAT__LIT("");
@@ -86,7 +106,7 @@ static bool read_hello(pat__handshake *handshake, const redisReply *hello, pat_e
     const redisReply *const id = pat__reply_find(hello, "id");
     const bool to_sentinel = handshake->peer == PAT__TO_SENTINEL;
     pat_str rest = version;
-    int64_t major;
+    int64_t major, minor = 0;
     if (!pat__parse_int(pat__split(&rest, '.'), &major))
         return pat__error(err, PAT_EPROTOCOL, "the answer to HELLO is not a Redis server's");
     if (major < OLDEST_MAJOR_VERSION)
@@ -98,6 +118,8 @@ static bool read_hello(pat__handshake *handshake, const redisReply *hello, pat_e
                           to_sentinel
                               ? "not a sentinel; list the sentinels' addresses, or use redis://"
                               : "a sentinel; use redis+sentinel://host:port/service");
+    pat__parse_int(pat__split(&rest, '.'), &minor);
+    handshake->server.has_setinfo = major > 7 || minor >= 2;
     handshake->server.in_cluster = pat__equal(mode, PAT__LIT("cluster"));
     handshake->server.is_primary = !pat__hello_says_replica(hello);
     if (handshake->needs_primary && !handshake->server.is_primary)
@@ -129,7 +151,7 @@ bool pat__handshake_read(pat__handshake *handshake, const redisReply *reply, pat
     if (step == CHECK)
         return read_check(reply, err);
     if (pat__reply_is_error(reply))
-        return describe_error(handshake, step, reply, err);
+        return describe_error(handshake->peer, step, reply, err);
     if (step == HELLO)
         return read_hello(handshake, reply, err);
     return reply->type == REDIS_REPLY_STATUS ||

@@ -14,7 +14,7 @@ typedef enum {
 
 /* What HELLO says. It tells this even to users who may not run INFO. */
 typedef struct {
-    bool in_cluster, is_primary;
+    bool in_cluster, is_primary, has_setinfo;
     int64_t client_id;
 } pat__server_info;
 
@@ -26,7 +26,16 @@ typedef struct {
 } pat__handshake;
 
 /* Appends the commands to out. Returns false if memory is out. */
-bool pat__handshake_write(pat__handshake *handshake, const pat__config *config, pat__buffer *out);
+bool pat__handshake_write(pat__handshake *handshake, const pat__config *config,
+                          const pat__credentials *user, pat__buffer *out);
+
+/* After the handshake: appends the commands that name the connection in CLIENT LIST, and returns
+ * how many. Their replies do not matter. */
+unsigned pat__write_client_info(const pat__handshake *handshake, const pat__config *config,
+                                pat__buffer *out);
+
+/* Says why new credentials were refused, without quoting error, which may be NULL. */
+void pat__describe_auth_error(const redisReply *error, pat_error *err);
 
 /* Reads the next reply. Returns false, and sets err, if the connection cannot be used. */
 bool pat__handshake_read(pat__handshake *handshake, const redisReply *reply, pat_error *err);

@@ -69,6 +69,21 @@ bool pat__monitor_in_callback(const pat__monitor *monitor) {
     return monitor->is_reporting && pthread_equal(monitor->reporting_thread, pthread_self());
 }
 
+static const int64_t latency_bounds_us[PAT_LATENCY_BUCKETS] = {
+    100, 250, 500, 1000, 2500, 5000, 10000, 25000, 100000, 500000, 2500000, INT64_MAX};
+
+int64_t pat_latency_bound_us(size_t bucket) {
+    return bucket < PAT_LATENCY_BUCKETS ? latency_bounds_us[bucket] : INT64_MAX;
+}
+
+void pat__monitor_count_latency(pat__monitor *monitor, int64_t duration_us) {
+    size_t bucket = 0;
+    while (duration_us > latency_bounds_us[bucket])
+        bucket++;
+    pat__count(&monitor->latency[bucket], 1);
+    pat__count(&monitor->latency_sum_us, duration_us);
+}
+
 void pat__monitor_stats(const pat__monitor *monitor, pat_stats *out) {
     *out = (pat_stats){0};
     if (!monitor)
@@ -80,4 +95,7 @@ void pat__monitor_stats(const pat__monitor *monitor, pat_stats *out) {
     out->retries = monitor->retries;
     out->backlog = monitor->backlog;
     out->degraded = monitor->degraded;
+    for (size_t i = 0; i < PAT_LATENCY_BUCKETS; i++)
+        out->latency[i] = monitor->latency[i];
+    out->latency_sum_us = monitor->latency_sum_us;
 }

@@ -14,6 +14,7 @@ typedef atomic_uint_least64_t pat__counter;
 
 typedef struct {
     pat__counter operations[PAT_EPROTOCOL + 1], round_trips, fused, retries, backlog, degraded;
+    pat__counter latency[PAT_LATENCY_BUCKETS], latency_sum_us;
 
     pat_event_fn *on_event;
     void *event_arg;
@@ -34,6 +35,9 @@ void pat__monitor_destroy(pat__monitor *monitor);
  * thread that runs it delivers this event next. So events come one at a time, and on_event may wait
  * for a thread that has one to report. */
 void pat__monitor_report(pat__monitor *monitor, const pat__address *address, pat_event event);
+
+/* Adds an operation to the latency histogram. */
+void pat__monitor_count_latency(pat__monitor *monitor, int64_t duration_us);
 
 /* Whether the calling thread is inside on_event. */
 bool pat__monitor_in_callback(const pat__monitor *monitor);

@@ -10,16 +10,27 @@ enum {
     SHORTEST_STALL_MS = 10
 };
 
+static void on_new_credentials(uv_async_t *changed) {
+    pat__reactor_schedule(changed->data);
+}
+
 void pat__reactor_init(pat__reactor *reactor, uv_loop_t *loop, const pat__config *config,
-                       pat__monitor *monitor, const pat__reactor_events *events) {
-    *reactor = (pat__reactor){.loop = loop, .config = config, .monitor = monitor, .events = events};
+                       pat__monitor *monitor, pat__secrets *secrets,
+                       const pat__reactor_events *events) {
+    *reactor = (pat__reactor){
+        .loop = loop, .config = config, .monitor = monitor, .secrets = secrets, .events = events};
     reactor->random =
         (uint64_t)pat__monotonic_us() * UINT64_C(0x9e3779b97f4a7c15) ^ (uintptr_t)reactor;
     pat__list_init(&reactor->connections);
     uv_idle_init(loop, &reactor->idle);
     uv_timer_init(loop, &reactor->uv_timer);
-    reactor->idle.data = reactor->uv_timer.data = reactor;
-    reactor->references = 2;
+    /* This cannot fail: a loop has the descriptor for such handles from its start. */
+    uv_async_t *const changed = &reactor->secrets_watcher.changed;
+    uv_async_init(loop, changed, on_new_credentials);
+    uv_unref((uv_handle_t *)changed);
+    reactor->idle.data = reactor->uv_timer.data = changed->data = reactor;
+    reactor->references = 3;
+    pat__secrets_watch(secrets, &reactor->secrets_watcher);
 }
 
 void pat__reactor_retain(pat__reactor *reactor) {
@@ -37,6 +48,8 @@ static void on_handle_closed(uv_handle_t *handle) {
 
 void pat__reactor_close(pat__reactor *reactor) {
     reactor->closed = true;
+    pat__secrets_unwatch(reactor->secrets, &reactor->secrets_watcher);
+    uv_close((uv_handle_t *)&reactor->secrets_watcher.changed, on_handle_closed);
     uv_close((uv_handle_t *)&reactor->idle, on_handle_closed);
     uv_close((uv_handle_t *)&reactor->uv_timer, on_handle_closed);
 }

@@ -8,6 +8,7 @@
 #include "core/list.h"
 #include "engine/net/config.h"
 #include "engine/net/monitor.h"
+#include "engine/net/secrets.h"
 #include "engine/net/timer.h"
 
 #include <uv.h>
@@ -23,6 +24,7 @@ struct pat__reactor {
     uv_loop_t *loop;
     const pat__config *config;
     pat__monitor *monitor;
+    pat__secrets *secrets;
     pat__timers timers;
 
     /* If set, it is called when a turn is due, and its owner takes the turn. Otherwise an idle
@@ -44,6 +46,7 @@ struct pat__reactor {
 
     /* Private. */
     const pat__reactor_events *events;
+    pat__secrets_watcher secrets_watcher;
     uv_idle_t idle;
     uv_timer_t uv_timer;
     int64_t uv_timer_ms; /* When it fires; 0 if it is stopped. */
@@ -53,9 +56,10 @@ struct pat__reactor {
     uint64_t random;
 };
 
-/* config and monitor must outlive it. */
+/* config, monitor and secrets must outlive it. */
 void pat__reactor_init(pat__reactor *reactor, uv_loop_t *loop, const pat__config *config,
-                       pat__monitor *monitor, const pat__reactor_events *events);
+                       pat__monitor *monitor, pat__secrets *secrets,
+                       const pat__reactor_events *events);
 
 /* No more turns follow. events->released is called once every reference is released. */
 void pat__reactor_close(pat__reactor *reactor);

@@ -36,12 +36,14 @@ pat__tls_context *pat__secrets_tls(pat__secrets *secrets) {
 static bool replace_credentials(pat__secrets *secrets, const char *username, pat_str password) {
     pat__credentials *const old = secrets->credentials;
     const pat_str user = username ? pat_cstr(username) : old->username;
-    if (pat__equal(user, old->username) && pat__equal(password, old->password))
+    if (!secrets->was_refused && pat__equal(user, old->username) &&
+        pat__equal(password, old->password))
         return true;
     pat__credentials *const new = pat__credentials_new(user, password);
     if (!new)
         return false;
     secrets->credentials = new;
+    secrets->was_refused = false;
     secrets->generation++;
     pat__credentials_release(old);
     PAT__EACH (at, &secrets->watchers)

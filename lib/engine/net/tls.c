@@ -7,9 +7,11 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 struct pat__tls_context {
+    atomic_size_t references;
     SSL_CTX *settings;
     BIO_METHOD *socket; /* Our own, because OpenSSL's raises SIGPIPE. */
     char *server_name;
@@ -70,9 +72,9 @@ static bool reject_file(const char *option, const char *path, pat_error *err) {
     return false;
 }
 
-static bool load_files(SSL_CTX *settings, const pat_client_options *options, pat_error *err) {
-    const char *const ca = options->tls_ca_file, *const certificate = options->tls_cert_file;
-    const char *const key = options->tls_key_file ? options->tls_key_file : certificate;
+static bool load_files(SSL_CTX *settings, const pat__tls_options *options, pat_error *err) {
+    const char *const ca = options->ca_file, *const certificate = options->cert_file;
+    const char *const key = options->key_file ? options->key_file : certificate;
     ERR_clear_error();
     if (ca ? !SSL_CTX_load_verify_locations(settings, ca, NULL)
            : !SSL_CTX_set_default_verify_paths(settings))
@@ -87,15 +89,11 @@ static bool load_files(SSL_CTX *settings, const pat_client_options *options, pat
     return true;
 }
 
-bool pat__tls_context_new(pat__tls_context **made, const pat_client_options *options,
-                          pat_error *err) {
-    pat__tls_context *const context = *made = calloc(1, sizeof *context);
-    if (!context)
-        return pat__out_of_memory(err);
-    context->verify = !options->tls_skip_verify;
+static bool set_up(pat__tls_context *context, const pat__tls_options *options, pat_error *err) {
+    context->verify = !options->skip_verify;
     context->settings = SSL_CTX_new(TLS_client_method());
     context->socket = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "libpatterns socket");
-    context->server_name = strdup(options->tls_server_name ? options->tls_server_name : "");
+    context->server_name = strdup(options->server_name ? options->server_name : "");
     if (!context->settings || !context->socket || !context->server_name)
         return pat__out_of_memory(err);
 
@@ -112,8 +110,27 @@ bool pat__tls_context_new(pat__tls_context **made, const pat_client_options *opt
     return load_files(settings, options, err);
 }
 
-void pat__tls_context_free(pat__tls_context *context) {
-    if (!context)
+pat__tls_context *pat__tls_context_new(const pat__tls_options *options, pat_error *err) {
+    pat__tls_context *const context = calloc(1, sizeof *context);
+    if (!context) {
+        pat__out_of_memory(err);
+        return NULL;
+    }
+    atomic_init(&context->references, 1);
+    if (set_up(context, options, err))
+        return context;
+    pat__tls_context_release(context);
+    return NULL;
+}
+
+pat__tls_context *pat__tls_context_retain(pat__tls_context *context) {
+    if (context)
+        context->references++;
+    return context;
+}
+
+void pat__tls_context_release(pat__tls_context *context) {
+    if (!context || --context->references > 0)
         return;
     SSL_CTX_free(context->settings);
     BIO_meth_free(context->socket);
@@ -126,6 +143,12 @@ static bool is_address(const char *host) {
     return strchr(host, ':') || inet_pton(AF_INET, host, &parsed) == 1;
 }
 
+/* A name may end in a dot, for the resolver. Certificates and SNI never have it. */
+static size_t length_without_dot(const char *host) {
+    const size_t length = strlen(host);
+    return length > 1 && host[length - 1] == '.' ? length - 1 : length;
+}
+
 static const char *expected_name(const pat__tls_context *context, const char *host) {
     return context->server_name[0] ? context->server_name : host;
 }
@@ -133,6 +156,7 @@ static const char *expected_name(const pat__tls_context *context, const char *ho
 pat__tls *pat__tls_new(const pat__tls_context *context, int *fd, const char *host) {
     char name[PAT__MAX_HOST + 1];
     (void)snprintf(name, sizeof name, "%s", expected_name(context, host));
+    name[length_without_dot(name)] = '\0';
     SSL *const tls = SSL_new(context->settings);
     BIO *const bio = BIO_new(context->socket);
     if (!tls || !bio || (!is_address(name) && !SSL_set_tlsext_host_name(tls, name))) {
@@ -193,7 +217,8 @@ static bool names(X509 *certificate, const char *host) {
         return X509_check_ip_asc(certificate, host, 0) == 1;
     if (host[0] == '.') /* OpenSSL would take it for any name in that domain. */
         return false;
-    return X509_check_host(certificate, host, 0, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS, NULL) == 1;
+    return X509_check_host(certificate, host, length_without_dot(host),
+                           X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS, NULL) == 1;
 }
 
 pat__io pat__tls_handshake(const pat__tls_context *context, pat__tls *tls, const char *host,

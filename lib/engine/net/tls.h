@@ -4,17 +4,24 @@
 
 #include "engine/net/socket.h"
 #include "engine/net/url.h"
-#include "patterns/client.h"
 
 typedef struct pat__tls_context pat__tls_context;
 typedef struct ssl_st pat__tls;
 
-/* Whatever the outcome, pat__tls_context_free() frees *context. */
-bool pat__tls_context_new(pat__tls_context **context, const pat_client_options *options,
-                          pat_error *err);
-void pat__tls_context_free(pat__tls_context *context);
+/* The tls_ members of pat_client_options. Each string may be NULL. */
+typedef struct {
+    const char *ca_file, *cert_file, *key_file, *server_name;
+    bool skip_verify;
+} pat__tls_options;
 
-/* *fd must outlive the session. Returns NULL if memory is out. */
+/* Reads the files. Returns NULL, and sets err, if it cannot. */
+pat__tls_context *pat__tls_context_new(const pat__tls_options *options, pat_error *err);
+
+/* Both accept NULL. */
+pat__tls_context *pat__tls_context_retain(pat__tls_context *context);
+void pat__tls_context_release(pat__tls_context *context);
+
+/* context and *fd must outlive the session. Returns NULL if memory is out. */
 pat__tls *pat__tls_new(const pat__tls_context *context, int *fd, const char *host);
 void pat__tls_free(pat__tls *tls);
 

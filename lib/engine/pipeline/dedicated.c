@@ -165,7 +165,8 @@ bool pat__dedicated_advance(pat__dedicated *dedicated) {
         (pipeline->awaited == 0 && !has_assigned &&
          (dedicated->retired || pipeline->abandoned > 0 || pipeline->was_silent)))
         return false;
-    if (!pat__pipeline_is_ready(pipeline) || pipeline->calls.count > 0)
+    if (!pat__pipeline_authenticate_if_due(pipeline) || !pat__pipeline_is_ready(pipeline) ||
+        pipeline->calls.count > 0)
         return true;
     if (has_assigned && dedicated->durability.wait_ms > 0 && !*knows_command(dedicated)) {
         send_wait(dedicated, 0, 1, on_support_checked);

@@ -98,6 +98,10 @@ void pat__pipeline_write(pat__pipeline *pipeline, pat__list *queue, pat__list *d
 void pat__pipeline_send(pat__pipeline *pipeline, const pat_str *words, size_t count,
                         pat__reply_fn *on_reply);
 
+/* Sends AUTH, if the pipeline is ready and the client has newer credentials. Returns false while
+ * that has to wait for replies, and then no commands may be written. */
+bool pat__pipeline_authenticate_if_due(pat__pipeline *pipeline);
+
 /* Takes back the commands in flight that may be sent again, and resends them. Their replies here
  * will be dropped. Unless the server was replaced, the oldest call may be just slow, so a command
  * is taken back from that place only once. */

@@ -109,12 +109,40 @@ void pat__pipeline_write(pat__pipeline *pipeline, pat__list *queue, pat__list *d
     }
 }
 
+/* Returns false, and has the connection fail, if memory is out. */
+static bool add_internal_call(pat__pipeline *pipeline, pat__reply_fn *on_reply) {
+    pat__pipeline_expect_reply(pipeline);
+    const bool added = pat__sent_calls_push(
+        &pipeline->calls, &(pat__sent_call){.call.parts = 1, .on_reply = on_reply});
+    if (!added)
+        pat__connection_fail_later(pipeline->connection, PAT_ENOMEM, "out of memory");
+    return added;
+}
+
 void pat__pipeline_send(pat__pipeline *pipeline, const pat_str *words, size_t count,
                         pat__reply_fn *on_reply) {
-    pat__pipeline_expect_reply(pipeline);
-    if (pat__sent_calls_push(&pipeline->calls,
-                             &(pat__sent_call){.call.parts = 1, .on_reply = on_reply}))
+    if (add_internal_call(pipeline, on_reply))
         pat__connection_send(pipeline->connection, words, count);
-    else
-        pat__connection_fail_later(pipeline->connection, PAT_ENOMEM, "out of memory");
+}
+
+static void on_auth_reply(pat__pipeline *pipeline, const pat__server_call *call) {
+    if (pat__reply_is_error(call->reply))
+        pat__connection_note_auth_refusal(pipeline->connection, call->reply);
+}
+
+/* AUTH waits until no reply is due. Otherwise a refusal could put replies out of step. */
+bool pat__pipeline_authenticate_if_due(pat__pipeline *pipeline) {
+    pat__connection *const connection = pipeline->connection;
+    if (!pat__pipeline_is_ready(pipeline) || !pat__connection_has_old_credentials(connection))
+        return true;
+    if (pipeline->calls.count == 0 && pat__connection_awaits_own_replies(connection)) {
+        pat__pipeline_send(pipeline, PAT__PARTS(PAT__LIT("PING")), NULL); /* It ends after them. */
+        pat__connection_flush(connection);
+    }
+    if (pipeline->calls.count > 0 || !add_internal_call(pipeline, on_auth_reply))
+        return false;
+    pipeline->trials = (pat__form_trials){0}; /* Another user may have another ACL. */
+    pat__connection_authenticate(connection);
+    pat__connection_flush(connection);
+    return true;
 }

@@ -55,7 +55,8 @@ static void on_timer(pat__timer *timer) {
     if (!pat__list_empty(&channel->listeners)) {
         if (channel->state == PAT__DENIED)
             pat__channel_unassign(channel);
-    } else if (channel->state == PAT__SUBSCRIBING) { /* Its reply has yet to come. */
+    } else if (channel->state == PAT__SUBSCRIBING || channel->state == PAT__RESUBSCRIBING) {
+        /* Its reply has yet to come. */
         pat__reactor_start_timer(channel->channels->router->reactor, timer, UNANSWERED_RETRY_MS,
                                  on_timer);
     } else {
@@ -125,7 +126,22 @@ static void assign_channels(pat__channels *channels) {
     }
 }
 
+/* New credentials may be allowed what the old ones were denied. */
+static void retry_denied(pat__channels *channels) {
+    for (size_t i = 0; i < channels->table.bucket_count; i++)
+        for (pat__table_entry *at = channels->table.buckets[i]; at; at = at->next)
+            if (pat__channel_of(at)->state == PAT__DENIED) {
+                pat__timer_stop(&pat__channel_of(at)->timer);
+                pat__channel_unassign(pat__channel_of(at));
+            }
+}
+
 void pat__channels_flush(pat__channels *channels) {
+    const unsigned generation = channels->router->reactor->secrets->generation;
+    if (channels->credentials_generation != generation) {
+        channels->credentials_generation = generation;
+        retry_denied(channels);
+    }
     if (!pat__list_empty(&channels->unassigned) && !pat__timer_is_active(&channels->retry))
         assign_channels(channels);
     if (!pat__list_empty(&channels->connections))

@@ -13,7 +13,7 @@ typedef enum { PAT__PLAIN_CHANNEL, PAT__PATTERN_CHANNEL, PAT__SHARD_CHANNEL } pa
 typedef struct {
     enum { PAT__SUBSCRIBED, PAT__MESSAGE, PAT__INTERRUPTED, PAT__REJECTED, PAT__DELAYED } what;
     pat_str channel, payload; /* Of a message. */
-    const pat_error *why;     /* Of the last three. */
+    const pat_error *why;     /* Of the last three. NULL if an interruption was planned. */
 } pat__channel_event;
 
 typedef struct pat__listener {
@@ -35,6 +35,7 @@ typedef struct {
     pat__list connections;
     pat__timer retry;
     unsigned consec_failures;
+    unsigned credentials_generation; /* The latest that it has seen. */
 } pat__channels;
 
 /* Returns false if memory is out. A listener that joins a live subscription gets no

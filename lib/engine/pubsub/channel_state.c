@@ -29,7 +29,7 @@ void pat__channel_notify(pat__channel *channel, const pat__channel_event *event)
 void pat__channel_interrupt(pat__channel *channel, const pat_error *why) {
     pat__channels *const channels = channel->channels;
     pat__reactor *const reactor = channels->router->reactor;
-    const bool was_active = channel->state == PAT__ACTIVE;
+    const bool was_active = channel->state == PAT__ACTIVE || channel->state == PAT__RESUBSCRIBING;
     pat__channel_unassign(channel);
     if (!pat__timer_is_active(&channels->retry))
         pat__reactor_start_timer(reactor, &channels->retry,

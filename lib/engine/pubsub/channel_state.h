@@ -13,7 +13,15 @@ typedef struct pat__channel {
     pat__pubsub_connection *connection;
     pat__list listeners;
     pat__timer timer;
-    enum { PAT__UNASSIGNED, PAT__SUBSCRIBING, PAT__ACTIVE, PAT__DENIED, PAT__UNSUBSCRIBING } state;
+    enum {
+        PAT__UNASSIGNED,
+        PAT__SUBSCRIBING,
+        PAT__ACTIVE,
+        PAT__RESUBSCRIBING, /* It is still live, but ends when its connection authenticates again.
+                             */
+        PAT__DENIED,
+        PAT__UNSUBSCRIBING
+    } state;
     pat__channel_kind kind;
     pat_str name;
 } pat__channel;

@@ -16,7 +16,8 @@ struct pat__pubsub_connection {
     pat__timer heartbeat, watchdog;
     int64_t heartbeat_ms;
     int64_t expecting_since_ms;
-    bool pinged; /* Only with nothing pending, so that the next reply is its answer. */
+    bool pinged;            /* Only with nothing pending, so that the next reply is its answer. */
+    bool is_authenticating; /* The reply to AUTH is due, and the old subscriptions still deliver. */
 };
 
 static const struct {
@@ -96,6 +97,45 @@ static void on_pong(pat__pubsub_connection *self) {
         forget(oldest);
 }
 
+/* A subscribed connection may not send AUTH. So it leaves all channels, authenticates and joins
+ * them again. That is one write, which the server seldom interrupts, so a message is seldom missed.
+ */
+static void authenticate(pat__pubsub_connection *self) {
+    bool has_left[PAT__COUNT(verbs)] = {false};
+    PAT__EACH (at, &self->active) {
+        const pat__channel_kind kind = pat__channel_at(at)->kind;
+        if (!has_left[kind])
+            pat__connection_send(self->connection, PAT__PARTS(pat_cstr(verbs[kind].unsubscribe)));
+        has_left[kind] = true;
+    }
+    pat__connection_authenticate(self->connection);
+    self->is_authenticating = true;
+    PAT__EACH (at, &self->active) {
+        pat__channel_at(at)->state = PAT__RESUBSCRIBING;
+        pat__list_move(&self->pending, at);
+        send_subscribe(self, pat__channel_at(at));
+    }
+}
+
+/* reply is NULL if the server has refused without one. */
+static void on_auth_reply(pat__pubsub_connection *self, const redisReply *reply) {
+    const bool refused = !reply || pat__reply_is_error(reply);
+    if (reply && refused && !pat__reply_has_code(reply, "WRONGPASS")) {
+        /* It may answer an UNSUBSCRIBE instead. A new connection will do. */
+        pat__connection_fail(self->connection, PAT_EUNAVAILABLE, "it could not authenticate again");
+        return;
+    }
+    self->is_authenticating = false;
+    PAT__EACH (at, &self->pending)
+        if (pat__channel_at(at)->state == PAT__RESUBSCRIBING) {
+            pat__channel_at(at)->state = PAT__SUBSCRIBING;
+            pat__channel_notify(pat__channel_at(at),
+                                &(pat__channel_event){.what = PAT__INTERRUPTED});
+        }
+    if (refused)
+        pat__connection_note_auth_refusal(self->connection, reply);
+}
+
 static void on_error(pat__pubsub_connection *self, const redisReply *error) {
     pat__channel *const oldest = oldest_pending(self);
     const pat__error_class refusal = pat__classify_error(error);
@@ -122,6 +162,8 @@ static bool on_notice(pat__pubsub_connection *self, pat__channel_kind kind, pat_
     const bool is_message = pat__equal(verb, pat_cstr(verbs[kind].message));
     pat__channel_event event = {.what = is_message ? PAT__MESSAGE : PAT__SUBSCRIBED};
     pat_str name;
+    if (self->is_authenticating && pat__equal(verb, pat_cstr(verbs[kind].unsubscribe)))
+        return true;
     if (!pat__reply_unpack(reply, "ss+", &verb, &name))
         return false;
     pat__channel *channel = pat__channel_find(self->channels, kind, name);
@@ -133,11 +175,13 @@ static bool on_notice(pat__pubsub_connection *self, pat__channel_kind kind, pat_
             !pat__reply_text(reply->element[reply->elements - 2], &event.channel) ||
             !pat__reply_text(reply->element[reply->elements - 1], &event.payload))
             return false;
-        if (active)
+        if (active || (channel && channel->state == PAT__RESUBSCRIBING))
             pat__channel_notify(channel, &event);
     } else if (pat__equal(verb, pat_cstr(verbs[kind].subscribe))) {
         if (!channel || channel != oldest_pending(self))
             return false;
+        if (self->is_authenticating)
+            on_auth_reply(self, NULL);
         channel->state = PAT__ACTIVE;
         self->channels->consec_failures = 0;
         pat__list_move(&self->active, &channel->link);
@@ -158,7 +202,10 @@ static void on_reply(void *owner, redisReply *reply) {
     pat_str verb = {0};
     bool understood = pat__reply_is_error(reply);
     pat__timer_stop(&self->watchdog);
-    if (understood) {
+    if (self->is_authenticating && reply->type != REDIS_REPLY_ARRAY) {
+        understood = true;
+        on_auth_reply(self, reply);
+    } else if (understood) {
         on_error(self, reply);
     } else if (pat__reply_text(reply, &verb) || pat__reply_unpack(reply, "s+", &verb)) {
         understood = pat__equal_nocase(verb, PAT__LIT("pong"));
@@ -245,8 +292,11 @@ static void close_unused(pat__pubsub_connection *self) {
 /* The time for an answer counts from the write, which a slow callback may have held up. */
 static void flush(pat__pubsub_connection *self) {
     pat__reactor *const reactor = self->connection->reactor;
-    if (self->connection->state == PAT__READY)
+    if (self->connection->state == PAT__READY) {
+        if (!is_expecting(self) && pat__connection_has_old_credentials(self->connection))
+            authenticate(self);
         pat__connection_flush(self->connection);
+    }
     if (is_expecting(self) && !pat__timer_is_active(&self->watchdog)) {
         self->expecting_since_ms = reactor->now_ms;
         pat__timer_start(&reactor->timers, &self->watchdog,

@@ -169,6 +169,11 @@ void pat__cluster_flush(pat__cluster *cluster) {
     const pat__topology *const topology = cluster->topology;
     pat__reactor *const reactor = reactor_of(cluster);
     const bool is_wanted = topology->refresh_wanted || !pat__list_empty(&topology->breaker.held);
+    if (!cluster->is_asking && cluster->connection &&
+        pat__connection_has_old_credentials(cluster->connection)) {
+        pat__connection_close(cluster->connection);
+        cluster->connection = NULL;
+    }
     if (!cluster->is_asking && is_wanted) {
         const int64_t due_ms = topology->breaker.consec_failures > 0
                                    ? topology->breaker.next_retry_ms

@@ -387,6 +387,8 @@ static void flush_shared(pat__node *node) {
         replace_connections(node, "too many replies are overdue");
     if (node->shared && !pat__list_empty(&node->queue))
         pat__shared_poll_if_idle(node->shared);
+    if (node->shared && !pat__pipeline_authenticate_if_due(&node->shared->pipeline))
+        return;
     if (pat__list_empty(&node->queue) && !node->needs_shared)
         return;
     if (is_connected(node))

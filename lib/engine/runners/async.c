@@ -55,3 +55,21 @@ void pat_async_stats(const pat_async *client, pat_stats *out) {
     if (out)
         pat__monitor_stats(client ? &client->resources->monitor : NULL, out);
 }
+
+static pat_status refuse_null(pat_error *err) {
+    pat__error(err, PAT_EINVAL, "client is NULL");
+    return PAT_EINVAL;
+}
+
+pat_status pat_async_set_credentials(pat_async *client, const char *username, const char *password,
+                                     pat_error *err) {
+    return client
+               ? pat__secrets_set_credentials(&client->resources->secrets, username, password, err)
+               : refuse_null(err);
+}
+
+pat_status pat_async_reload_tls(pat_async *client, pat_error *err) {
+    return client ? pat__secrets_reload_tls(&client->resources->secrets, client->resources->config,
+                                            err)
+                  : refuse_null(err);
+}

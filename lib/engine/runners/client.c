@@ -158,6 +158,28 @@ void pat_client_stats(const pat_client *client, pat_stats *out) {
         pat__monitor_stats(state ? &state->resources->monitor : NULL, out);
 }
 
+/* Returns NULL, and sets status and err, if there are none to be had. */
+static pat__secrets *secrets_of(pat_client *client, pat_status *status, pat_error *err) {
+    const process_state *const state = client ? state_of(client, err) : NULL;
+    *status = client ? PAT_ENOMEM : PAT_EINVAL;
+    if (!client)
+        pat__error(err, PAT_EINVAL, "client is NULL");
+    return state ? &state->resources->secrets : NULL;
+}
+
+pat_status pat_client_set_credentials(pat_client *client, const char *username,
+                                      const char *password, pat_error *err) {
+    pat_status status;
+    pat__secrets *const secrets = secrets_of(client, &status, err);
+    return secrets ? pat__secrets_set_credentials(secrets, username, password, err) : status;
+}
+
+pat_status pat_client_reload_tls(pat_client *client, pat_error *err) {
+    pat_status status;
+    pat__secrets *const secrets = secrets_of(client, &status, err);
+    return secrets ? pat__secrets_reload_tls(secrets, client->config, err) : status;
+}
+
 pat__config *pat__client_config(const pat_client *client) {
     return client->config;
 }

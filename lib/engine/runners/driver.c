@@ -17,6 +17,7 @@ enum {
 typedef struct {
     pat__link link;
     pat__driver *driver;
+    pthread_t thread;
     pat_op *ops;
     size_t count;
     pat_error *errs;
@@ -29,9 +30,10 @@ struct pat__driver {
     const atomic_bool *interrupted;
     uv_async_t wakeup;
 
-    pthread_mutex_t mutex; /* Guards these three. */
+    pthread_mutex_t mutex; /* Guards these four. */
     pat__list inbox;
     bool is_running, wants_wakeup;
+    pthread_t runner; /* The thread that runs the loop, or is about to, while is_running. */
 
     /* The rest belongs to the thread that runs the loop. */
     uv_loop_t loop;
@@ -175,6 +177,8 @@ static void hand_over(pat__driver *self) {
     pat__list *const callers = pat__list_empty(&self->inbox) ? &self->started : &self->inbox;
     caller *const next = pat__list_empty(callers) ? NULL : caller_at(callers->prev);
     self->is_running = next != NULL;
+    if (next)
+        self->runner = next->thread;
     pthread_mutex_unlock(&self->mutex);
     if (next)
         sem_post(&next->wakeup);
@@ -199,11 +203,24 @@ static void run_loop(pat__driver *self, const caller *me) {
 }
 
 pat_status pat__driver_run(pat__driver *driver, pat_op *ops, size_t count, pat_error *errs) {
-    caller me = {.driver = driver, .ops = ops, .count = count, .errs = errs, .status = PAT_ENOMEM};
-    sem_init(&me.wakeup, 0, 0);
+    static const pat_error nested = {
+        PAT_EINVAL, "a client cannot be used from inside its own on_operation", {0}};
+    caller me = {.driver = driver,
+                 .thread = pthread_self(),
+                 .ops = ops,
+                 .count = count,
+                 .errs = errs,
+                 .status = PAT_ENOMEM};
     pat__list_init(&me.link);
     pthread_mutex_lock(&driver->mutex);
     const bool sleeps = driver->is_running, wakes = driver->wants_wakeup;
+    if (!sleeps) {
+        driver->runner = me.thread;
+    } else if (pthread_equal(driver->runner, me.thread)) {
+        pthread_mutex_unlock(&driver->mutex);
+        return pat__fail_all(ops, count, errs, &nested);
+    }
+    sem_init(&me.wakeup, 0, 0);
     pat__list_move(&driver->inbox, &me.link);
     driver->is_running = true;
     driver->wants_wakeup = false;

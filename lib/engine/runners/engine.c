@@ -67,7 +67,8 @@ pat__engine *pat__engine_new(uv_loop_t *loop, pat__resources *resources) {
         return NULL;
     engine->resources = pat__resources_retain(resources);
     pat__list_init(&engine->attachments);
-    pat__reactor_init(&engine->reactor, loop, resources->config, &resources->monitor, &events);
+    pat__reactor_init(&engine->reactor, loop, resources->config, &resources->monitor,
+                      &resources->secrets, &events);
     pat__router_init(&engine->router, &engine->reactor, &resources->view);
     pat__channels_init(&engine->channels, &engine->router);
     pat__scheduler_init(&engine->scheduler, &engine->router, &engine->channels);

@@ -1,16 +1,18 @@
-/* What all engines of one client share, whichever thread they run on: its options, its statistics
- * and events, and its view of the servers. */
+/* What all engines of one client share, whichever thread they run on: its options and secrets, its
+ * statistics and events, and its view of the servers. */
 #ifndef PAT__RESOURCES_H
 #define PAT__RESOURCES_H
 
 #include "engine/net/config.h"
 #include "engine/net/monitor.h"
+#include "engine/net/secrets.h"
 #include "engine/routing/view.h"
 
 typedef struct {
     atomic_size_t references;
     pat__config *config;
     pat__monitor monitor;
+    pat__secrets secrets;
     pat__view view;
 } pat__resources;
 

@@ -124,7 +124,7 @@ pat_ticket pat__scheduler_start(pat__scheduler *scheduler, pat_op *ops, size_t c
 
     pat__reactor *const reactor = scheduler->tasks.reactor;
     const size_t backlog = scheduler->backlog, max_pending = reactor->config->max_pending;
-    const int64_t now = pat__monotonic_ms();
+    const int64_t now_us = pat__monotonic_us();
     scheduler->backlog += count;
     pat__count(&reactor->monitor->backlog, (int64_t)count);
     for (size_t i = 0; i < count; i++) {
@@ -142,7 +142,7 @@ pat_ticket pat__scheduler_start(pat__scheduler *scheduler, pat_op *ops, size_t c
                 op, PAT_EOVERLOADED,
                 "%zu more on a backlog of %zu would pass max_pending (%zu); slow down or raise it",
                 count, backlog, max_pending);
-        pat__task_start(task, &scheduler->tasks, request, op, now);
+        pat__task_start(task, &scheduler->tasks, request, op, now_us);
     }
     pat__reactor_schedule(reactor);
     return request->ticket;
@@ -167,8 +167,7 @@ static void deliver(pat__request *request) {
 }
 
 void pat__scheduler_run(pat__scheduler *scheduler) {
-    /* Only those that are complete now, or a callback that starts a failing operation would spin.
-     */
+    /* Only those that are complete now: a callback may keep starting operations that fail. */
     pat__list due;
     pat__list_init(&due);
     for (int i = 0; i < CALLBACKS_PER_TURN && !pat__list_empty(&scheduler->completed); i++)

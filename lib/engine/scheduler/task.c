@@ -38,6 +38,26 @@ static void give_up_commands(pat__op *op) {
     }
 }
 
+static void report(const pat__task *task, const pat__op *op) {
+    const pat__reactor *const reactor = task->tasks->reactor;
+    const pat__config *const config = reactor->config;
+    const pat__handle *const handle = op->handle;
+    const int64_t duration_us = pat__monotonic_us() - task->started_us;
+    if (op->degraded)
+        pat__count(&reactor->monitor->degraded, 1);
+    if (!task->has_waited)
+        pat__monitor_count_latency(reactor->monitor, duration_us);
+    if (config->on_operation)
+        config->on_operation(
+            &(pat_operation_info){.name = op->kind->name,
+                                  .handle_name = handle ? handle->name : PAT__LIT(""),
+                                  .status = task->status,
+                                  .duration_us = duration_us,
+                                  .degraded = op->degraded,
+                                  .waited = task->has_waited},
+            config->operation_arg);
+}
+
 static void finish(pat__task *task) {
     pat__op *const op = task->op;
     pat__tasks *const tasks = task->tasks;
@@ -57,11 +77,10 @@ static void finish(pat__task *task) {
     task->status = pat__op_finish(op, NULL);
     if (task->status != PAT_OK)
         pat__op_outcome(op, &outcome);
-    if (op->degraded)
-        pat__count(&tasks->reactor->monitor->degraded, 1);
+    task->op = NULL;
+    report(task, op);
     if (op->in_flight == 0)
         pat__op_free(op);
-    task->op = NULL;
     tasks->on_done(task, task->status != PAT_OK ? &outcome : NULL);
 }
 
@@ -185,7 +204,7 @@ static void listen_if_subscribed(pat__task *task) {
 static void begin_wait(pat__task *task) {
     const pat__op *const op = task->op;
     int64_t pause_ms = op->pause_ms;
-    task->waiting = true;
+    task->waiting = task->has_waited = true;
     if (pat__task_try_to_stop(task))
         return;
     if (op->channel.ptr && !task->listener)
@@ -209,7 +228,7 @@ static void park(pat__task *task) {
     pat__op_drop_commands(op);
     op->step = op->queue_key.retry;
     stop_listening(task);
-    task->waiting = task->was_parked = true;
+    task->waiting = task->was_parked = task->has_waited = true;
     if (!pat__task_try_to_stop(task))
         pat__reactor_start_timer(task->tasks->reactor, &task->timer, pat__op_wait_left_ms(op),
                                  on_parked_too_long);
@@ -250,8 +269,10 @@ static void submit(pat__task *task) {
     if (extra_ms > 0)
         expire_at(task, op->deadline_ms + extra_ms);
     pat__reactor_schedule(task->tasks->reactor);
+    const bool waits = waits_on_server(op);
+    task->has_waited |= waits;
     /* An operation that is under way runs to its end, unless it could go on for ever. */
-    if (op->progressed || waits_on_server(op))
+    if (op->progressed || waits)
         pat__task_try_to_stop(task);
 }
 
@@ -316,11 +337,13 @@ static bool queue_on_arrival(pat__task *task) {
     return pat__waiter_park_newcomer(&task->tasks->wait_queues, &task->waiter, blocks);
 }
 
-void pat__task_start(pat__task *task, pat__tasks *tasks, void *owner, pat__op *op, int64_t now) {
+void pat__task_start(pat__task *task, pat__tasks *tasks, void *owner, pat__op *op, int64_t now_us) {
+    const int64_t now = now_us / 1000;
     *task = (pat__task){.submitter = {on_resolved, on_requeued, on_not_durable},
                         .tasks = tasks,
                         .owner = owner,
                         .op = op,
+                        .started_us = now_us,
                         .waiter.sequence = tasks->started++};
     if (op->status != PAT_OK) {
         finish(task);

@@ -27,6 +27,8 @@ struct pat__task {
     pat__op *op;       /* NULL once it has ended. */
     pat_status status; /* How it ended. */
     bool cancelled;
+    bool has_waited; /* For a resource, so its duration says nothing about the server. */
+    int64_t started_us;
 
     pat__timer timer;   /* Its deadline, or the end of a wait. */
     int64_t stalled_ms; /* The reactor's, when the deadline was set. */
@@ -40,7 +42,7 @@ struct pat__task {
 };
 
 /* Takes ownership of op. The task may end before this returns. */
-void pat__task_start(pat__task *task, pat__tasks *tasks, void *owner, pat__op *op, int64_t now);
+void pat__task_start(pat__task *task, pat__tasks *tasks, void *owner, pat__op *op, int64_t now_us);
 
 /* Ends a task that was cancelled or interrupted, if it can stop here. Returns whether it did. */
 bool pat__task_try_to_stop(pat__task *task);

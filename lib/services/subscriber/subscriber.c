@@ -77,7 +77,8 @@ static void on_event(pat__listener *listener, const pat__channel_event *event) {
         break;
     case PAT__INTERRUPTED:
         sub->down_since_ms = pat__monotonic_ms();
-        pat__service_error(&self->service, event->why);
+        if (event->why)
+            pat__service_error(&self->service, event->why);
         break;
     case PAT__DELAYED:
         pat__service_error(&self->service, event->why);
