@@ -1,6 +1,11 @@
 /* A client never goes back to an older configuration of the sentinels. */
 #include "rig.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define CUT_OFF_USER "cut-off on >secret +ping +info"
+
 enum { FRESH = 2, SENTINELS = FRESH + 1 };
 
 static server *successor, *fresh[FRESH], *stale;
@@ -13,14 +18,14 @@ static server *own(server *s) {
  * primary. So both go on believing in the first configuration, as behind a partition. */
 static void setup(void) {
     servers_start("single");
-    successor = own(replica_start(primary, NULL));
-    servers_do("ACL SETUSER cut-off on >secret +ping +info");
-    server_do(primary, "ACL SETUSER default -slaveof -replicaof");
-    for (size_t i = 0; i < FRESH; i++)
-        fresh[i] = own(sentinel_start(primary, NULL));
+    server_do(primary, "ACL SETUSER " CUT_OFF_USER);
     stale = own(sentinel_start(
         primary, &(server_options){.config = "sentinel auth-user " SERVICE " cut-off\n"
                                              "sentinel auth-pass " SERVICE " secret"}));
+    successor = own(replica_start(primary, &(server_options){.config = "user " CUT_OFF_USER}));
+    server_do(primary, "ACL SETUSER default -slaveof -replicaof");
+    for (size_t i = 0; i < FRESH; i++)
+        fresh[i] = own(sentinel_start(primary, NULL));
 }
 
 FIXTURE(setup, rig_teardown)
@@ -120,6 +125,38 @@ TEST(a_client_does_not_fall_back_on_the_old_primary_when_the_new_one_dies, .rows
         server_kill(fresh[i]);
     EXPECT_OUTCOME(client_run(pat_with_timeout(tally_add(), 2 * SECOND_MS)), PAT_EUNAVAILABLE);
     EXPECT_INT(tally_of(primary), 0);
+}
+
+/* It is listed twice, and so stands for two that are cut off. */
+TEST(a_stale_majority_does_not_win_while_the_new_primary_stalls) {
+    fail_over_to(successor);
+    client_open(BLOCKING, (pat_client_options){.url = text("redis+sentinel://%s,%s,%s/" SERVICE,
+                                                           stale->address, stale->address,
+                                                           fresh[0]->address)});
+    expect_writes_to_reach(successor);
+    const int64_t on_the_old_primary = tally_of(primary);
+    const int failovers = event_count(PAT_EVENT_FAILOVER);
+    server_pause(successor);
+    EXPECT_OUTCOME(client_run(pat_with_timeout(tally_read(), 3 * SECOND_MS / 2)), PAT_EUNAVAILABLE);
+    server_resume(successor);
+    CLIENT_OK(tally_add());
+    EXPECT_INT(tally_of(primary), on_the_old_primary);
+    EXPECT_INT(event_count(PAT_EVENT_FAILOVER), failovers);
+}
+
+TEST(a_forked_child_does_not_go_back_either, .rows = 2) {
+    fail_over_to(successor);
+    open_client(BLOCKING, arrangements[row]);
+    CLIENT_OK(tally_add());
+    for (size_t i = 0; i < FRESH; i++)
+        server_kill(fresh[i]);
+    const pid_t child = fork();
+    if (child == 0)
+        _exit((int)client_run(tally_add()).status);
+    int status;
+    EXPECT_INT(waitpid(child, &status, 0), child);
+    EXPECT_INT(status, 0);
+    EXPECT_INT(tally_of(successor), 2);
 }
 
 TEST(a_newer_configuration_may_name_the_first_primary_again, .rows = 2) {

@@ -15,6 +15,8 @@ typedef struct {
     bool is_given;
     pat__address address;
     int64_t epoch;
+    pat__address former_address; /* What it named before it began to name address. */
+    int64_t former_epoch;
 } pat__sentinel_vote;
 
 typedef struct {
@@ -33,12 +35,11 @@ typedef struct {
         *latest; /* The one of them that has just come. Unused for the first choice. */
     const pat__sentinel_vote *previous; /* What that sentinel said before. */
     bool same_connection;         /* So it was the same sentinel, even behind a load balancer. */
-    const pat__address *unusable; /* A primary that is failing or has become a replica, or NULL. */
+    const pat__address *unusable; /* A primary that cannot be reached or is a replica, or NULL. */
 } pat__ballot;
 
-/* How many of the votes name this address. */
-size_t pat__count_sentinel_votes(const pat__sentinel_vote *votes, size_t count,
-                                 const pat__address *address);
+/* Takes the address and epoch of a sentinel's answer into its vote, which starts out zeroed. */
+void pat__record_vote(pat__sentinel_vote *vote, const pat__sentinel_vote *answer);
 
 /* Updates primary, and returns whether its address has changed. If none is known yet, it chooses
  * among all votes. */

@@ -43,7 +43,8 @@ static void elect(pat__sentinel *sentinel, pat__ballot ballot) {
     pat__address replaced;
     ballot.votes = sentinel->votes;
     ballot.count = sentinel->count;
-    ballot.unusable = primary && pat__node_is_unusable(primary) ? &primary->endpoint.address : NULL;
+    ballot.unusable =
+        primary && !pat__breaker_passes(&primary->health.all) ? &primary->endpoint.address : NULL;
     const bool failed_over = pat__view_elect(topology->view, &ballot, &replaced);
     pat__topology_follow_view(topology);
     if (failed_over)
@@ -59,7 +60,7 @@ static void on_answered(pat__sentinel_link *link, const pat__sentinel_vote *answ
     if (!answer)
         return;
     pat__error_clear(&link->failure);
-    *vote = *answer;
+    pat__record_vote(vote, answer);
     if (sentinel->topology->primary)
         elect(sentinel, (pat__ballot){.latest = vote,
                                       .previous = &previous,
