@@ -10,6 +10,7 @@ typedef struct {
     pat__link link;
     pat__list deferred;
     int64_t role_checked_ms;
+    bool awaits_role; /* Nothing is sent until the check is answered. */
 } pat__shared;
 
 static inline pat__shared *pat__shared_at(pat__link *link) {
