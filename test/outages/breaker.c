@@ -1,71 +1,14 @@
 /* Once an outage has lasted a whole timeout, no caller waits for it. */
+#include "faults.h"
 #include "rig.h"
 
 #include <dirent.h>
-#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { SERIES = 3 * CALLS_A_SECOND / 2, THREADS = 8 };
 
 FIXTURE(NULL, rig_teardown)
-
-static void set_frozen(bool on) {
-    (on ? server_pause : server_resume)(primary);
-}
-
-static void set_down(bool on) {
-    (on ? server_kill : server_restart)(primary);
-}
-
-static void set_unreachable(bool on) {
-    proxy_blackhole(wire, on);
-}
-
-static bool is_busy(void) {
-    redisReply *reply = server_command(primary, "PING");
-    const bool busy = reply->type == REDIS_REPLY_ERROR;
-    freeReplyObject(reply);
-    return busy;
-}
-
-static void set_busy(bool on) {
-    static redisContext *culprit;
-    int written;
-    if (on) {
-        server_do(primary, "CONFIG SET busy-reply-threshold 10");
-        culprit = server_connect(primary);
-        EXPECT(redisAppendCommand(culprit, "EVAL %s 0", "while true do end") == REDIS_OK);
-        EXPECT(redisBufferWrite(culprit, &written) == REDIS_OK);
-    } else {
-        server_do(primary, "SCRIPT KILL");
-        redisFree(culprit);
-    }
-    WAIT_UNTIL(is_busy() == on);
-}
-
-static void set_replica(bool on) {
-    if (on)
-        server_do(primary, "REPLICAOF 127.0.0.1 %d", port_reserve().number);
-    else
-        server_do(primary, "REPLICAOF NO ONE");
-}
-
-static void set_short_of_replicas(bool on) {
-    server_do(primary, "CONFIG SET min-replicas-to-write %d", on ? 5 : 0);
-}
-
-static void set_writes_paused(bool on) {
-    server_do(primary, on ? "CLIENT PAUSE 600000 WRITE" : "CLIENT UNPAUSE");
-}
-
-/* A snapshot cannot be renamed onto a directory. */
-static void set_disk_failing(bool on) {
-    server_do(primary, "CONFIG SET save %s", on ? "3600 1000000" : "");
-    if (!on)
-        return;
-    EXPECT_INT(mkdir(text("%s/dump.rdb", primary->dir), 0700), 0);
-    server_do(primary, "BGSAVE");
-    WAIT_UNTIL(strstr(server_text(primary, "INFO persistence"), "rdb_last_bgsave_status:err"));
-}
 
 typedef struct {
     const char *topology;
@@ -78,6 +21,7 @@ static const outage full_outages[] = {
     {"single", set_busy, "BUSY"},           {"tls", set_frozen, "answer"},
     {"proxied", set_unreachable, "answer"}, {"sentinel", set_frozen, "answer"},
     {"sentinel", set_down, "refused"},      {"cluster", set_frozen, "answer"},
+    {"single", set_loading, "LOADING"},     {"proxied", set_misdirected, "answer"},
 };
 
 static const outage write_outages[] = {
@@ -86,7 +30,8 @@ static const outage write_outages[] = {
     {"single", set_disk_failing, "MISCONF"},
     {"single", set_writes_paused, "answer"},
     {"sentinel", set_short_of_replicas, "NOREPLICAS"},
-    {"cluster", set_short_of_replicas, "NOREPLICAS"},
+    {"single", set_short_of_replicas_without_eval, "NOREPLICAS"},
+    {"cluster", set_cluster_down, "CLUSTERDOWN"},
 };
 
 /* The nodes of a cluster are kept from noticing, so that the rest of it goes on serving. */
@@ -185,20 +130,29 @@ TEST(a_full_server_keeps_nobody_waiting, EACH_CLIENT) {
     CLIENT_OK(raw(PAT_WRITES, "DEL " TALLY_KEY)); /* What frees memory must still get through. */
 }
 
-TEST(a_server_that_was_never_there_shows_in_the_statistics, .rows = 3 * CLIENT_KINDS) {
-    const char *first = text("127.0.0.1:%d", port_reserve().number),
-               *second = text("127.0.0.1:%d", port_reserve().number);
+static const char *absent_address(bool is_frozen) {
+    if (!is_frozen)
+        return text("127.0.0.1:%d", port_reserve().number);
+    server *frozen = deployment_add(servers, NULL);
+    server_pause(frozen);
+    return frozen->address;
+}
+
+TEST(a_server_that_was_never_there_shows_in_the_statistics, .rows = 6 * CLIENT_KINDS) {
+    const bool is_frozen = row >= 3 * CLIENT_KINDS;
+    servers_start("single");
+    const char *first = absent_address(is_frozen), *second = absent_address(is_frozen);
     const char *const urls[] = {text("redis://%s", first), text("redis://%s,%s", first, second),
                                 text("redis+sentinel://%s,%s/" SERVICE, first, second)};
-    client_open(KIND_OF(row),
-                (pat_client_options){.url = CASE_OF(urls, row), .timeout_ms = TIMEOUT_MS});
+    client_open(KIND_OF(row), (pat_client_options){.url = CASE_OF(urls, row % (3 * CLIENT_KINDS)),
+                                                   .timeout_ms = TIMEOUT_MS});
     int waited = 0;
     for (int i = 0; i < 1000; i++)
         waited += check_in_outage();
     EXPECT_BETWEEN(waited, 1, 2);
     EXPECT_INT(client_stats().degraded, 1000);
     EXPECT_INT(event_count(PAT_EVENT_BREAKER_OPENED), 1);
-    EXPECT(strstr(last_event(PAT_EVENT_BREAKER_OPENED).detail, "refused"));
+    EXPECT(strstr(last_event(PAT_EVENT_BREAKER_OPENED).detail, is_frozen ? "answer" : "refused"));
 }
 
 TEST(probing_takes_no_thread_and_few_connections, EACH_CLIENT) {
@@ -247,6 +201,62 @@ TEST(a_client_that_is_seldom_called_neither_waits_nor_lags, EACH_CLIENT) {
     EXPECT_BETWEEN(degraded, 0, 1);
 }
 
+TEST(a_forked_child_finds_out_for_itself_and_leaves_its_parent_alone) {
+    const outage frozen = full_outages[0];
+    begin_outage(frozen, BLOCKING);
+    WAIT_UNTIL((check_in_outage(), event_count(PAT_EVENT_BREAKER_OPENED) > 0));
+    const pid_t child = fork();
+    if (child == 0) {
+        int waited = 0;
+        for (int i = 0; i < CALLS_A_SECOND; i++)
+            waited += check_in_outage();
+        _exit(waited > 2 || client_stats().degraded != CALLS_A_SECOND);
+    }
+    int status;
+    EXPECT_INT(waitpid(child, &status, 0), child);
+    EXPECT_INT(status, 0);
+    EXPECT(!check_in_outage());
+    set_frozen(false);
+    WAIT_UNTIL(!check(SUBJECT).degraded);
+    EXPECT_INT(event_count(PAT_EVENT_BREAKER_CLOSED), 1);
+}
+
+static const char *const replicated[] = {"sentinel", "cluster"};
+
+TEST(a_successor_ends_the_outage, EACH_CLIENT_AND(replicated)) {
+    const outage frozen = {CASE_OF(replicated, row), set_frozen, "answer"};
+    begin_outage(frozen, KIND_OF(row));
+    WAIT_UNTIL((check_in_outage(), event_count(PAT_EVENT_BREAKER_OPENED) > 0));
+    promote(replica_of_primary());
+    for (int calls = 0; check(SUBJECT).degraded; client_idle(GAP_MS))
+        EXPECT(++calls <= CALLS_A_SECOND);
+    EXPECT_INT(event_count(PAT_EVENT_BREAKER_CLOSED), 1);
+    EXPECT_INT(event_count(PAT_EVENT_FAILOVER), 1);
+}
+
+/* Its replies take longer than a probe usually waits, though well under the timeout. */
+TEST(a_server_that_comes_back_slow_is_used, EACH_CLIENT) {
+    servers_start("proxied");
+    client_open(KIND_OF(row), (pat_client_options){0});
+    set_down(true);
+    EXPECT_OUTCOME(client_run(pat_with_timeout(tally_read(), 50)), PAT_EUNAVAILABLE);
+    proxy_delay(wire, 1100);
+    set_down(false);
+    CLIENT_OK(pat_with_timeout(tally_read(), 10 * SECOND_MS));
+}
+
+TEST(a_call_without_a_timeout_outlasts_the_open_breaker, EACH_CLIENT, .threaded = true) {
+    begin_outage(full_outages[1], KIND_OF(row));
+    pat_op write = pat_with_timeout(tally_add(), PAT_OFF);
+    pat_error outcome;
+    client_begin(&write, 1, &outcome);
+    WAIT_UNTIL(event_count(PAT_EVENT_BREAKER_OPENED) > 0);
+    set_down(false);
+    client_join();
+    EXPECT_OUTCOME(outcome, PAT_OK);
+    EXPECT_INT(tally_of(primary), 1);
+}
+
 static const outage short_outages[] = {
     {.topology = "single", .set = set_down},
     {.topology = "single", .set = set_frozen},
@@ -254,6 +264,7 @@ static const outage short_outages[] = {
     {.topology = "sentinel", .set = set_down},
     {.topology = "single", .set = set_short_of_replicas},
     {.topology = "single", .set = set_writes_paused},
+    {.topology = "single", .set = set_loading},
 };
 
 /* Each lasts long enough for the client to notice it, and is much shorter than the timeout. */

@@ -136,8 +136,7 @@ TEST(a_durable_pop_that_is_cancelled_while_it_waits_for_a_replica_keeps_its_item
      EACH_CLIENT_AND(replicated), .threaded = true) {
     servers_start(CASE_OF(replicated, row));
     servers_do("CONFIG SET cluster-node-timeout 600000");
-    const cluster nodes = servers_as_cluster();
-    server *replica = servers->topology->owner ? cluster_replica(&nodes, primary) : nodes.nodes[1];
+    server *replica = replica_of_primary();
     client_open(KIND_OF(row), (pat_client_options){0});
     pat_list *list = MUST_MAKE(pat_list_new, &(pat_list_options){.name = SUBJECT});
     const pat_durability on_the_replica = {.replicas = 1, .wait_ms = PATIENCE_MS};

@@ -8,24 +8,6 @@ static const pat_durability on_the_replica = {.replicas = 1, .wait_ms = PATIENCE
 
 FIXTURE(NULL, rig_teardown)
 
-static bool is_cluster(void) {
-    return servers->topology->owner != NULL;
-}
-
-static server *replica_of_primary(void) {
-    const cluster nodes = servers_as_cluster();
-    return is_cluster() ? cluster_replica(&nodes, primary) : servers->servers[1];
-}
-
-/* Promotes the replica of the frozen primary. */
-static void promote(const server *replica) {
-    const cluster nodes = servers_as_cluster();
-    if (is_cluster())
-        cluster_fail_over(&nodes, primary);
-    else
-        sentinel_fail_over(servers->servers[2], replica);
-}
-
 static const struct {
     const char *topology;
     int64_t timeout_ms;
@@ -142,6 +124,32 @@ TEST(a_read_leaves_a_connection_that_has_gone_silent, EACH_CLIENT) {
     EXPECT_INT(event_count(PAT_EVENT_BREAKER_OPENED), 0);
 }
 
+/* With row 2 and 3 the shared connection has to be replaced as well. */
+TEST(a_blocked_read_leaves_a_connection_that_has_gone_silent, .rows = 2 * CLIENT_KINDS,
+     .threaded = true) {
+    servers_start("proxied");
+    client_open(KIND_OF(row), (pat_client_options){.timeout_ms = PAT_OFF});
+    pat_stream *stream = MUST_MAKE(pat_stream_new, &(pat_stream_options){.name = SUBJECT});
+    pat_stream_entries got;
+    pat_op follow = stream_follow(stream, (pat_stream_id){0}, 1, 600 * SECOND_MS, &got);
+    pat_error outcome;
+    client_begin(&follow, 1, &outcome);
+    WAIT_UNTIL(server_info(primary, "blocked_clients") == 1);
+
+    if (row >= CLIENT_KINDS)
+        proxy_silence(wire);
+    else
+        proxy_inject(wire, (proxy_fault){ANSWER_INSTEAD, "XREAD", .bytes = S("")});
+    WAIT_UNTIL(row >= CLIENT_KINDS || proxy_count(wire).faults == 1);
+    server_do(primary, "XADD " SUBJECT " * payload news");
+    client_join();
+    EXPECT_OUTCOME(outcome, PAT_OK);
+    EXPECT_INT(got.count, 1);
+    EXPECT_INT(event_count(PAT_EVENT_BREAKER_OPENED), 0);
+    pat_stream_entries_clear(&got);
+    pat_stream_free(stream);
+}
+
 /* A replica accepts each of these, so nothing is ever refused. */
 static const char *const unrefused[] = {"publish", "spublish", "get"};
 
@@ -171,6 +179,31 @@ TEST(a_client_leaves_a_demoted_primary_that_refuses_nothing, EACH_CLIENT_AND(unr
         run_unrefused(command);
     EXPECT_INT(server_calls(successor, command), 1 + CALLS_A_SECOND);
     EXPECT_INT(proxy_count(wire).connections, connections);
+}
+
+TEST(the_first_publish_after_a_pause_reaches_the_new_primary, EACH_CLIENT) {
+    servers_start("proxied");
+    const server *successor = deployment_add(servers, NULL);
+    client_open(KIND_OF(row), (pat_client_options){0});
+    run_unrefused("publish");
+    server_demote(primary, successor);
+    proxy_retarget(wire, successor);
+    client_idle(SECOND_MS + GAP_MS);
+    run_unrefused("publish");
+    EXPECT_INT(server_calls(successor, "publish"), 1);
+}
+
+TEST(a_publisher_that_began_on_the_demoted_primary_moves_too, EACH_CLIENT) {
+    servers_start("proxied");
+    const server *successor = deployment_add(servers, NULL);
+    server_demote(primary, successor);
+    client_open(KIND_OF(row), (pat_client_options){0});
+    run_unrefused("publish");
+    proxy_retarget(wire, successor);
+    for (int calls = 0; server_calls(successor, "publish") == 0; client_idle(GAP_MS)) {
+        EXPECT(++calls <= 3 * CALLS_A_SECOND / 2);
+        run_unrefused("publish");
+    }
 }
 
 TEST(a_client_that_was_pointed_at_a_replica_keeps_reading_from_it, EACH_CLIENT) {

@@ -43,6 +43,23 @@ cluster servers_as_cluster(void) {
     return cluster_of(servers->servers, servers->server_count);
 }
 
+static bool is_cluster(void) {
+    return servers->topology->owner != NULL;
+}
+
+server *replica_of_primary(void) {
+    const cluster nodes = servers_as_cluster();
+    return is_cluster() ? cluster_replica(&nodes, primary) : servers->servers[1];
+}
+
+void promote(const server *replica) {
+    const cluster nodes = servers_as_cluster();
+    if (is_cluster())
+        cluster_fail_over(&nodes, primary);
+    else
+        sentinel_fail_over(servers->servers[2], replica);
+}
+
 void servers_do(const char *format, ...) {
     for (size_t i = 0; i < servers->server_count; i++) {
         const server *each = servers->servers[i];

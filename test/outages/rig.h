@@ -37,6 +37,11 @@ void servers_start(const char *topology_name);
 
 cluster servers_as_cluster(void);
 
+/* For Sentinel and clusters: the primary's replica, and its promotion once the primary is frozen.
+ */
+server *replica_of_primary(void);
+void promote(const server *replica);
+
 /* Runs a command on every server that answers, sentinels excepted. */
 void servers_do(const char *format, ...);
 

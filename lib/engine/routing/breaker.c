@@ -3,9 +3,7 @@
 #include "core/clock.h"
 #include "core/number.h"
 
-/* A blocking client probes only while it is called. So that one that is seldom called does not fail
- * calls long after the server is back, the first command after a pause gives a probe a moment. */
-enum { PAUSE_MS = 250, SHORTEST_GRACE_MS = 5, LONGEST_GRACE_MS = 50 };
+enum { SHORTEST_GRACE_MS = 5, LONGEST_GRACE_MS = 50 };
 
 static void forget_cause(pat__breaker *breaker) {
     pat__error(&breaker->cause, PAT_EUNAVAILABLE, "%s has not answered the connection",
@@ -56,7 +54,8 @@ static void begin_grace(pat__breaker *breaker, int64_t now) {
 
 bool pat__breaker_stop(pat__breaker *breaker, pat__command *command) {
     const int64_t now = breaker->reactor->now_ms;
-    if (breaker->state == PAT__BREAKER_OPEN && now - breaker->last_command_ms >= PAUSE_MS)
+    if (breaker->state == PAT__BREAKER_OPEN &&
+        now - pat__max(breaker->last_command_ms, breaker->last_probed_ms) >= PAT__BREAKER_PAUSE_MS)
         begin_grace(breaker, now);
     breaker->last_command_ms = now;
     if (!pat__timer_is_active(&breaker->grace) && rejects(breaker, command, now)) {
@@ -113,12 +112,13 @@ void pat__breaker_note_refusal(pat__breaker *breaker, const pat_error *cause, bo
 }
 
 /* Each probe is a new connection, so a server that still serves reads is probed less often. */
-void pat__breaker_back_off(pat__breaker *breaker) {
+void pat__breaker_back_off(pat__breaker *breaker, int64_t from_ms) {
     const int64_t now = pat__monotonic_ms(), opens_at_ms = pat__breaker_opens_at_ms(breaker);
     const unsigned failures = breaker->consec_failures++;
     breaker->next_retry_ms =
-        now + (breaker->writes_only ? 2 * pat__reactor_backoff_ms(breaker->reactor, failures + 2)
-                                    : pat__reactor_backoff_ms(breaker->reactor, failures));
+        from_ms + (breaker->writes_only
+                       ? 2 * pat__reactor_backoff_ms(breaker->reactor, failures + 2)
+                       : pat__reactor_backoff_ms(breaker->reactor, failures));
     if (breaker->down_since_ms != 0 && opens_at_ms > now)
         breaker->next_retry_ms = pat__min(breaker->next_retry_ms, opens_at_ms);
 }

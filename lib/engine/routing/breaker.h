@@ -9,6 +9,11 @@
 #include "engine/net/reactor.h"
 #include "engine/pipeline/delivery.h"
 
+/* A blocking client probes only while it is called. So that one that is seldom called does not fail
+ * calls long after the server is back, the first command after such a pause gives a probe a moment.
+ */
+enum { PAT__BREAKER_PAUSE_MS = 250 };
+
 typedef enum {
     PAT__BREAKER_CLOSED,  /* Commands pass, though the server may have refused some. */
     PAT__BREAKER_HOLDING, /* They wait until a probe succeeds. */
@@ -30,7 +35,8 @@ typedef struct {
     unsigned consec_failures;
     bool recovered; /* A probe has succeeded since the last failure. */
 
-    int64_t connect_ms; /* How long connecting takes when all is well. The owner sets it. */
+    int64_t connect_ms;     /* How long connecting takes when all is well. The owner sets it. */
+    int64_t last_probed_ms; /* When probing had last gone on without a pause. The owner sets it. */
     pat__timer grace;
 } pat__breaker;
 
@@ -53,8 +59,8 @@ void pat__breaker_note_failure(pat__breaker *breaker, const pat_error *cause, in
  * commands wait for a probe; otherwise they find out for themselves until the breaker opens. */
 void pat__breaker_note_refusal(pat__breaker *breaker, const pat_error *cause, bool hold);
 
-/* Counts a failed attempt, and sets next_retry_ms. */
-void pat__breaker_back_off(pat__breaker *breaker);
+/* Counts a failed attempt, and sets next_retry_ms to a while after from_ms. */
+void pat__breaker_back_off(pat__breaker *breaker, int64_t from_ms);
 
 /* When the outage will have lasted long enough for the next failure to open the breaker. */
 static inline int64_t pat__breaker_opens_at_ms(const pat__breaker *breaker) {

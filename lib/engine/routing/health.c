@@ -8,10 +8,7 @@ enum {
     UNATTENDED_MS = 2 * TEND_MS, /* The loop did not run, or the blocking client was not called. */
     IDLE_MS = 10000,             /* After so long without a command, probing pauses. */
     SHORTEST_OVERDUE_MS = 20,
-    /* A probe that hangs is soon replaced, since its packets may have been lost. Now and then one
-     * gets the whole timeout, in case connecting is just that slow. */
-    PROBE_TIMEOUT_MS = 1000,
-    PROBES_PER_LONG_ONE = 16
+    PROBE_TIMEOUT_MS = 750 /* A probe that hangs is soon replaced: its packets may be lost. */
 };
 
 void pat__health_init(pat__health *health, pat__reactor *reactor, const pat__address *address,
@@ -23,40 +20,62 @@ void pat__health_init(pat__health *health, pat__reactor *reactor, const pat__add
 
 void pat__health_destroy(pat__health *health) {
     pat__probe_stop(&health->probe);
+    pat__probe_stop(&health->long_probe);
     pat__timer_stop(&health->timer);
     pat__breaker_destroy(&health->all);
     pat__breaker_destroy(&health->writes);
 }
 
-static pat__breaker *probed_breaker(pat__health *health) {
-    return health->probe.options.writes ? &health->writes : &health->all;
+static pat__breaker *probed_breaker(pat__health *health, const pat__probe *probe) {
+    return probe->options.writes ? &health->writes : &health->all;
+}
+
+static void recover(pat__health *health, pat__breaker *breaker) {
+    pat__breaker_recover(breaker, breaker->writes_only ? "the server accepts writes again"
+                                                       : "the server answers again");
+    health->recovered(health, breaker);
+}
+
+static void on_long_probe_done(pat__probe *probe, const pat_error *failure) {
+    pat__health *const health = PAT__CONTAINER_OF(probe, pat__health, long_probe);
+    if (!failure)
+        recover(health, probed_breaker(health, probe));
+}
+
+static void start_long_probe(pat__health *health, const pat__breaker *breaker) {
+    pat__probe_options options = health->probe.options;
+    if (health->long_probe.connection || options.timeout_ms >= breaker->reactor->config->connect_ms)
+        return;
+    options.timeout_ms = breaker->reactor->config->connect_ms;
+    pat__probe_start(&health->long_probe, breaker->reactor, breaker->address, options,
+                     on_long_probe_done);
 }
 
 static void on_probe_done(pat__probe *probe, const pat_error *failure) {
     pat__health *const health = PAT__CONTAINER_OF(probe, pat__health, probe);
-    pat__breaker *const breaker = probed_breaker(health);
+    pat__breaker *const breaker = probed_breaker(health, probe);
+    const int64_t now = pat__monotonic_ms();
     if (!failure) {
-        pat__breaker_recover(breaker, breaker->writes_only ? "the server accepts writes again"
-                                                           : "the server answers again");
-        health->recovered(health, breaker);
-    } else if (pat__monotonic_ms() - health->last_tended_ms < UNATTENDED_MS) {
+        recover(health, breaker);
+        return;
+    }
+    if (now - probe->asked_ms >= probe->options.timeout_ms)
+        start_long_probe(health, breaker);
+    if (now - health->last_tended_ms < UNATTENDED_MS) {
         /* Otherwise the failure may be long past, and the next probe starts at once. */
         pat__breaker_note_failure(breaker, failure, probe->asked_ms);
-        pat__breaker_back_off(breaker);
+        pat__breaker_back_off(breaker, probe->asked_ms);
     }
 }
 
 static void start_probe(pat__health *health, pat__breaker *breaker) {
-    const int64_t longest_ms = breaker->reactor->config->connect_ms;
-    const bool is_long = breaker->consec_failures % PROBES_PER_LONG_ONE == PROBES_PER_LONG_ONE - 1;
-    const int64_t usual_ms = pat__max(PROBE_TIMEOUT_MS, 3 * breaker->connect_ms);
     const pat__probe_options options = {
         .writes = breaker->writes_only,
         .asks_cluster = strstr(breaker->cause.message, "CLUSTERDOWN") != NULL,
-        .timeout_ms = is_long ? longest_ms : pat__min(usual_ms, longest_ms)};
+        .timeout_ms = pat__min(PROBE_TIMEOUT_MS, breaker->reactor->config->connect_ms)};
     if (!pat__probe_start(&health->probe, breaker->reactor, breaker->address, options,
                           on_probe_done))
-        pat__breaker_back_off(breaker);
+        pat__breaker_back_off(breaker, breaker->reactor->now_ms);
 }
 
 /* A probe that is overdue shows that the outage goes on, well before it times out. Returns when to
@@ -84,8 +103,10 @@ bool pat__health_tend(pat__health *health) {
     pat__reactor *const reactor = health->all.reactor;
     const int64_t now = reactor->now_ms;
     pat__breaker *const breaker = breaker_to_probe(health, now);
-    if (health->probe.connection && breaker != probed_breaker(health))
+    if (health->probe.connection && breaker != probed_breaker(health, &health->probe))
         pat__probe_stop(&health->probe);
+    if (health->long_probe.connection && breaker != probed_breaker(health, &health->long_probe))
+        pat__probe_stop(&health->long_probe);
     if (!breaker)
         return false;
     if (!health->probe.connection && now >= breaker->next_retry_ms)
@@ -93,6 +114,10 @@ bool pat__health_tend(pat__health *health) {
     const int64_t next_ms =
         health->probe.connection ? watch_probe(health, breaker, now) : breaker->next_retry_ms;
     pat__timer_start(&reactor->timers, &health->timer, pat__min(next_ms, now + TEND_MS), NULL);
+    if (now - health->last_tended_ms >= PAT__BREAKER_PAUSE_MS)
+        health->tended_since_ms = now;
+    else if (now - health->tended_since_ms >= PAT__BREAKER_PAUSE_MS)
+        breaker->last_probed_ms = now;
     health->last_tended_ms = now;
     reactor->has_background_work = true;
     return true;

@@ -15,9 +15,11 @@ struct pat__health {
     pat__breaker all, writes;
     pat__recovered_fn *recovered;
     pat__probe probe;
+    pat__probe
+        long_probe; /* Has the whole timeout, in case the others time out on a slow server. */
     pat__timer timer;
     int64_t last_command_ms; /* The owner sets it. Probing pauses while no commands come. */
-    int64_t last_tended_ms;
+    int64_t last_tended_ms, tended_since_ms;
 };
 
 void pat__health_init(pat__health *health, pat__reactor *reactor, const pat__address *address,

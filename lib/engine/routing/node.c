@@ -128,6 +128,16 @@ static void note_failure(pat__node *node, const pat_error *why, int64_t since_ms
     pat__node_unqueue(node);
 }
 
+/* Probes then find out when the address leads to a primary. */
+static void note_replica(pat__node *node) {
+    pat_error why;
+    if (!pat__breaker_passes(&node->health.writes))
+        return;
+    pat__error(&why, PAT_EUNAVAILABLE, "%s is a replica; connect to the primary",
+               pat__address_label(&node->endpoint.address).text);
+    pat__breaker_note_failure(&node->health.writes, &why, pat__monotonic_ms());
+}
+
 static void on_ready(pat__pipeline *pipeline) {
     pat__node *const node = node_of(pipeline);
     const pat__server_info *const server = server_of(pipeline);
@@ -146,12 +156,7 @@ static void on_ready(pat__pipeline *pipeline) {
     if (server->in_cluster) {
         tell_router(node, PAT__NODE_IN_CLUSTER);
     } else if (node->was_primary && !server->is_primary) {
-        /* Probes then find out when the address leads to a primary again. */
-        pat_error why;
-        pat__error(&why, PAT_EUNAVAILABLE, "%s has become a replica; connect to the primary",
-                   pat__address_label(&node->endpoint.address).text);
-        if (pat__breaker_passes(&health->writes))
-            pat__breaker_note_failure(&health->writes, &why, pat__monotonic_ms());
+        note_replica(node);
     }
     node->was_primary |= server->is_primary;
     report(node, PAT_EVENT_CONNECTED, "");
@@ -169,7 +174,7 @@ static void on_closed(pat__pipeline *pipeline, const pat_error *why) {
             note_failure(node, why, pat__monotonic_ms());
         else
             pat__commands_fail(&node->queue, why);
-        pat__breaker_back_off(&node->health.all);
+        pat__breaker_back_off(&node->health.all, pat__monotonic_ms());
     }
     if (!pipeline->was_ready) {
         report_failing(node, PAT__NODE_FAILING);
@@ -196,16 +201,33 @@ static int64_t silent_since_ms(const pat__pipeline *pipeline) {
                 : pipeline->endpoint->reactor->config->silence_ms);
 }
 
+/* The shared connection tells whether the server is silent, or only this link. A raw command that
+ * blocks may do so for any time, and is never overdue. */
+static void check_dedicated(pat__node *node, pat__pipeline *pipeline) {
+    pat__dedicated *const dedicated = pat__dedicated_of(pipeline);
+    pat__pipeline *const shared = shared_pipeline(node);
+    if (!shared)
+        return;
+    const int64_t overdue_ms =
+        pat__pipeline_quiet_since_ms(pipeline) + node->nodes->reactor->config->silence_ms;
+    if (pipeline->was_ready && (dedicated->use != PAT__BLOCKING || pipeline->blocks_ms > 0) &&
+        shared->connection->last_read_us / 1000 >= overdue_ms) {
+        dedicated->retired = true;
+        pipeline->give_up_ms = pat__or_default(pipeline->give_up_ms, RETIRED_LIFE_MS);
+        pat__pipeline_withdraw(pipeline, false);
+    }
+    if (shared->calls.count == 0) {
+        pat__pipeline_send(shared, PAT__PARTS(PAT__LIT("PING")), NULL);
+        pat__connection_flush(shared->connection);
+    }
+}
+
 static void on_silent(pat__pipeline *pipeline) {
     pat__node *const node = node_of(pipeline);
-    if (is_retired(node, pipeline))
+    if (pipeline->is_dedicated ? !node->wanted : !is_current(node, pipeline))
         return;
-    if (pipeline->is_dedicated) { /* Its command may just be blocking. The shared one will tell. */
-        pat__pipeline *const shared = shared_pipeline(node);
-        if (shared && shared->calls.count == 0) {
-            pat__pipeline_send(shared, PAT__PARTS(PAT__LIT("PING")), NULL);
-            pat__connection_flush(shared->connection);
-        }
+    if (pipeline->is_dedicated) {
+        check_dedicated(node, pipeline);
         report_failing(node, PAT__NODE_FAILING);
     } else if (pat__breaker_passes(&node->health.all)) {
         pat_error why;
@@ -241,6 +263,10 @@ static void on_answered(pat__pipeline *pipeline, const pat__command *first,
         node->has_answered = true;
         if (outage != PAT__FULL_OUTAGE)
             note_success(node, &node->health.all);
+        /* A replica accepts a message, but keeps it from the primary's subscribers. */
+        if (first->publishes && !server_of(pipeline)->is_primary &&
+            !server_of(pipeline)->in_cluster)
+            note_replica(node);
     }
     if (!error && writes)
         note_success(node, &node->health.writes);

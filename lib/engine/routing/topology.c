@@ -56,7 +56,7 @@ void pat__topology_not_found(pat__topology *topology, const pat_error *why, int6
         breaker->cause = cause;
         pat__commands_fail(&breaker->held, &cause);
     }
-    pat__breaker_back_off(breaker);
+    pat__breaker_back_off(breaker, pat__monotonic_ms());
     pat__reactor_schedule(breaker->reactor);
 }
 
