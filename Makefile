@@ -173,6 +173,7 @@ check-install: $(LIBRARIES) $(CLI) $(MAN_STAMP) | server
 
 sources_named = $(sort $(shell find $(wildcard include lib examples test pkgconfig docs .ci) -name '$1'))
 C_FILES = $(call sources_named,*.[ch])
+LINTED_C_FILES = $(filter-out $(NGINX_C_FILES),$(call sources_named,*.c))
 LINT_CFLAGS = $(LIB_CFLAGS) -Itest -I$(BUILD)/test $(call pkg_cflags,check libmicrohttpd sqlite3 $(LOOP_PACKAGES)) -I$(BUILD)/examples/webapp
 
 .PHONY: format lint lint-format lint-tidy lint-lua lint-shell lint-warnings clean help
@@ -185,11 +186,11 @@ lint-format:
 	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
 
 # One goal a file, so that -j applies; `make tidy/lib/core/op.c` checks that file alone.
-lint-tidy: $(addprefix tidy/,$(call sources_named,*.c))
+lint-tidy: $(addprefix tidy/,$(LINTED_C_FILES))
 tidy/%: % $(SCRIPT_HEADERS) $(GENERATED_HEADERS)
 	@$(CLANG_TIDY) --quiet $< -- $(LINT_CFLAGS) -fno-caret-diagnostics
 
-lint-warnings: $(addprefix warnings/,$(call sources_named,*.c))
+lint-warnings: $(addprefix warnings/,$(LINTED_C_FILES))
 warnings/%: % $(SCRIPT_HEADERS) $(GENERATED_HEADERS)
 	@$(CC) $(LINT_CFLAGS) -Werror -fsyntax-only $<
 

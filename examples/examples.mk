@@ -70,3 +70,5 @@ check-examples: examples $(CLI_SEED) | server
 	@sh test/examples/cli.sh $(CLI) $(CLI_SEED)
 	@sh test/examples/cli_lock.sh $(CLI)
 	@sh test/examples/lessons.sh $(LESSONS)
+
+include examples/nginx/nginx.mk
