@@ -7,7 +7,7 @@
 
 #include <errno.h>
 #include <openssl/sha.h>
-#include <sys/random.h>
+#include <unistd.h>
 
 bool pat__entropy(void *bytes, size_t size, pat_error *err) {
     return getentropy(bytes, size) == 0 ||
