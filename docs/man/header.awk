@@ -1,6 +1,6 @@
 # Turns a public header into a man page: awk -v version=V -f roff.awk -f header.awk HEADER
 # Its first comment is "topic - summary", and each later one describes the declarations below it.
-# With -v list=1 it prints the names that should lead to this page instead.
+# With -v list=1 it prints the functions and types that should lead to this page instead.
 
 function heading_of(code,    text) {
     if (match(code, /\} *pat_[a-z0-9_]+;/) || match(code, /pat_[a-z0-9_]+ *\(/) ||
@@ -36,10 +36,18 @@ function introduce(    summary) {
     prose(comment)
 }
 
+# A declaration starts in the first column, and its name comes before a parenthesis or a semicolon.
+function list_names(code,    lines, count, i) {
+    count = split(code, lines, "\n")
+    for (i = 1; i <= count; i++)
+        if (lines[i] ~ /^[a-z}]/ && match(lines[i], /pat_[a-z0-9_]+[(;]/))
+            print substr(lines[i], RSTART, RLENGTH - 1)
+}
+
 function finish_item(    name) {
     name = heading_of(code)
-    if (list && code !~ /^(typedef|#define)/ && code ~ /\(/)
-        print name
+    if (list)
+        list_names(code)
     if (!list && name != "" && (comment != "" || code !~ /^(typedef struct [a-z_]+ [a-z_]+;\n)+$/)) {
         print ".SS " name "\n.nf"
         printf "%s", escape(code)

@@ -7,6 +7,6 @@ function escape(text) {
 }
 
 function title(name, section, summary) {
-    print ".TH " toupper(name) " " section " \"\" \"libpatterns " version "\"\n.SH NAME"
+    print ".TH " toupper(name) " " section " \"\" \"libpatterns " version "\"\n.nh\n.SH NAME"
     print escape(name) " \\- " escape(summary)
 }
