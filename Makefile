@@ -12,6 +12,7 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 PKGCONFIGDIR ?= $(LIBDIR)/pkgconfig
+CMAKEDIR ?= $(PREFIX)/share/cmake/patterns
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DEFAULT_GOAL := all
@@ -102,14 +103,23 @@ DEST_BIN = $(DESTDIR)$(BINDIR)
 DEST_LIB = $(DESTDIR)$(LIBDIR)
 DEST_INCLUDE = $(DESTDIR)$(INCLUDEDIR)
 DEST_PC = $(DESTDIR)$(PKGCONFIGDIR)
+DEST_CMAKE = $(DESTDIR)$(CMAKEDIR)
 PC_FILES := patterns.pc patterns-static.pc
+CMAKE_FILES := patterns-config.cmake patterns-config-version.cmake
+
+# $(call install_filled,FILES,DIRECTORY) makes each file from its template in pkgconfig/.
+install_filled = umask 022 && mkdir -p "$2" && for file in $1; do \
+	PKG_CONFIG="$(PKG_CONFIG)" sh pkgconfig/fill.sh pkgconfig/$$file.in $(VERSION) \
+		"$(PREFIX)" "$(LIBDIR)" "$(INCLUDEDIR)" "$(CMAKEDIR)" > "$2/$$file" && \
+	chmod 644 "$2/$$file" || exit; \
+	done
 
 # Only an installation into the running system concerns the loader's cache.
 LDCONFIG ?= if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then PATH=$$PATH:/sbin ldconfig || :; fi
 
 .PHONY: install uninstall
-install: $(LIBRARIES) $(CLI) ## Install them; honours PREFIX, DESTDIR, BINDIR, LIBDIR, INCLUDEDIR and PKGCONFIGDIR
-	umask 022 && mkdir -p "$(DEST_BIN)" "$(DEST_LIB)" "$(DEST_INCLUDE)/patterns" "$(DEST_PC)"
+install: $(LIBRARIES) $(CLI) ## Install them; honours PREFIX, DESTDIR, BINDIR, LIBDIR, INCLUDEDIR, PKGCONFIGDIR and CMAKEDIR
+	umask 022 && mkdir -p "$(DEST_BIN)" "$(DEST_LIB)" "$(DEST_INCLUDE)/patterns"
 	$(INSTALL) -m 644 include/patterns.h "$(DEST_INCLUDE)"
 	$(INSTALL) -m 644 $(HEADERS) "$(DEST_INCLUDE)/patterns"
 	$(INSTALL) -m 644 $(BUILD)/libpatterns.a "$(DEST_LIB)"
@@ -117,11 +127,8 @@ install: $(LIBRARIES) $(CLI) ## Install them; honours PREFIX, DESTDIR, BINDIR, L
 	$(INSTALL) -m 755 $(CLI) "$(DEST_BIN)"
 	ln -sf $(SHARED) "$(DEST_LIB)/$(SONAME)"
 	ln -sf $(SONAME) "$(DEST_LIB)/libpatterns.so"
-	for pc in $(PC_FILES); do \
-		PKG_CONFIG="$(PKG_CONFIG)" sh pkgconfig/fill.sh pkgconfig/$$pc.in $(VERSION) \
-			"$(PREFIX)" "$(LIBDIR)" "$(INCLUDEDIR)" > "$(DEST_PC)/$$pc" && \
-		chmod 644 "$(DEST_PC)/$$pc" || exit; \
-	done
+	$(call install_filled,$(PC_FILES),$(DEST_PC))
+	$(call install_filled,$(CMAKE_FILES),$(DEST_CMAKE))
 	@$(LDCONFIG)
 
 uninstall: ## Remove what install put there
@@ -129,7 +136,8 @@ uninstall: ## Remove what install put there
 	rm -f $(foreach file,$(SHARED) $(SONAME) libpatterns.so libpatterns.a,"$(DEST_LIB)/$(file)")
 	rm -f $(foreach file,patterns.h $(HEADERS:include/%=%),"$(DEST_INCLUDE)/$(file)")
 	rm -f $(foreach file,$(PC_FILES),"$(DEST_PC)/$(file)")
-	rmdir "$(DEST_INCLUDE)/patterns" 2>/dev/null || :
+	rm -f $(foreach file,$(CMAKE_FILES),"$(DEST_CMAKE)/$(file)")
+	rmdir "$(DEST_INCLUDE)/patterns" "$(DEST_CMAKE)" 2>/dev/null || :
 	@$(LDCONFIG)
 
 # Tests and examples
@@ -164,8 +172,8 @@ check-layers: $(OBJECTS) ## Check that calls and includes go only down the layer
 	@sh test/layers.sh $(BUILD) $(OBJECTS)
 
 check-install: $(LIBRARIES) $(CLI) $(MAN_STAMP) | server
-	@BUILD="$(BUILD)" CC="$(CC)" CXX="$(CXX)" CFLAGS="$(CFLAGS)" LDFLAGS="$(LDFLAGS)" \
-		PKG_CONFIG="$(PKG_CONFIG)" sh test/install/run.sh
+	@export BUILD="$(BUILD)" CC="$(CC)" CXX="$(CXX)" CFLAGS="$(CFLAGS)" LDFLAGS="$(LDFLAGS)" \
+		PKG_CONFIG="$(PKG_CONFIG)" && sh test/install/run.sh && sh test/install/cmake.sh
 	@sh test/install/deps.sh
 	@sh test/install/manual.sh $(BUILD)/$(SHARED) $(BUILD)/man
 

@@ -57,6 +57,7 @@ survey() {
     need libglib2.0-dev 'GLib, with headers (tests)' has_library glib-2.0
     need check 'Check (tests)' has_library check
     need libsqlite3-dev 'SQLite, with headers (lessons)' has_library sqlite3
+    need cmake 'CMake (tests)' has cmake
     need jq 'jq (tests)' has jq
     need curl 'curl (demo)' has curl
     need openssl 'the openssl command (tests)' has openssl
@@ -71,6 +72,7 @@ survey() {
     need clang-tidy clang-tidy has clang-tidy
     need lua-check luacheck has luacheck
     need shellcheck shellcheck has shellcheck
+    need musl-tools musl-gcc has musl-gcc
     need mawk mawk has mawk
     need gawk gawk has gawk
 }

@@ -32,7 +32,8 @@ GENERATED_HEADERS += $(WEBAPP_PAGE)
 $(STAGED_PC): $(LIBRARIES) $(CLI) $(HEADERS) include/patterns.h $(wildcard pkgconfig/*)
 	@echo "installing into $(STAGE)"
 	@$(MAKE) -s install DESTDIR= LDCONFIG=: PREFIX="$(STAGE)" LIBDIR="$(STAGE)/lib" \
-		BINDIR="$(STAGE)/bin" INCLUDEDIR="$(STAGE)/include" PKGCONFIGDIR="$(STAGE)/lib/pkgconfig"
+		BINDIR="$(STAGE)/bin" INCLUDEDIR="$(STAGE)/include" PKGCONFIGDIR="$(STAGE)/lib/pkgconfig" \
+		CMAKEDIR="$(STAGE)/share/cmake/patterns" MANDIR="$(STAGE)/share/man"
 
 $(WEBAPP_PAGE): examples/webapp/page.html
 	@mkdir -p $(@D)

@@ -1,22 +1,10 @@
 #!/bin/sh
 # Installs the library under temporary prefixes, and uses it from outside the tree.
 set -eu
-# shellcheck source=test/shell.sh
-. test/shell.sh
+# shellcheck source=test/install/support.sh
+. test/install/support.sh
 
-# Directories given to the calling make must not steer these installations.
-unset MAKEFLAGS MFLAGS MANDIR DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR PKGCONFIGDIR
-: "${BUILD:=build}" "${CC:=cc}" "${CXX:=c++}" "${PKG_CONFIG:=pkg-config}"
-: "${CFLAGS:=}" "${LDFLAGS:=}"
-
-prefix="$scratch/a prefix & more"
 strict='-Wall -Wextra -Wpedantic -Werror'
-version=$(sed -n 's/^#define PAT_VERSION "\(.*\)"/\1/p' include/patterns/core.h)
-soname=libpatterns.so.${version%%.*}
-
-run_make() {
-    make -s -j2 BUILD="$BUILD" LDCONFIG=: "$@"
-}
 
 pkg() {
     PKG_CONFIG_PATH="$prefix/lib/pkgconfig:${PKG_CONFIG_PATH:-}" $PKG_CONFIG "$@"
@@ -37,10 +25,6 @@ run_program() {
 
 consumer_works() {
     same output "$(run_program)" "$version allowed hello"
-}
-
-needed_patterns() {
-    readelf -d "$scratch/program" | sed -n 's/.*NEEDED.*\[\(libpatterns.*\)\]/\1/p'
 }
 
 files_under() {
@@ -66,7 +50,7 @@ the_tool_runs_from_the_prefix() {
 links_from_c99() {
     # uv.h needs POSIX, and hiredis 1.x's headers are not pedantic.
     compile consumer.c "$CC -std=c99 -D_POSIX_C_SOURCE=200809L -Wall -Wextra -Werror" patterns
-    same 'needed library' "$(needed_patterns)" "$soname"
+    same 'needed library' "$(needed_patterns "$scratch/program")" "$soname"
     consumer_works
 }
 
@@ -77,7 +61,7 @@ links_from_cxx() {
 
 links_the_archive() {
     compile consumer.c "$CC" patterns-static
-    same 'needed library' "$(needed_patterns)" ''
+    same 'needed library' "$(needed_patterns "$scratch/program")" ''
     consumer_works
 }
 
@@ -141,6 +125,7 @@ stages_for_a_package() {
     [ ! -e "$final" ] || fail 'install wrote outside DESTDIR'
     same libraries "$(files_under "$stage$final/lib64" | xargs)" "./libpatterns.a ./libpatterns.so \
 ./$soname ./libpatterns.so.$version ./pkgconfig/patterns-static.pc ./pkgconfig/patterns.pc"
+    [ -e "$stage$final/share/man/man1/patterns-cli.1" ] || fail 'patterns-cli has no man page'
     same programs "$(files_under "$stage$final/sbin")" ./patterns-cli
     same headers "$(files_under "$stage$final/include")" "$(files_under include)"
     same 'private files' "$(find "$stage" ! -perm -044)" ''
