@@ -2,11 +2,20 @@
 -- much of that window the sliding window still covers, rounded up.
 --
 -- STATE: the current window's start; the previous window's count; the current count; and when the key expires.
---#needs window, now, state, amount, receipt, pack
+--#needs window, now, state, amount, receipt, stored, pack, unpack_record
 --#include patterns/ratelimit/includes/records.lua
 do
-    --#inline patterns/ratelimit/includes/read_state.lua
-    local start, previous, current = now - now % window, first, second
+    local since, previous, current, old_expiry = 0, 0, 0, -1
+    if stored then
+        local tag
+        if #stored == STATE_SIZE then
+            tag, since, previous, current, old_expiry = unpack_record(STATE, stored)
+        end
+        if tag ~= STATE_TAG then
+            error({ err = NOT_A_LIMIT })
+        end
+    end
+    local start = now - now % window
     if since < start then -- It is later only if the clock went back.
         since, previous, current = start, since == start - window and current or 0, 0
     end
@@ -30,13 +39,14 @@ do
     current = current + spent
     --#end
 
-    first, second = previous, current
     if changed then
         local needed_until = since + 2 * window
+        --#inline patterns/ratelimit/includes/state_expiry.lua
+        state = pack(STATE, STATE_TAG, since, previous, current, expiry)
         --#inline patterns/ratelimit/includes/write_state.lua
     --#if not refund
     else
-        state = pack(STATE, STATE_TAG, since, first, second, 0)
+        state = pack(STATE, STATE_TAG, since, previous, current, 0)
     --#end
     end
 end

@@ -3,11 +3,19 @@
 --
 -- STATE: a time in microseconds; the whole tokens missing then; a further fraction of a token, whose denominator is
 -- the window in microseconds; and when the key expires.
---#needs window_us, limit, now_us, time, state, amount, receipt, pack
+--#needs window_us, limit, now_us, time, state, amount, receipt, stored, pack, unpack_record
 --#include patterns/ratelimit/includes/records.lua
 do
-    --#inline patterns/ratelimit/includes/read_state.lua
-    local whole, fraction = first, second
+    local since, whole, fraction, old_expiry = 0, 0, 0, -1
+    if stored then
+        local tag
+        if #stored == STATE_SIZE then
+            tag, since, whole, fraction, old_expiry = unpack_record(STATE, stored)
+        end
+        if tag ~= STATE_TAG then
+            error({ err = NOT_A_LIMIT })
+        end
+    end
     if since < now_us then -- It is later only if the clock went back.
         local refill_us = now_us - since
         --#inline patterns/ratelimit/includes/token_bucket_refill.lua
@@ -32,13 +40,14 @@ do
     whole = whole + spent
     --#end
 
-    first, second = whole, fraction
     if changed then
         local needed_until = (since + (whole * window_us + fraction) / limit) / 1000 + 2
+        --#inline patterns/ratelimit/includes/state_expiry.lua
+        state = pack(STATE, STATE_TAG, since, whole, fraction, expiry)
         --#inline patterns/ratelimit/includes/write_state.lua
     --#if not refund
     else
-        state = pack(STATE, STATE_TAG, since, first, second, 0)
+        state = pack(STATE, STATE_TAG, since, whole, fraction, 0)
     --#end
     end
     --#if spend and not fused
