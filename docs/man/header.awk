@@ -48,7 +48,7 @@ function finish_item(    name) {
     name = heading_of(code)
     if (list)
         list_names(code)
-    if (!list && name != "" && (comment != "" || code !~ /^(typedef struct [a-z_]+ [a-z_]+;\n)+$/)) {
+    if (!list && name != "") {
         print ".SS " name "\n.nf"
         printf "%s", escape(code)
         print ".fi"
