@@ -40,7 +40,7 @@ int main(void) {
     for (int i = 0; i < REQUESTS; i++) {
         request *req = &requests[i];
         *req = (request){.number = i + 1};
-        if (!pat_start(db, ratelimit_check(api, pat_cstr("ada"), 1, &req->verdict), on_checked,
+        if (!pat_start(db, pat_ratelimit_check(api, pat_cstr("ada"), 1, &req->verdict), on_checked,
                        req))
             fprintf(stderr, "request %d: out of memory\n", req->number);
     }

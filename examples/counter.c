@@ -14,7 +14,8 @@ static pat_status charge(pat_client *db, const pat_counter *cents, const char *e
     pat_status status;
     int attempts = 0;
     do {
-        pat_op add = counter_add_once(cents, pat_cstr("ada"), amount, pat_cstr(event), &receipt);
+        pat_op add =
+            pat_counter_add_once(cents, pat_cstr("ada"), amount, pat_cstr(event), &receipt);
         if (replicas > 0)
             add = pat_durable(add, &(pat_durability){.replicas = replicas});
         status = pat_run(db, add, err);

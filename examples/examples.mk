@@ -1,5 +1,8 @@
 # The examples, included by the Makefile.
 
+# They use the full names, so that they can be copied into any program.
+$(BUILD)/examples/%: private BASE_CFLAGS += -DPAT_NO_SHORT_NAMES
+
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard examples/*.c)))
 CLI_SEED := $(BUILD)/test/examples/cli_seed
 

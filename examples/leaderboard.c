@@ -17,11 +17,11 @@ int main(void) {
     pat_page top = {0};
     pat_standing mine;
     pat_op ops[] = {
-        leaderboard_set_data(weekly, pat_cstr("7"), pat_cstr("Red team")),
-        leaderboard_submit(weekly, pat_cstr("7"), 120, PAT_SCORE_BEST, NULL),
-        leaderboard_submit(weekly, pat_cstr("8"), 150.5, PAT_SCORE_BEST, NULL),
-        leaderboard_submit(weekly, pat_cstr("9"), 120, PAT_SCORE_BEST, &mine),
-        leaderboard_top(weekly, 0, 10, &top),
+        pat_leaderboard_set_data(weekly, pat_cstr("7"), pat_cstr("Red team")),
+        pat_leaderboard_submit(weekly, pat_cstr("7"), 120, PAT_SCORE_BEST, NULL),
+        pat_leaderboard_submit(weekly, pat_cstr("8"), 150.5, PAT_SCORE_BEST, NULL),
+        pat_leaderboard_submit(weekly, pat_cstr("9"), 120, PAT_SCORE_BEST, &mine),
+        pat_leaderboard_top(weekly, 0, 10, &top),
     };
     const pat_status status = pat_run_all(db, ops, sizeof ops / sizeof *ops, NULL);
     if (status == PAT_OK) {

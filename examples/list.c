@@ -21,10 +21,11 @@ int main(void) {
     pat_client *db = pat_client_new(&server, &err);
     pat_list *mail = db ? pat_list_new(&options, &err) : NULL;
     bool more =
-        mail && pat_run(db, list_push(mail, pat_cstr("ada@example.com"), NULL), &err) == PAT_OK;
+        mail && pat_run(db, pat_list_push(mail, pat_cstr("ada@example.com"), NULL), &err) == PAT_OK;
     while (more) {
         pat_items popped;
-        more = pat_run(db, list_pop(mail, 1, 1000, &popped), &err) == PAT_OK && popped.count > 0;
+        more =
+            pat_run(db, pat_list_pop(mail, 1, 1000, &popped), &err) == PAT_OK && popped.count > 0;
         if (more)
             print_item(popped.items[0]);
         pat_items_clear(&popped);

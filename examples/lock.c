@@ -7,7 +7,7 @@
 static pat_status send_invoices(pat_client *db, const pat_locks *locks, pat_error *err) {
     const pat_str resource = pat_cstr("invoices");
     pat_lease lease;
-    if (pat_run(db, lock_acquire(locks, resource, 5000, &lease), err) != PAT_OK)
+    if (pat_run(db, pat_lock_acquire(locks, resource, 5000, &lease), err) != PAT_OK)
         return err->status;
     if (!lease.held) {
         puts("another process is still at it");
@@ -20,7 +20,7 @@ static pat_status send_invoices(pat_client *db, const pat_locks *locks, pat_erro
     for (int batch = 1; batch <= 3 && pat_keeper_held(keeper); batch++)
         printf("batch %d, under fence %" PRId64 "\n", batch, lease.fence);
     pat_keeper_stop(keeper);
-    return keeper ? pat_run(db, lock_release(locks, resource, &lease, NULL), err) : err->status;
+    return keeper ? pat_run(db, pat_lock_release(locks, resource, &lease, NULL), err) : err->status;
 }
 
 int main(void) {

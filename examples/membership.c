@@ -7,7 +7,7 @@ static bool print_members(pat_client *db, pat_set set, pat_error *err) {
     int64_t cursor = 0;
     do {
         pat_members page;
-        if (pat_run(db, membership_scan(set.family, set.subject, cursor, 100, &page), err) !=
+        if (pat_run(db, pat_membership_scan(set.family, set.subject, cursor, 100, &page), err) !=
             PAT_OK)
             return false;
         for (size_t i = 0; i < page.count; i++)
@@ -23,10 +23,12 @@ static bool compare_books(pat_client *db, const pat_membership *readers, pat_err
     const pat_set books[] = {{.family = readers, .subject = pat_cstr("emma")},
                              {.family = readers, .subject = pat_cstr("dune")}},
                   both = {.family = readers, .subject = pat_cstr("emma+dune")};
-    return pat_run(db, membership_add(readers, books[0].subject, people, 2, NULL), err) == PAT_OK &&
-           pat_run(db, membership_add(readers, books[1].subject, people + 1, 2, NULL), err) ==
+    return pat_run(db, pat_membership_add(readers, books[0].subject, people, 2, NULL), err) ==
                PAT_OK &&
-           pat_run(db, membership_store_intersection(both, books, 2, 60000, NULL), err) == PAT_OK &&
+           pat_run(db, pat_membership_add(readers, books[1].subject, people + 1, 2, NULL), err) ==
+               PAT_OK &&
+           pat_run(db, pat_membership_store_intersection(both, books, 2, 60000, NULL), err) ==
+               PAT_OK &&
            print_members(db, both, err);
 }
 

@@ -13,10 +13,11 @@ int main(void) {
     pat_attendees page = {0};
     pat_presence *chat = pat_presence_new(&options, &err);
     pat_client *db = chat ? pat_client_new(&server, &err) : NULL;
-    const bool ok = db && pat_run(db, presence_heartbeat(chat, lobby, ada, NULL), &err) == PAT_OK &&
-                    pat_run(db, presence_heartbeat(chat, lobby, bob, NULL), &err) == PAT_OK &&
-                    pat_run(db, presence_leave(chat, lobby, bob, NULL), &err) == PAT_OK &&
-                    pat_run(db, presence_list(chat, lobby, 0, 100, &page), &err) == PAT_OK;
+    const bool ok = db &&
+                    pat_run(db, pat_presence_heartbeat(chat, lobby, ada, NULL), &err) == PAT_OK &&
+                    pat_run(db, pat_presence_heartbeat(chat, lobby, bob, NULL), &err) == PAT_OK &&
+                    pat_run(db, pat_presence_leave(chat, lobby, bob, NULL), &err) == PAT_OK &&
+                    pat_run(db, pat_presence_list(chat, lobby, 0, 100, &page), &err) == PAT_OK;
     if (!ok)
         fprintf(stderr, "%s\n", err.message);
     for (size_t i = 0; i < page.count; i++)

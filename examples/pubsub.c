@@ -14,7 +14,7 @@ static void on_subscribed(pat_subscriber *subscriber, const pat_subscription *to
     const pat_str channel = pat_cstr("example:prices:tea");
     pat_error err;
     printf("subscribed to %s\n", to->name.ptr);
-    if (pat_run(self->db, pubsub_publish(self->bus, channel, pat_cstr("3.20"), NULL), &err) !=
+    if (pat_run(self->db, pat_pubsub_publish(self->bus, channel, pat_cstr("3.20"), NULL), &err) !=
         PAT_OK) {
         fprintf(stderr, "%s\n", err.message);
         pat_subscriber_stop(subscriber, NULL, NULL);

@@ -36,9 +36,11 @@ int main(void) {
     pat_queue *mail = db ? pat_queue_new(&options, &err) : NULL;
     signal(SIGINT, shut_down);
     const bool ok =
-        mail && pat_run(db, queue_push(mail, pat_cstr("newsletter"), NULL, NULL), &err) == PAT_OK &&
-        pat_run(db, queue_push(mail, pat_cstr("password reset"), &urgent, NULL), &err) == PAT_OK &&
-        pat_run(db, queue_push(mail, pat_cstr("reminder"), &later, NULL), &err) == PAT_OK &&
+        mail &&
+        pat_run(db, pat_queue_push(mail, pat_cstr("newsletter"), NULL, NULL), &err) == PAT_OK &&
+        pat_run(db, pat_queue_push(mail, pat_cstr("password reset"), &urgent, NULL), &err) ==
+            PAT_OK &&
+        pat_run(db, pat_queue_push(mail, pat_cstr("reminder"), &later, NULL), &err) == PAT_OK &&
         pat_worker_run(db, mail, &work, &err) == PAT_OK;
     if (!ok)
         fprintf(stderr, "%s\n", err.message);

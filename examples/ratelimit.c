@@ -8,7 +8,7 @@ static pat_status answer(pat_client *db, const pat_charge charges[2], pat_error 
     pat_verdicts verdicts;
     pat_headers headers;
     char buffer[512];
-    if (pat_run(db, ratelimit_check_all(charges, 2, &verdicts), err) != PAT_OK ||
+    if (pat_run(db, pat_ratelimit_check_all(charges, 2, &verdicts), err) != PAT_OK ||
         pat_ratelimit_headers_all(charges, &verdicts, PAT_HEADERS_DRAFT_10, buffer, sizeof buffer,
                                   &headers, err) != PAT_OK)
         return err->status;

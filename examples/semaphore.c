@@ -14,10 +14,11 @@ int main(void) {
     pat_lease requests[4];
     bool ok = exports != NULL;
     for (int i = 0; ok && i < 4; i++) {
-        ok = pat_run(db, semaphore_acquire(exports, user, 0, &requests[i]), &err) == PAT_OK;
+        ok = pat_run(db, pat_semaphore_acquire(exports, user, 0, &requests[i]), &err) == PAT_OK;
         printf("request %d: %s\n", i, requests[i].held ? "started" : "too many at once");
         if (ok && i == 2)
-            ok = pat_run(db, semaphore_release(exports, user, &requests[0], NULL), &err) == PAT_OK;
+            ok = pat_run(db, pat_semaphore_release(exports, user, &requests[0], NULL), &err) ==
+                 PAT_OK;
     }
     if (!ok)
         fprintf(stderr, "%s\n", err.message);

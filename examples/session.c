@@ -24,9 +24,9 @@ int main(void) {
     need(store != NULL);
 
     pat_session guest, member, seen;
-    run(db, session_create(store, pat_cstr(""), NULL, 0, &guest));
-    run(db, session_add(store, guest.id, pat_cstr("apples"), 3, NULL));
-    run(db, session_login(store, guest.id, pat_cstr("ada"), NULL, 0, &member));
+    run(db, pat_session_create(store, pat_cstr(""), NULL, 0, &guest));
+    run(db, pat_session_add(store, guest.id, pat_cstr("apples"), 3, NULL));
+    run(db, pat_session_login(store, guest.id, pat_cstr("ada"), NULL, 0, &member));
 
     char header[256];
     need(pat_cookie_set(NULL, member.id, header, sizeof header, &err) == PAT_OK);
@@ -34,13 +34,13 @@ int main(void) {
 
     /* What the browser sends with its next request. */
     snprintf(header, sizeof header, "theme=dark; __Host-session=%s", member.id.ptr);
-    run(db, session_touch(store, pat_cookie_session_id(NULL, pat_cstr(header)), &seen));
+    run(db, pat_session_touch(store, pat_cookie_session_id(NULL, pat_cstr(header)), &seen));
     const pat_str apples = pat_session_field(&seen, "apples");
     if (apples.ptr)
         printf("%s has %s apples\n", seen.user.ptr, apples.ptr);
 
     int64_t ended;
-    run(db, session_destroy_user(store, pat_cstr("ada"), pat_cstr(""), &ended));
+    run(db, pat_session_destroy_user(store, pat_cstr("ada"), pat_cstr(""), &ended));
     printf("sessions ended: %lld\n", (long long)ended);
 
     pat_session_clear(&seen);

@@ -26,7 +26,7 @@ static pat_status run(pat_client *db, const pat_stream *orders, pat_error *err) 
     const pat_consumer_options billing = {
         .group = "billing", .name = "host-1", .on_entry = bill, .arg = &billed, .retry_ms = 100};
     for (int i = 0; i < ORDERS; i++)
-        if (pat_run(db, stream_append(orders, pat_cstr(numbers[i]), NULL), err) != PAT_OK)
+        if (pat_run(db, pat_stream_append(orders, pat_cstr(numbers[i]), NULL), err) != PAT_OK)
             return err->status;
     return pat_consumer_run(db, orders, &billing, err);
 }

@@ -16,9 +16,9 @@ int main(void) {
     pat_uniques *days = pat_uniques_new(&daily, &err);
     pat_uniques *weeks = days ? pat_uniques_new(&weekly, &err) : NULL;
     pat_client *db = weeks ? pat_client_new(&server, &err) : NULL;
-    const bool ok = db && pat_run(db, uniques_add(days, page, visitors, 3), &err) == PAT_OK &&
-                    pat_run(db, uniques_count(days, page, 30, &month), &err) == PAT_OK &&
-                    pat_run(db, uniques_merge(weeks, days, page, &week), &err) == PAT_OK;
+    const bool ok = db && pat_run(db, pat_uniques_add(days, page, visitors, 3), &err) == PAT_OK &&
+                    pat_run(db, pat_uniques_count(days, page, 30, &month), &err) == PAT_OK &&
+                    pat_run(db, pat_uniques_merge(weeks, days, page, &week), &err) == PAT_OK;
     if (ok)
         printf("%" PRId64 " visitors in 30 days, %" PRId64 " this week\n", month, week);
     else

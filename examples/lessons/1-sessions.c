@@ -6,7 +6,7 @@ enum { IDLE_MS = 2000, VISIT_EVERY_MS = 400 };
 /* How long the session has left; 0 if it has ended. A touch counts as use, and a peek does not. */
 static int64_t ms_left(const pat_sessions *store, pat_str id, bool use) {
     pat_session session;
-    run(use ? session_touch(store, id, &session) : session_peek(store, id, &session));
+    run(use ? pat_session_touch(store, id, &session) : pat_session_peek(store, id, &session));
     const int64_t left = session.found ? session.ttl_ms : 0;
     pat_session_clear(&session);
     return left;
@@ -22,8 +22,8 @@ int main(void) {
 
     puts("Ada and Bob log in, with an idle timeout of 2 s. Only Ada keeps making requests.");
     pat_session ada, bob;
-    run(session_create(store, pat_cstr("ada"), NULL, 0, &ada));
-    run(session_create(store, pat_cstr("bob"), NULL, 0, &bob));
+    run(pat_session_create(store, pat_cstr("ada"), NULL, 0, &ada));
+    run(pat_session_create(store, pat_cstr("bob"), NULL, 0, &bob));
     int64_t ada_ms = IDLE_MS, bob_ms = IDLE_MS;
     for (int waited = 0; bob_ms > 0 && waited < 2 * IDLE_MS; waited += VISIT_EVERY_MS) {
         sleep_ms(VISIT_EVERY_MS);
@@ -36,7 +36,7 @@ int main(void) {
 
     puts("Ada logs out, and somebody replays her cookie.");
     bool was_alive;
-    run(session_destroy(store, ada.id, &was_alive));
+    run(pat_session_destroy(store, ada.id, &was_alive));
     claim(was_alive && ms_left(store, ada.id, true) == 0, "the very next request finds no session");
 
     pat_session_clear(&ada);

@@ -12,7 +12,7 @@ static int burst(const pat_ratelimit *limiter) {
     int allowed = 0;
     for (int i = 0; i < LIMIT; i++) {
         pat_verdict verdict;
-        run(ratelimit_check(limiter, pat_cstr("mallory"), 1, &verdict));
+        run(pat_ratelimit_check(limiter, pat_cstr("mallory"), 1, &verdict));
         allowed += verdict.allowed;
     }
     return allowed;

@@ -18,7 +18,7 @@ static void count_by_script(void) {
                                            .algorithm = PAT_FIXED_WINDOW,
                                            .limit = 100,
                                            .window_ms = PAT_MAX_DURATION_MS};
-    run(ratelimit_check(made(pat_ratelimit_new(&options, &err)), pat_cstr("ada"), 1, NULL));
+    run(pat_ratelimit_check(made(pat_ratelimit_new(&options, &err)), pat_cstr("ada"), 1, NULL));
     raise(SIGKILL);
 }
 

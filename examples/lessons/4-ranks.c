@@ -57,8 +57,8 @@ static void add_to_both(int from, int to) {
         size_t count = 0;
         for (; count < BATCH && from < to; count++, from++) {
             const player next = player_number(from);
-            batch[count] = leaderboard_submit(board, pat_cstr(next.member), (double)next.score,
-                                              PAT_SCORE_SET, NULL);
+            batch[count] = pat_leaderboard_submit(board, pat_cstr(next.member), (double)next.score,
+                                                  PAT_SCORE_SET, NULL);
             sqlite3_bind_text(insert, 1, next.member, -1, SQLITE_STATIC);
             sqlite3_bind_int64(insert, 2, next.score);
             sql_expect(sqlite3_step(insert), SQLITE_DONE);
@@ -74,7 +74,7 @@ static const char *const MIDDLING = "player1";
 
 static void redis_top(answers *out) {
     pat_page page;
-    run(leaderboard_top(board, 0, TOP, &page));
+    run(pat_leaderboard_top(board, 0, TOP, &page));
     for (size_t i = 0; i < page.count; i++) {
         snprintf(out->top[i].member, sizeof out->top[i].member, "%s", page.entries[i].member.ptr);
         out->top[i].score = (int64_t)page.entries[i].score;
@@ -92,7 +92,7 @@ static void sqlite_top(answers *out) {
 
 static void redis_rank(answers *out) {
     pat_standing standing;
-    run(leaderboard_rank(board, pat_cstr(MIDDLING), &standing));
+    run(pat_leaderboard_rank(board, pat_cstr(MIDDLING), &standing));
     out->rank = standing.rank;
 }
 
@@ -141,23 +141,23 @@ static void compare(int members) {
 static void play_a_small_game(void) {
     static const player players[] = {{"ada", 300}, {"bob", 250}, {"cy", 200}, {"dee", 150}};
     for (size_t i = 0; i < sizeof players / sizeof *players; i++)
-        run(leaderboard_submit(board, pat_cstr(players[i].member), (double)players[i].score,
-                               PAT_SCORE_SET, NULL));
+        run(pat_leaderboard_submit(board, pat_cstr(players[i].member), (double)players[i].score,
+                                   PAT_SCORE_SET, NULL));
 
     puts("Four players have a score. The top 3:");
     pat_page top;
-    run(leaderboard_top(board, 0, 3, &top));
+    run(pat_leaderboard_top(board, 0, 3, &top));
     for (const pat_entry *row = top.entries; row < top.entries + top.count; row++)
         printf("  %" PRId64 ". %-4s %g\n", row->rank, row->member.ptr, row->score);
     claim(top.count == 3 && strcmp(top.entries[0].member.ptr, "ada") == 0, "Ada leads");
     pat_page_clear(&top);
 
     pat_standing dee;
-    run(leaderboard_rank(board, pat_cstr("dee"), &dee));
+    run(pat_leaderboard_rank(board, pat_cstr("dee"), &dee));
     claim(dee.rank == 4, "Dee is fourth, with 150");
-    run(leaderboard_submit(board, pat_cstr("dee"), 125, PAT_SCORE_ADD, &dee));
+    run(pat_leaderboard_submit(board, pat_cstr("dee"), 125, PAT_SCORE_ADD, &dee));
     claim(dee.rank == 2 && dee.score == 275, "125 more make her second, as the same call tells");
-    run(leaderboard_clear(board));
+    run(pat_leaderboard_clear(board));
 }
 
 int main(int argc, char **argv) {

@@ -30,7 +30,7 @@ static void worker(void) {
         made(pat_locks_new(&(pat_locks_options){.name = "lesson", .lease_ms = 1000}, &err));
     write_request request = {.author = getpid()};
     while (!request.lease.held)
-        run(lock_acquire(locks, pat_cstr("report"), 10000, &request.lease));
+        run(pat_lock_acquire(locks, pat_cstr("report"), 10000, &request.lease));
     if (write(network[1], &request, sizeof request) > 0)
         pause(); /* For an answer. */
 }

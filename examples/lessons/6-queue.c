@@ -16,14 +16,14 @@ static int completions[2];
 static void producer(void) {
     for (int job = 1; job <= JOBS; job++) {
         const char payload = (char)('0' + job);
-        run(queue_push(queue, (pat_str){&payload, 1}, NULL, NULL));
+        run(pat_queue_push(queue, (pat_str){&payload, 1}, NULL, NULL));
         printf("  pushed job %d\n", job);
     }
 }
 
 static pat_queue_counts count_jobs(void) {
     pat_queue_counts counts;
-    run(queue_stats(queue, &counts));
+    run(pat_queue_stats(queue, &counts));
     return counts;
 }
 
@@ -31,7 +31,7 @@ static pat_queue_counts count_jobs(void) {
 static void work(int dies_in_job) {
     for (pat_queue_counts left = count_jobs(); left.ready + left.leased > 0; left = count_jobs()) {
         pat_jobs reserved;
-        run(queue_reserve(queue, 1, 5000, &reserved));
+        run(pat_queue_reserve(queue, 1, 5000, &reserved));
         if (reserved.count == 1) {
             const pat_job *job = &reserved.jobs[0];
             const completion done = {job->payload.ptr[0] - '0', job->attempt};
@@ -39,7 +39,7 @@ static void work(int dies_in_job) {
             if (done.job == dies_in_job)
                 raise(SIGKILL);
             if (write(completions[1], &done, sizeof done) > 0)
-                run(queue_ack(queue, job->receipt, NULL));
+                run(pat_queue_ack(queue, job->receipt, NULL));
             printf("  finished job %d\n", done.job);
         }
         pat_jobs_clear(&reserved);

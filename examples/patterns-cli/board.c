@@ -58,8 +58,8 @@ static int show_board(pat_client *db, const request *asked) {
     const size_t count = (size_t)asked->number[OPT_COUNT];
     pat_page page;
     int code =
-        perform(db, around ? leaderboard_around(board, pat_cstr(around), count, &page)
-                           : leaderboard_top(board, asked->number[OPT_OFFSET], count, &page));
+        perform(db, around ? pat_leaderboard_around(board, pat_cstr(around), count, &page)
+                           : pat_leaderboard_top(board, asked->number[OPT_OFFSET], count, &page));
     if (code == EXIT_DONE) {
         report_value(number_value("total", page.total));
         report_table("entries", asked->text[OPT_DATA] ? row_with_data : plain_row, &page,

@@ -33,7 +33,7 @@ static int show(pat_client *db, const pat_ratelimit *limiter, pat_str subject,
                 const request *asked) {
     (void)asked;
     pat_verdict verdict;
-    const int code = perform(db, ratelimit_check(limiter, subject, 0, &verdict));
+    const int code = perform(db, pat_ratelimit_check(limiter, subject, 0, &verdict));
     if (code != EXIT_DONE)
         return code;
 
@@ -54,7 +54,7 @@ static int show(pat_client *db, const pat_ratelimit *limiter, pat_str subject,
 static int reset(pat_client *db, const pat_ratelimit *limiter, pat_str subject,
                  const request *asked) {
     (void)asked;
-    const int code = perform(db, ratelimit_reset(limiter, subject));
+    const int code = perform(db, pat_ratelimit_reset(limiter, subject));
     if (code == EXIT_DONE)
         report_value(flag_value("reset", true));
     return code;
@@ -62,7 +62,7 @@ static int reset(pat_client *db, const pat_ratelimit *limiter, pat_str subject,
 
 static int block(pat_client *db, const pat_ratelimit *limiter, pat_str subject,
                  const request *asked) {
-    const int code = perform(db, ratelimit_block(limiter, subject, asked->number[OPT_FOR]));
+    const int code = perform(db, pat_ratelimit_block(limiter, subject, asked->number[OPT_FOR]));
     if (code == EXIT_DONE)
         report_value(flag_value("blocked", true));
     return code;
@@ -72,7 +72,7 @@ static int unblock(pat_client *db, const pat_ratelimit *limiter, pat_str subject
                    const request *asked) {
     (void)asked;
     bool was_blocked;
-    const int code = perform(db, ratelimit_unblock(limiter, subject, &was_blocked));
+    const int code = perform(db, pat_ratelimit_unblock(limiter, subject, &was_blocked));
     if (code != EXIT_DONE)
         return code;
     report_value(flag_value("unblocked", was_blocked));

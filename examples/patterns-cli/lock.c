@@ -70,7 +70,7 @@ static int64_t renew(holder *self) {
         return due_ms;
 
     const pat_op extend =
-        pat_with_timeout(lock_extend(self->locks, self->resource, &self->lease),
+        pat_with_timeout(pat_lock_extend(self->locks, self->resource, &self->lease),
                          self->timeout_ms < period_ms ? self->timeout_ms : period_ms);
     if (pat_run(self->db, extend, &self->failure) == PAT_OK) {
         self->revoked = !self->lease.held;
@@ -88,7 +88,7 @@ static guard_outcome renew_until_done(holder *self) {
 }
 
 static pat_status release(holder *self, bool *was_held, pat_error *err) {
-    return pat_run(self->db, lock_release(self->locks, self->resource, &self->lease, was_held),
+    return pat_run(self->db, pat_lock_release(self->locks, self->resource, &self->lease, was_held),
                    err);
 }
 
@@ -131,11 +131,11 @@ static int hold(holder *self, const request *asked) {
 
     const int64_t wait_ms = asked->number[OPT_WAIT];
     pat_error err;
-    const pat_status status =
-        pat_run(self->db,
-                lock_acquire(self->locks, self->resource,
-                             wait_ms == PAT_FOREVER ? PAT_MAX_DURATION_MS : wait_ms, &self->lease),
-                &err);
+    const pat_status status = pat_run(
+        self->db,
+        pat_lock_acquire(self->locks, self->resource,
+                         wait_ms == PAT_FOREVER ? PAT_MAX_DURATION_MS : wait_ms, &self->lease),
+        &err);
 
     block_signals(&plan.mask);
     if (!interrupted_by && self->lease.held && start_command(self, &plan)) {

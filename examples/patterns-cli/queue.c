@@ -21,7 +21,7 @@ static int with_queue(pat_client *db, const request *asked, queue_action *act) {
 static int stats(pat_client *db, const pat_queue *queue, const request *asked) {
     (void)asked;
     pat_queue_counts counts;
-    const int code = perform(db, queue_stats(queue, &counts));
+    const int code = perform(db, pat_queue_stats(queue, &counts));
     if (code != EXIT_DONE)
         return code;
     report_value(number_value("ready", counts.ready));
@@ -39,7 +39,7 @@ static int push_payload(pat_client *db, const pat_queue *queue, const request *a
                                   .priority = (int)asked->number[OPT_PRIORITY]};
     pat_pushed pushed;
     pat_error err;
-    const pat_status status = pat_run(db, queue_push(queue, payload, &how, &pushed), &err);
+    const pat_status status = pat_run(db, pat_queue_push(queue, payload, &how, &pushed), &err);
     if (status == PAT_EINDOUBT)
         return report_failure(EXIT_IN_DOUBT, "%s; to be sure, push again with --id %s", err.message,
                               pushed.id);
@@ -85,8 +85,8 @@ static row dead_row(const void *source, size_t index) {
 
 static int dead(pat_client *db, const pat_queue *queue, const request *asked) {
     pat_jobs jobs;
-    const int code = perform(db, queue_list_dead(queue, asked->number[OPT_OFFSET],
-                                                 (size_t)asked->number[OPT_COUNT], &jobs));
+    const int code = perform(db, pat_queue_list_dead(queue, asked->number[OPT_OFFSET],
+                                                     (size_t)asked->number[OPT_COUNT], &jobs));
     if (code == EXIT_DONE) {
         report_value(number_value("total", jobs.total));
         report_table("jobs", dead_row, &jobs, jobs.count);
@@ -103,8 +103,8 @@ static int retry(pat_client *db, const pat_queue *queue, const request *asked) {
 
     int64_t count = 0;
     bool found = false;
-    const int code = perform(db, all ? queue_retry_dead(queue, &count)
-                                     : queue_retry(queue, pat_cstr(id), &found));
+    const int code = perform(db, all ? pat_queue_retry_dead(queue, &count)
+                                     : pat_queue_retry(queue, pat_cstr(id), &found));
     if (code != EXIT_DONE)
         return code;
     report_value(number_value("retried", all ? count : found));
@@ -114,7 +114,7 @@ static int retry(pat_client *db, const pat_queue *queue, const request *asked) {
 static int purge(pat_client *db, const pat_queue *queue, const request *asked) {
     (void)asked;
     int64_t count;
-    const int code = perform(db, queue_purge_dead(queue, &count));
+    const int code = perform(db, pat_queue_purge_dead(queue, &count));
     if (code == EXIT_DONE)
         report_value(number_value("purged", count));
     return code;

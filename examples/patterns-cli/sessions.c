@@ -23,7 +23,7 @@ static int list_sessions(pat_client *db, const request *asked) {
         return report_error(&err);
 
     pat_session_roster roster;
-    const int code = perform(db, session_list(store, pat_cstr(asked->operands[1]), &roster));
+    const int code = perform(db, pat_session_list(store, pat_cstr(asked->operands[1]), &roster));
     if (code == EXIT_DONE) {
         report_value(number_value("total", (int64_t)roster.count));
         report_table("sessions", session_row, &roster, roster.count);
@@ -45,8 +45,8 @@ static int revoke_sessions(pat_client *db, const request *asked) {
 
     int64_t count = 0;
     bool found = false;
-    const int code = perform(db, all ? session_destroy_user(store, user, pat_cstr(""), &count)
-                                     : session_revoke(store, user, handle, &found));
+    const int code = perform(db, all ? pat_session_destroy_user(store, user, pat_cstr(""), &count)
+                                     : pat_session_revoke(store, user, handle, &found));
     pat_sessions_free(store);
     if (code != EXIT_DONE)
         return code;

@@ -55,7 +55,7 @@ expect 200 ada GET /api/devices
 expect 200 ada POST /api/revoke "handle=others&$(csrf ada)"
 expect 401 phone GET /api/devices
 
-step "session_touch, ratelimit_check and leaderboard_rank share one round trip"
+step "pat_session_touch, pat_ratelimit_check and pat_leaderboard_rank share one round trip"
 expect 200 ada GET '/api/board?player=ada'
 
 step "One of them plays until the limit stops her"

@@ -34,8 +34,8 @@ static bool run(http_exchange *exchange, const app_state *app, pat_op *ops, size
 
 static pat_op check_limit(const http_exchange *exchange, const app_state *app, visit *v) {
     pat_address_text text;
-    return ratelimit_check(app->requests, pat_address_subject(http_peer(exchange), &text), 1,
-                           &v->verdict);
+    return pat_ratelimit_check(app->requests, pat_address_subject(http_peer(exchange), &text), 1,
+                               &v->verdict);
 }
 
 /* If the request is over its limit, responds and returns false. */
@@ -64,7 +64,7 @@ static bool has_csrf_token(http_exchange *exchange, const visit *v) {
 /* Reads the session and checks the limit. Unless both admit it, responds and returns false. */
 static bool admitted(http_exchange *exchange, const app_state *app, visit *v) {
     pat_op request[] = {
-        session_touch(app->sessions, view_session_id(exchange), &v->session),
+        pat_session_touch(app->sessions, view_session_id(exchange), &v->session),
         check_limit(exchange, app, v),
     };
     return run(exchange, app, request, COUNT(request)) && within_limit(exchange, app, v) &&
@@ -104,13 +104,13 @@ static void get_board(http_exchange *exchange, const void *arg) {
 
     visit v = {0};
     pat_op request[4] = {
-        session_touch(app->sessions, view_session_id(exchange), &v.session),
+        pat_session_touch(app->sessions, view_session_id(exchange), &v.session),
         check_limit(exchange, app, &v),
-        leaderboard_top(app->scores, 0, TOP_ROWS, &v.top),
+        pat_leaderboard_top(app->scores, 0, TOP_ROWS, &v.top),
     };
     size_t count = 3;
     if (player.len > 0)
-        request[count++] = leaderboard_rank(app->scores, player, &v.standing);
+        request[count++] = pat_leaderboard_rank(app->scores, player, &v.standing);
 
     if (run(exchange, app, request, count) && within_limit(exchange, app, &v))
         view_visit(exchange, &v);
@@ -127,15 +127,16 @@ static void post_login(http_exchange *exchange, const void *arg) {
     visit v = {0};
     pat_op request[] = {
         check_limit(exchange, app, &v),
-        leaderboard_rank(app->scores, name, &v.standing),
-        leaderboard_top(app->scores, 0, TOP_ROWS, &v.top),
+        pat_leaderboard_rank(app->scores, name, &v.standing),
+        pat_leaderboard_top(app->scores, 0, TOP_ROWS, &v.top),
     };
     if (run(exchange, app, request, COUNT(request)) && within_limit(exchange, app, &v)) {
         pat_field agent = {pat_cstr("agent"), http_request_header(exchange, "User-Agent")};
         if (agent.value.len > MAX_AGENT_BYTES)
             agent.value.len = MAX_AGENT_BYTES;
         pat_op writes[] = {
-            session_login(app->sessions, view_session_id(exchange), name, &agent, 1, &v.session),
+            pat_session_login(app->sessions, view_session_id(exchange), name, &agent, 1,
+                              &v.session),
         };
         if (run(exchange, app, writes, COUNT(writes))) {
             view_set_session_id(exchange, v.session.id);
@@ -150,8 +151,9 @@ static void post_play(http_exchange *exchange, const void *arg) {
     visit v = {.points = roll()};
     if (admitted(exchange, app, &v) && has_csrf_token(exchange, &v)) {
         pat_op writes[] = {
-            leaderboard_submit(app->scores, v.session.user, v.points, PAT_SCORE_ADD, &v.standing),
-            leaderboard_top(app->scores, 0, TOP_ROWS, &v.top),
+            pat_leaderboard_submit(app->scores, v.session.user, v.points, PAT_SCORE_ADD,
+                                   &v.standing),
+            pat_leaderboard_top(app->scores, 0, TOP_ROWS, &v.top),
         };
         if (run(exchange, app, writes, COUNT(writes)))
             view_visit(exchange, &v);
@@ -160,7 +162,7 @@ static void post_play(http_exchange *exchange, const void *arg) {
 }
 
 static void list_devices(http_exchange *exchange, const app_state *app, visit *v) {
-    pat_op request[] = {session_list(app->sessions, v->session.user, &v->devices)};
+    pat_op request[] = {pat_session_list(app->sessions, v->session.user, &v->devices)};
     if (run(exchange, app, request, COUNT(request)))
         view_devices(exchange, v);
 }
@@ -181,8 +183,8 @@ static void post_revoke(http_exchange *exchange, const void *arg) {
     if (admitted(exchange, app, &v) && has_csrf_token(exchange, &v)) {
         pat_op writes[] = {
             handle.len > 0 && strcmp(handle.ptr, "others") == 0
-                ? session_destroy_user(app->sessions, v.session.user, v.session.id, NULL)
-                : session_revoke(app->sessions, v.session.user, handle, NULL),
+                ? pat_session_destroy_user(app->sessions, v.session.user, v.session.id, NULL)
+                : pat_session_revoke(app->sessions, v.session.user, handle, NULL),
         };
         if (run(exchange, app, writes, COUNT(writes)))
             list_devices(exchange, app, &v);
@@ -194,10 +196,10 @@ static void post_revoke(http_exchange *exchange, const void *arg) {
 static void post_logout(http_exchange *exchange, const void *arg) {
     const app_state *app = arg;
     visit v = {0};
-    pat_op request[] = {session_peek(app->sessions, view_session_id(exchange), &v.session)};
+    pat_op request[] = {pat_session_peek(app->sessions, view_session_id(exchange), &v.session)};
     if (run(exchange, app, request, COUNT(request)) &&
         (!v.session.found || has_csrf_token(exchange, &v))) {
-        pat_op writes[] = {session_destroy(app->sessions, v.session.id, NULL)};
+        pat_op writes[] = {pat_session_destroy(app->sessions, v.session.id, NULL)};
         if (run(exchange, app, writes, COUNT(writes))) {
             view_set_session_id(exchange, pat_cstr(""));
             fputs("{\"user\":null}\n", http_respond(exchange, MHD_HTTP_OK, "application/json"));

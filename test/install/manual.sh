@@ -63,6 +63,14 @@ man_shows_the_pages_without_a_warning() {
     done
 }
 
+# A name in double quotes is text, and the benchmarks' tables name groups.
+the_manual_uses_no_short_name() {
+    for page in docs/*.md; do
+        same "short names in $page" "$(sed '/^<!-- [a-z]* -->$/,/^<!-- end -->$/d; s/"[a-z_]*"//g' "$page" |
+            grep -owF "$short_names" | xargs)" ''
+    done
+}
+
 every_link_leads_to_a_file() {
     for page in README.md docs/*.md; do
         grep -o '](\([^)#:]*\)[)#]' "$page" | sed 's/^](//; s/.$//' | while read -r target; do
@@ -79,4 +87,5 @@ every_page_is_in_the_readme() {
 
 run_tests every_function_is_in_the_docs every_function_has_a_man_page every_type_has_a_man_page \
     every_short_name_has_a_man_page every_man_page_that_is_referred_to_exists \
-    man_shows_the_pages_without_a_warning every_link_leads_to_a_file every_page_is_in_the_readme
+    man_shows_the_pages_without_a_warning the_manual_uses_no_short_name every_link_leads_to_a_file \
+    every_page_is_in_the_readme

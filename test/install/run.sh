@@ -91,6 +91,23 @@ readme_program_runs() {
     contains output "$(run_program)" allowed
 }
 
+short_names_can_be_turned_off() {
+    # <mysql.h> declares this function.
+    cat >"$scratch/clash.c" <<'EOS'
+unsigned list_length(void *list);
+#include <patterns.h>
+unsigned list_length(void *list) { return list ? 1 : 0; }
+int main(void) {
+    pat_discard(pat_list_length(NULL, NULL));
+    return (int)list_length(NULL);
+}
+EOS
+    if compile clash.c "$CC" patterns 2>"$scratch/log"; then fail 'list_length is not a short name'; fi
+    contains 'the clash' "$(cat "$scratch/log")" list_length
+    compile clash.c "$CC -std=c99 $strict -DPAT_NO_SHORT_NAMES" patterns
+    run_program
+}
+
 each_header_stands_alone() {
     mkdir "$scratch/alone"
     for header in $(files_under "$prefix/include"); do
@@ -145,6 +162,6 @@ cp test/install/consumer.c "$scratch/consumer.c"
 cp test/install/consumer.c "$scratch/consumer.cc"
 start_redis
 run_tests installs_without_the_tests_dependencies links_from_c99 links_from_cxx links_the_archive \
-    links_with_no_shared_library readme_program_runs each_header_stands_alone \
+    links_with_no_shared_library readme_program_runs short_names_can_be_turned_off each_header_stands_alone \
     exports_what_the_headers_declare archive_defines_only_its_own_names stages_for_a_package \
     the_tool_runs_from_the_prefix uninstall_removes_only_its_own
