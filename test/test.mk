@@ -43,6 +43,14 @@ $(SUITES:%=$(BUILD)/test/%/suite): $(BUILD)/test/%/suite: test/% $(call topic_ob
 
 include test/embedded/embedded.mk test/robustness/robustness.mk
 
+# It is loaded into servers, so it is built without CFLAGS, which may name a sanitizer.
+export STEPPED_CLOCK_LIBRARY := $(abspath $(BUILD))/test/support/stepped_clock.so
+
+$(BUILD)/test/support/stepped_server.o: | $(STEPPED_CLOCK_LIBRARY)
+$(STEPPED_CLOCK_LIBRARY): test/support/preload/stepped_clock.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) -O2 -shared -fPIC -o $@ $<
+
 FAULTY_SCRIPT := $(BUILD)/test/engine/scripts/faulty.lua.h
 GENERATED_HEADERS += $(FAULTY_SCRIPT)
 
