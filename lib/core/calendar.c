@@ -76,7 +76,7 @@ int64_t pat__period_at(const pat__calendar *calendar, int64_t unix_ms) {
     }
 }
 
-static int64_t wall_start_s(pat_period kind, int64_t period) {
+int64_t pat__period_wall_start_s(pat_period kind, int64_t period) {
     if (kind == PAT_HOURLY)
         return period * HOUR_S;
     return (kind == PAT_DAILY    ? period
@@ -87,7 +87,7 @@ static int64_t wall_start_s(pat_period kind, int64_t period) {
 
 int64_t pat__period_start_ms(const pat__calendar *calendar, int64_t period) {
     const pat_zone *const zone = &calendar->zone;
-    const int64_t wall_s = wall_start_s(calendar->period, period);
+    const int64_t wall_s = pat__period_wall_start_s(calendar->period, period);
     /* Around a change of the clocks there are two candidates: the first to show that time counts.
      */
     const int64_t one = wall_s - offset_s(zone, wall_s - DAY_S),
@@ -108,7 +108,7 @@ pat_str pat__period_label(const pat__calendar *calendar, int64_t period, pat__pe
     if (kind == PAT_ALL_TIME)
         return PAT__LIT("");
     /* A week belongs to the year of its Thursday. */
-    const int64_t wall_s = wall_start_s(kind, period),
+    const int64_t wall_s = pat__period_wall_start_s(kind, period),
                   day = pat__floor_div(wall_s, DAY_S) + (kind == PAT_WEEKLY ? 3 : 0);
     const int64_t month = month_of(day), years = pat__floor_div(month, 12);
     char *to = put(text->text, "@", 1970 + years, 4);

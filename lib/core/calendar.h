@@ -29,6 +29,9 @@ bool pat__calendar_read(pat__op *op, const pat__calendar *calendar, pat__period_
 int64_t pat__period_at(const pat__calendar *calendar, int64_t unix_ms);
 int64_t pat__period_start_ms(const pat__calendar *calendar, int64_t period);
 
+/* What the zone's clocks show at the start of a period, counted as if that were UTC. */
+int64_t pat__period_wall_start_s(pat_period kind, int64_t period);
+
 typedef struct {
     char text[40];
 } pat__period_text;
