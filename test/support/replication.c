@@ -31,8 +31,8 @@ server *replica_start(const server *primary, const server_options *options) {
     return replica;
 }
 
-void server_demote(const server *former, const server *primary) {
-    server_do(former, "REPLICAOF %s %d", primary->host, primary->port);
+void server_demote(const server *former, const server *successor) {
+    server_do(former, "REPLICAOF %s %d", successor->host, successor->port);
 }
 
 void replication_swap(const server *primary, const server *replica) {

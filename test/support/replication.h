@@ -11,7 +11,7 @@
 server *replica_start(const server *primary, const server_options *options);
 
 /* Makes a primary the replica of another server, and keeps its clients' connections open. */
-void server_demote(const server *former, const server *primary);
+void server_demote(const server *former, const server *successor);
 
 /* Makes primary and its replica change places, without losing a write. Connections stay open. */
 void replication_swap(const server *primary, const server *replica);
