@@ -245,6 +245,35 @@ TEST(a_server_that_comes_back_slow_is_used, EACH_CLIENT) {
     CLIENT_OK(pat_with_timeout(tally_read(), 10 * SECOND_MS));
 }
 
+TEST(a_server_that_always_answers_too_late_has_an_outage, EACH_CLIENT) {
+    servers_start("proxied");
+    client_open(KIND_OF(row), (pat_client_options){.timeout_ms = TIMEOUT_MS});
+    WAIT_UNTIL(!check(SUBJECT).degraded);
+    proxy_delay(wire, 2 * TIMEOUT_MS + WAITED_MS);
+    int waited = 0;
+    for (int i = 0; i < SERIES; i++, client_idle(GAP_MS)) {
+        waited += check_in_outage();
+        EXPECT_BETWEEN(waited, 0, 4); /* The first late reply is taken for the end of a stall. */
+    }
+    proxy_delay(wire, 0);
+    WAIT_UNTIL(!check(SUBJECT).degraded);
+}
+
+TEST(the_rest_of_a_cluster_serves_while_the_node_in_the_url_is_frozen, EACH_CLIENT) {
+    servers_start("cluster");
+    servers_do("CONFIG SET cluster-node-timeout 600000");
+    client_open(KIND_OF(row), (pat_client_options){.timeout_ms = TIMEOUT_MS});
+    WAIT_UNTIL(!check(OTHER_SUBJECT).degraded);
+    server_pause(deployment_owner(servers, S(OTHER_SUBJECT)));
+    int failed = 0; /* Any node can answer a command that has no key. */
+    for (int i = 0; i < CALLS_A_SECOND; i++, client_idle(GAP_MS)) {
+        failed += client_run(pat_ping()).status != PAT_OK;
+        EXPECT_BETWEEN(failed, 0, 2);
+        EXPECT(!check(SUBJECT).degraded);
+    }
+    EXPECT(check(OTHER_SUBJECT).degraded);
+}
+
 TEST(a_call_without_a_timeout_outlasts_the_open_breaker, EACH_CLIENT, .threaded = true) {
     begin_outage(full_outages[1], KIND_OF(row));
     pat_op write = pat_with_timeout(tally_add(), PAT_OFF);
@@ -302,6 +331,17 @@ TEST(one_slow_command_is_no_outage, EACH_CLIENT) {
     expect_no_outage();
 
     CLIENT_OK(pat_with_timeout(raw(PAT_READS, "DEBUG SLEEP 1.2"), PATIENCE_MS));
+    expect_no_outage();
+}
+
+TEST(slow_commands_that_each_end_are_no_outage, EACH_CLIENT) {
+    servers_start("single");
+    client_open(KIND_OF(row), (pat_client_options){.timeout_ms = TIMEOUT_MS});
+    CLIENT_OK(pat_ping());
+    for (int i = 0; i < 3; i++) {
+        EXPECT_OUTCOME(client_run(raw(PAT_WRITES, "DEBUG SLEEP 0.6")), PAT_EINDOUBT);
+        server_do(primary, "PING");
+    }
     expect_no_outage();
 }
 

@@ -254,6 +254,24 @@ static void note_refusal(pat__node *node, pat__pipeline *pipeline, const redisRe
     report_failing(node, PAT__NODE_FAILING);
 }
 
+/* A reply that took longer than the timeout ends a stall. But if a command that was sent after it
+ * takes as long, the server is too slow to be of use, until a probe shows otherwise. */
+static void note_answer(pat__node *node, const pat__op *op) {
+    const int64_t now = node->shared->pipeline.connection->last_active_ms;
+    if (op->runner || now - op->sent_ms < node->nodes->reactor->config->connect_ms) {
+        node->first_late_ms = 0;
+    } else if (node->first_late_ms == 0) {
+        node->first_late_ms = now;
+    } else if (op->sent_ms >= node->first_late_ms) {
+        pat_error why;
+        pat__error(&why, PAT_EUNAVAILABLE, "%s takes longer than the timeout to answer",
+                   pat__address_label(&node->endpoint.address).text);
+        note_failure(node, &why, now);
+        return;
+    }
+    note_success(node, &node->health.all);
+}
+
 static void on_answered(pat__pipeline *pipeline, const pat__command *first,
                         const redisReply *error) {
     pat__node *const node = node_of(pipeline);
@@ -262,7 +280,7 @@ static void on_answered(pat__pipeline *pipeline, const pat__command *first,
     if (is_current(node, pipeline)) {
         node->has_answered = true;
         if (outage != PAT__FULL_OUTAGE)
-            note_success(node, &node->health.all);
+            note_answer(node, first->op);
         /* A replica accepts a message, but keeps it from the primary's subscribers. */
         if (first->publishes && !server_of(pipeline)->is_primary &&
             !server_of(pipeline)->in_cluster)

@@ -51,9 +51,10 @@ struct pat__node {
     pat__health health;
 
     bool was_primary;
-    bool has_answered;   /* Since its shared connection was last lost. */
-    bool needs_shared;   /* Even though the queue is empty. */
-    int64_t reported_ms; /* When it last reported that it is failing. */
+    bool has_answered;     /* Since its shared connection was last lost. */
+    bool needs_shared;     /* Even though the queue is empty. */
+    int64_t first_late_ms; /* Since when all replies have come after the timeout; or 0. */
+    int64_t reported_ms;   /* When it last reported that it is failing. */
 };
 
 static inline pat__node *pat__node_at(pat__link *link) {
