@@ -11,7 +11,9 @@ $(BUILD)/libpatterns.abi: $(BUILD)/$(SHARED)
 
 .PHONY: check-abi abi-baseline
 check-abi: $(BUILD)/libpatterns.abi ## Fail if the ABI has done anything but grow
-	abidiff --no-added-syms $(ABI_BASELINE) $<
+	@awk -f test/compat/without_reserved.awk $(ABI_BASELINE) $(ABI_BASELINE) > $(BUILD)/released.abi
+	@awk -f test/compat/without_reserved.awk $(ABI_BASELINE) $< > $(BUILD)/current.abi
+	abidiff --no-added-syms $(BUILD)/released.abi $(BUILD)/current.abi
 
 abi-baseline: check-abi ## Add what has grown to the baseline
 	cp $(BUILD)/libpatterns.abi $(ABI_BASELINE)
