@@ -54,7 +54,7 @@ NGINX_ENVIRONMENT = NGINX_PROGRAM="$(NGINX_PROGRAM)" NGINX_MODULE="$(NGINX_MODUL
 	NGINX_LOGIN="$(NGINX_LOGIN)"
 NGINX_TESTS := $(or $(SUITE),configuration limits redirects sessions outages lifecycle servers)
 
-.PHONY: nginx-module nginx-demo check-nginx bench-nginx lint-nginx
+.PHONY: nginx-module nginx-demo check-nginx bench-nginx lint-nginx lint-nginx-scripts
 nginx-module: $(NGINX_MODULE) ## Build the nginx module, for Debian's nginx or for NGINX_SOURCE
 
 nginx-demo: $(NGINX_MODULE) $(NGINX_LOGIN) | server ## Show the module on a private nginx and Redis
@@ -75,3 +75,9 @@ $(NGINX_LINTS): private LINT_CFLAGS = $(PROGRAM_CFLAGS) $(NGINX_PCRE_CFLAGS) -is
 	$(addprefix -isystem $(NGINX_TREE)/src/,core event event/modules event/quic os/unix http http/modules)
 
 lint-nginx: $(NGINX_LINTS) ## Run clang-tidy and the strict warnings on the module
+
+lint: lint-nginx-scripts
+lint-nginx-scripts:
+	@shellcheck examples/nginx/config
+	@luacheck --no-config --quiet --formatter plain --codes test/nginx/bench --std ngx_lua \
+		--globals wrk init request done

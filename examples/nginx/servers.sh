@@ -28,6 +28,7 @@ came_up() {
 
 # start_tcp_redis [OPTION...]: sets $redis_port and REDIS_URL. An option may hold @PORT@, or
 # @SECOND_PORT@ for one more.
+# shellcheck disable=SC2120 # The options are optional.
 start_tcp_redis() {
     while :; do
         redis_port=$(random_port)
@@ -79,6 +80,7 @@ END
 
 # exec_nginx [OPTION...]: becomes nginx. A module built with AddressSanitizer needs its runtime
 # loaded first. nginx itself does not free all its memory, so leaks are not reported.
+# shellcheck disable=SC2120 # The options are optional.
 exec_nginx() {
     runtime=$(ldd "$NGINX_MODULE" | awk '/libasan/ { print $3 }')
     LD_PRELOAD=$runtime ASAN_OPTIONS=${ASAN_OPTIONS:-detect_leaks=0} \

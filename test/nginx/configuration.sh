@@ -52,6 +52,8 @@ a_bad_server_is_refused() {
     refused '"timeout" must be a time above zero' 'patterns_server @REDIS_URL@ timeout=0;'
     refused '"tiemout" is not a parameter' 'patterns_server @REDIS_URL@ tiemout=1s;'
     refused 'No such file' 'patterns_server @REDIS_URL@ password_file=missing;'
+    echo >"$scratch/blank"
+    refused 'password file is empty' 'patterns_server @REDIS_URL@ password_file=blank;'
     refused 'not a regular file' 'patterns_server @REDIS_URL@ password_file=www;'
     refused 'need a URL with TLS' 'patterns_server @REDIS_URL@ tls_ca_file=site.pem;'
     refused 'www/page' 'patterns_server rediss://127.0.0.1 tls_ca_file=www/page;'

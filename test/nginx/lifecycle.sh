@@ -21,6 +21,8 @@ patterns_limit_zone wide key=wide$arg_k limit=1000 window=1d;' <<'END'
     location /free { empty_gif; }
     location /many { patterns_limit many; patterns_session users required; empty_gif; }
     location /left { patterns_limit wide cost=0; empty_gif; }
+    location /post { patterns_limit ten; patterns_session users required; post_action @post; }
+    location @post { patterns_limit wide; patterns_session users required; proxy_pass http://app; }
     location /ten {
         patterns_limit ten;
         patterns_limit wide;
@@ -42,7 +44,7 @@ hold() {
 # end_hold TALLY
 end_hold() {
     thaw_redis
-    wait $client
+    wait "$client"
     same 'the requests that waited' "$(cat "$scratch/held")" "$1"
 }
 
@@ -60,12 +62,13 @@ a_worker_serves_others_while_checks_wait() {
 
 # disconnect URL CURL_OPTION: makes 30 requests and goes away while they wait.
 disconnect() {
+    noticed=$(logged 'client prematurely closed')
     curl -q --silent --noproxy '*' --cacert "$scratch/site.pem" --parallel --no-progress-meter \
         --output /dev/null -b "$ada" "$2" "$1&n=[1-30]" &
     client=$!
     eventually 'the requests to wait' are_waiting 30
     stop $client 2>/dev/null || :
-    eventually 'the requests to end' are_waiting 0
+    eventually 'nginx to notice' has_logged $((noticed + 30)) 'client prematurely closed'
 }
 
 clients_may_disconnect_during_a_check() {
@@ -73,11 +76,24 @@ clients_may_disconnect_during_a_check() {
     same 'using up the limit' "$(burst 10 '/ten?k=gone' -b "$ada")" 200x10
     freeze_redis
     disconnect "$site/ten?k=gone" --parallel-immediate
+    eventually 'the requests to end' are_waiting 0
     disconnect "$tls_site/ten?k=gone" --http2
+    eventually 'the streams to end' are_waiting 0
     same 'the access log' "$(grep -c '^499 ' "$scratch/access.log")" 60
     thaw_redis
     same 'later requests' "$(burst 100 '/ten?k=later' -b "$ada")" '200x10 429x90'
     eventually 'the refunds' has_left 990 '/left?k=gone'
+    stop_nginx
+}
+
+# post_action keeps the request alive, and starts a second check while the first is in flight.
+a_request_may_outlive_its_client() {
+    start
+    freeze_redis
+    disconnect "$site/post?k=post" --parallel-immediate
+    thaw_redis
+    eventually 'the requests to end' are_waiting 0
+    has_left 970 '/left?k=post' || fail 'the second checks were lost'
     stop_nginx
 }
 
@@ -110,7 +126,7 @@ reloads_under_load_keep_the_count_exact() {
     done
     eventually 'more requests than the limit' has_served 1200
     rm "$scratch/go"
-    wait $client
+    wait "$client"
     stop_nginx
     same 'the statuses' "$(tally <"$scratch/access.log")" \
         "200x1000 429x$(($(wc -l <"$scratch/access.log") - 1000))"
@@ -169,6 +185,7 @@ a_fast_shutdown_does_not_wait() {
 }
 
 run_tests a_worker_serves_others_while_checks_wait clients_may_disconnect_during_a_check \
+    a_request_may_outlive_its_client \
     old_workers_finish_their_checks_after_a_reload reloads_under_load_keep_the_count_exact \
     a_bad_reload_leaves_the_old_configuration_working a_graceful_shutdown_finishes_the_checks \
     checks_of_clients_that_left_do_not_delay_a_shutdown worker_shutdown_timeout_ends_the_checks \

@@ -3,10 +3,9 @@
 #include "client.h"
 #include "log.h"
 
-void ngx_patterns_charges_init(ngx_patterns_charges *charges) {
-    charges->count = charges->batch_count = 0;
-    charges->verdicts = NULL;
-    charges->failure = PAT_OK;
+ngx_patterns_charges ngx_patterns_charges_in(ngx_patterns_charges_room *room) {
+    return (ngx_patterns_charges){
+        .list = room->list, .zones = room->zones, .batches = room->batches};
 }
 
 /* The condition of pat_ratelimit_check_all(). */
@@ -42,13 +41,24 @@ void ngx_patterns_charges_add(ngx_patterns_charges *charges, const ngx_patterns_
     charges->zones[place] = limit->zone;
 }
 
+static void *copy(ngx_pool_t *pool, const void *bytes, size_t size) {
+    void *const place = ngx_palloc(pool, size);
+    return place ? memcpy(place, bytes, size) : NULL;
+}
+
 bool ngx_patterns_charges_keep(ngx_patterns_charges *charges, ngx_pool_t *pool) {
+    charges->list = copy(pool, charges->list, charges->count * sizeof *charges->list);
+    charges->zones = copy(pool, charges->zones, charges->count * sizeof(void *));
+    charges->batches =
+        copy(pool, charges->batches, charges->batch_count * sizeof *charges->batches);
+    charges->verdicts = ngx_palloc(pool, charges->count * sizeof *charges->verdicts);
+    if (!charges->list || !charges->zones || !charges->batches || !charges->verdicts)
+        return false;
     for (size_t i = 0; i < charges->count; i++) {
         pat_str *const subject = &charges->list[i].subject;
-        char *const copy = ngx_pnalloc(pool, subject->len);
-        if (!copy)
+        subject->ptr = copy(pool, subject->ptr, subject->len);
+        if (!subject->ptr)
             return false;
-        subject->ptr = memcpy(copy, subject->ptr, subject->len);
     }
     for (size_t i = 0; i < charges->batch_count; i++) {
         ngx_patterns_batch *const batch = &charges->batches[i];
@@ -58,8 +68,7 @@ bool ngx_patterns_charges_keep(ngx_patterns_charges *charges, ngx_pool_t *pool) 
         if (!batch->several)
             return false;
     }
-    charges->verdicts = ngx_palloc(pool, charges->count * sizeof *charges->verdicts);
-    return charges->verdicts != NULL;
+    return true;
 }
 
 void ngx_patterns_charges_build(ngx_patterns_charges *charges, pat_op *ops) {

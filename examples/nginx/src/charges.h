@@ -15,21 +15,29 @@ typedef struct {
 /* The charges of a batch lie together. */
 typedef struct {
     size_t count, batch_count;
+    pat_charge *list;
+    const ngx_patterns_zone **zones; /* One for each charge. */
+    pat_verdict *verdicts;           /* The same, once the charges are kept. */
+    ngx_patterns_batch *batches;
+    pat_status failure; /* Of a batch that failed, or PAT_OK. */
+} ngx_patterns_charges;
+
+/* Where charges are collected, on the stack. */
+typedef struct {
     pat_charge list[PAT_MAX_CHARGES];
     const ngx_patterns_zone *zones[PAT_MAX_CHARGES];
     ngx_patterns_batch batches[PAT_MAX_CHARGES];
-    pat_verdict *verdicts; /* One for each charge. */
-    pat_status failure;    /* Of a batch that failed, or PAT_OK. */
-} ngx_patterns_charges;
+} ngx_patterns_charges_room;
 
-/* Makes charges an empty list. */
-void ngx_patterns_charges_init(ngx_patterns_charges *charges);
+/* An empty list in room. */
+ngx_patterns_charges ngx_patterns_charges_in(ngx_patterns_charges_room *room);
 
 /* Adds one, and borrows its subject. */
 void ngx_patterns_charges_add(ngx_patterns_charges *charges, const ngx_patterns_limit *limit,
                               pat_str subject);
 
-/* Copies the subjects into pool, and makes room there for the verdicts. False if memory is out. */
+/* Moves the charges and their subjects into pool, with room for verdicts. False if memory is out.
+ */
 bool ngx_patterns_charges_keep(ngx_patterns_charges *charges, ngx_pool_t *pool);
 
 /* Builds an operation for each batch. */

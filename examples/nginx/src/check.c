@@ -7,8 +7,8 @@
 #include "log.h"
 #include "session.h"
 
-/* Enough for a check of one limit and a session. */
-enum { POOL_SIZE = 3072 };
+/* The pool's size, besides the outcomes. It is enough for one limit with a short key. */
+enum { POOL_SIZE = 896 };
 
 typedef struct {
     ngx_pool_t *pool;
@@ -77,6 +77,13 @@ static void on_resume(ngx_event_t *event) {
     check *const self = event->data;
     ngx_http_request_t *const r = self->r;
     ngx_connection_t *const connection = r->connection;
+    /* If the client has gone, post_action may have redirected the request instead of ending it. A
+     * redirect clears the context. */
+    if (ngx_http_get_module_ctx(r, ngx_http_patterns_module) != self) {
+        end_wait(self);
+        return;
+    }
+    ngx_http_set_ctx(r, NULL, ngx_http_patterns_module);
     ngx_http_set_log_request(connection->log, r);
     self->request->refusal = record_answers(self);
     end_wait(self);
@@ -88,7 +95,8 @@ static void on_resume(ngx_event_t *event) {
 }
 
 static check *new_check(const ngx_patterns_charges *charges, size_t op_count) {
-    ngx_pool_t *const pool = ngx_create_pool(POOL_SIZE, ngx_cycle->log);
+    ngx_pool_t *const pool =
+        ngx_create_pool(POOL_SIZE + op_count * sizeof(pat_error), ngx_cycle->log);
     if (!pool)
         return NULL;
     check *const self = ngx_palloc(pool, sizeof *self);
@@ -135,6 +143,7 @@ ngx_int_t ngx_patterns_check_start(ngx_http_request_t *r, ngx_patterns_request *
     self->cleanup = cleanup;
     cleanup->handler = on_request_ended;
     cleanup->data = self;
+    ngx_http_set_ctx(r, self, ngx_http_patterns_module);
     ngx_patterns_hold_worker();
     r->read_event_handler = ngx_http_test_reading; /* Ends the request if the client goes away. */
     r->write_event_handler = ngx_http_request_empty_handler;

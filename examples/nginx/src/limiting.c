@@ -51,7 +51,6 @@ ngx_int_t ngx_patterns_limits_plan(ngx_http_request_t *r, ngx_patterns_request *
     const pat_status session_status = lookup ? lookup->status : PAT_OK;
     ngx_int_t refusal = 0;
 
-    ngx_patterns_charges_init(charges);
     for (ngx_uint_t i = 0; conf->limits && i < conf->limits->nelts; i++) {
         const ngx_patterns_limit *const limit = (ngx_patterns_limit *)conf->limits->elts + i;
         if (request->charged[limit->zone->definition.index])
@@ -67,7 +66,7 @@ ngx_int_t ngx_patterns_limits_plan(ngx_http_request_t *r, ngx_patterns_request *
         } else if (rc != NGX_AGAIN) {
             return NGX_HTTP_INTERNAL_SERVER_ERROR;
         } else if (is_unread) {
-            ngx_patterns_charges_init(charges);
+            charges->count = charges->batch_count = 0;
             return 0;
         } else { /* The session's failure is this limit's too, or it would go unchecked. */
             request->charged[limit->zone->definition.index] = true;

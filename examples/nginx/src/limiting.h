@@ -6,8 +6,9 @@
 #include "charges.h"
 #include "request.h"
 
-/* Lists the limits that have a key and have not charged this request, and marks them as charged. If
- * a key depends on a session that is still unread, it lists none: ask again afterwards. */
+/* Adds to charges, which is empty, the limits that have a key and have not charged this request,
+ * and marks them as charged. If a key depends on a session that is still unread, it adds none: ask
+ * again afterwards. */
 ngx_int_t ngx_patterns_limits_plan(ngx_http_request_t *r, ngx_patterns_request *request,
                                    ngx_patterns_charges *charges);
 

@@ -37,7 +37,8 @@ static ngx_int_t on_preaccess(ngx_http_request_t *r) {
     ngx_patterns_lookup *const lookup = conf->store ? ngx_patterns_lookup_begin(r, request) : NULL;
     if (conf->store && !lookup)
         return NGX_HTTP_INTERNAL_SERVER_ERROR;
-    ngx_patterns_charges charges;
+    ngx_patterns_charges_room room;
+    ngx_patterns_charges charges = ngx_patterns_charges_in(&room);
     refusal = ngx_patterns_limits_plan(r, request, &charges);
     if (refusal)
         return refusal;

@@ -7,6 +7,7 @@
 static const ngx_patterns_parameter parameters[] = {
     {"timeout", ngx_patterns_read_time, FIELD(options.timeout_ms)},
     {"max_pending", ngx_patterns_read_positive, FIELD(options.max_pending)},
+    {"client_name", ngx_patterns_read_text, FIELD(options.client_name)},
     {"username", ngx_patterns_read_text, FIELD(options.username)},
     {"password_file", ngx_patterns_read_file, FIELD(password)},
     {"sentinel_username", ngx_patterns_read_text, FIELD(options.sentinel_username)},
@@ -49,6 +50,9 @@ char *ngx_patterns_server_directive(ngx_conf_t *cf, ngx_command_t *command, void
     server->options.url = ngx_patterns_word(cf, 1);
     server->options.password = first_line(&server->password);
     server->options.sentinel_password = first_line(&server->sentinel_password);
+    if ((server->options.password && !*server->options.password) ||
+        (server->options.sentinel_password && !*server->options.sentinel_password))
+        return ngx_patterns_refuse(cf, "the first line of a password file is empty");
 
     pat_client_options options = server->options;
     options.tls_ca_file = server->tls_ca.path;

@@ -38,14 +38,21 @@ redis_seconds() {
     redis info cpu | awk -F: '/^used_cpu_(sys|user):/ { sum += $2 } END { printf "%.6f", sum }'
 }
 
-# measure LOCATION SECONDS: prints requests a second, and Redis's microseconds for each.
+worker_seconds() {
+    worker=$(sed -n 's/.*start worker process \([0-9]\)/\1/p' "$nginx_log")
+    awk -v hz="$(getconf CLK_TCK)" '{ print ($14 + $15) / hz }' "/proc/$worker/stat"
+}
+
+# measure LOCATION SECONDS: prints requests a second, and the microseconds of processor time that
+# Redis and the worker spent on each.
 measure() {
-    before=$(redis_seconds)
+    redis_before=$(redis_seconds) worker_before=$(worker_seconds)
     "$packages/usr/bin/wrk" --threads 1 --connections 128 --duration "$2" \
         --script test/nginx/bench/requests.lua "$site/$1" >"$scratch/wrk.log"
-    awk -v before="$before" -v after="$(redis_seconds)" '
-        $1 == "result" && $4 == 0 { print $2 / $3 * 1e6, (after - before) / $2 * 1e6; good = 1 }
-        END { exit !good }' "$scratch/wrk.log" || fail "requests failed: $(cat "$scratch/wrk.log")"
+    result=$(sed -n 's/^result \(.*\) 0$/\1/p' "$scratch/wrk.log")
+    [ -n "$result" ] || fail "requests failed: $(cat "$scratch/wrk.log")"
+    echo "$result $redis_before $(redis_seconds) $worker_before $(worker_seconds)" |
+        awk '{ print $1 / $2 * 1e6, ($4 - $3) / $1 * 1e6, ($6 - $5) / $1 * 1e6 }'
 }
 
 # summary FORMAT EXPRESSION: prints its median over the rounds, and its range.
@@ -70,9 +77,9 @@ stop_nginx
 # shellcheck disable=SC2016 # These are awk's fields.
 {
     echo "Medians and ranges of $rounds rounds of $seconds s, with 128 connections and one worker"
-    printf '%-18s%-32s%s\n' '' 'Requests a second' "Redis's microseconds a request" \
-        lua-resty-redis "$(summary %.0f '$1')" "$(summary %.2f '$2')" \
-        'The module' "$(summary %.0f '$3')" "$(summary %.2f '$4')" \
-        Ratio "$(summary %.2f '$3 / $1')" "$(summary %.2f '$4 / $2')" \
-        'No limit at all' "$(summary %.0f '$5')" ''
+    printf '%-17s%-29s%-24s%s\n' '' 'Requests a second' 'Redis, us a request' 'nginx, us a request' \
+        lua-resty-redis "$(summary %.0f '$1')" "$(summary %.1f '$2')" "$(summary %.1f '$3')" \
+        'The module' "$(summary %.0f '$4')" "$(summary %.1f '$5')" "$(summary %.1f '$6')" \
+        Ratio "$(summary %.2f '$4 / $1')" "$(summary %.2f '$5 / $2')" "$(summary %.2f '$6 / $3')" \
+        'No limit at all' "$(summary %.0f '$7')" '' "$(summary %.1f '$9')"
 }
