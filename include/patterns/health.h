@@ -8,7 +8,7 @@ PAT_BEGIN_DECLS
 
 /* What the application relies on. Combine them with |. */
 typedef enum {
-    PAT_USE_SESSIONS = 1,     /* Needs noeviction or a volatile policy. */
+    PAT_USE_SESSIONS = 1,     /* Needs noeviction. */
     PAT_USE_RATE_LIMITS = 2,  /* Survives eviction, which gives a subject its quota back. */
     PAT_USE_LEADERBOARDS = 4, /* And plain counters and sets. They should be saved, not evicted. */
     PAT_USE_LOCKS = 8,        /* Needs noeviction. */
@@ -67,7 +67,8 @@ typedef struct {
 } pat_health;
 
 /* Reads the settings of every primary and judges them for uses, a combination of pat_use. It
- * changes nothing, and succeeds also where INFO or CONFIG is forbidden. */
+ * changes nothing, and succeeds also where INFO or CONFIG is forbidden. If a cluster is moving a
+ * slot, it looks again after half a second, to see whether the move is stuck. */
 PAT_MUST_USE pat_op pat_health_check(unsigned uses, pat_health *out);
 
 /* Frees what report owns and zeroes it. Safe on a zeroed report and on NULL. */

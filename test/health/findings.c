@@ -1,3 +1,4 @@
+#include "support/cluster.h"
 #include "support/replication.h"
 #include "support/watched.h"
 
@@ -50,8 +51,9 @@ TEST(a_well_set_server_is_described_and_has_no_findings) {
     EXPECT(found->append_only == 1 && found->snapshots == 0 && found->replicas == 0);
 }
 
-#define ANY_KEY SAFE "maxmemory-policy allkeys-lru"
-#define VOLATILE SAFE "maxmemory-policy volatile-ttl"
+#define ANY_KEY SAFE "maxmemory 100mb\nmaxmemory-policy allkeys-lru"
+#define VOLATILE SAFE "maxmemory 100mb\nmaxmemory-policy volatile-ttl"
+#define NO_LIMIT(policy) SAFE "maxmemory-policy " policy
 
 static const struct {
     const char *config;
@@ -62,7 +64,10 @@ static const struct {
     {ANY_KEY, PAT_USE_SESSIONS, PAT_FINDING_PROBLEM, "logged out"},
     {ANY_KEY, PAT_USE_LEADERBOARDS, PAT_FINDING_PROBLEM, "leaderboard"},
     {ANY_KEY, PAT_USE_RATE_LIMITS, PAT_FINDING_WARNING, "quota"},
-    {VOLATILE, PAT_USE_SESSIONS | PAT_USE_LEADERBOARDS, PAT_FINDING_UNKNOWN, NULL},
+    {NO_LIMIT("volatile-ttl"), PAT_USE_SESSIONS | PAT_USE_LEADERBOARDS, PAT_FINDING_UNKNOWN, NULL},
+    {NO_LIMIT("allkeys-lru"), EVERY_USE, PAT_FINDING_UNKNOWN, NULL},
+    {VOLATILE, PAT_USE_SESSIONS, PAT_FINDING_PROBLEM, "logging out everywhere"},
+    {VOLATILE, PAT_USE_LEADERBOARDS, PAT_FINDING_WARNING, "with a period"},
     {VOLATILE, PAT_USE_LOCKS, PAT_FINDING_PROBLEM, "second holder"},
     {VOLATILE, PAT_USE_QUEUES, PAT_FINDING_PROBLEM, "jobs"},
     {VOLATILE, PAT_USE_BILLING, PAT_FINDING_PROBLEM, "bills wrongly"},
@@ -72,6 +77,9 @@ static const struct {
     {"appendonly yes", PAT_USE_BILLING, PAT_FINDING_PROBLEM, "appendfsync"},
     {"appendonly yes\nrename-command CONFIG \"\"", PAT_USE_BILLING, PAT_FINDING_UNKNOWN, "hidden"},
     {"maxmemory 1", 0, PAT_FINDING_PROBLEM, "Memory is full"},
+    {"min-replicas-to-write 1", 0, PAT_FINDING_PROBLEM, "min-replicas-to-write"},
+    {"min-replicas-to-write 1\nrename-command CONFIG \"\"", 0, PAT_FINDING_PROBLEM, "Fewer"},
+    {"min-replicas-to-write 1\nmin-replicas-max-lag 0", 0, PAT_FINDING_UNKNOWN, NULL},
 };
 
 TEST(a_setting_is_judged_for_the_use, .rows = COUNT_OF(settings)) {
@@ -112,6 +120,34 @@ TEST(replication_is_judged_from_both_ends) {
     examine(0);
     EXPECT(!report.servers[0].is_primary && finds(PAT_FINDING_PROBLEM, "is a replica"));
     server_free(replica);
+}
+
+TEST(there_must_be_as_many_replicas_as_writes_need) {
+    serve(NULL);
+    server *replica = replica_start(redis, NULL);
+    server_do(redis, "CONFIG SET min-replicas-to-write 1");
+    WAIT_UNTIL((examine(0), report.healthy));
+    server_do(redis, "CONFIG SET min-replicas-to-write 2");
+    examine(0);
+    EXPECT(!report.healthy && finds(PAT_FINDING_PROBLEM, "min-replicas-to-write"));
+    server_free(replica);
+}
+
+TEST(a_cluster_is_unhealthy_while_a_migration_is_stuck_or_it_is_down) {
+    cluster nodes = cluster_start(CLUSTER_PRIMARIES, NULL);
+    watched_open((pat_client_options){.url = nodes.nodes[0]->url});
+    const migration move = migration_begin(&nodes, 0, cluster_stranger(&nodes, 0));
+    examine(0);
+    EXPECT(!report.healthy && finds(PAT_FINDING_PROBLEM, "migration is stuck"));
+    EXPECT_INT(report.finding_count, 2); /* One at each end. */
+    migration_finish(&nodes, &move);
+    examine(0);
+    EXPECT_INT(report.finding_count, 0);
+
+    server_do(nodes.nodes[2], "CONFIG SET cluster-require-full-coverage yes");
+    server_do(nodes.nodes[2], "CLUSTER DELSLOTS %d", CLUSTER_SLOTS - 1);
+    WAIT_UNTIL((examine(0), finds(PAT_FINDING_PROBLEM, "cluster as down")));
+    cluster_free(&nodes);
 }
 
 static const char *const secretive[] = {

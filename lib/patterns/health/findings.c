@@ -19,6 +19,8 @@ static void add_finding(finding_list *self, pat_severity severity, unsigned conc
 
 static void check_eviction(finding_list *self, const pat_server_health *server) {
     const pat_str policy = server->eviction_policy;
+    if (server->max_memory == 0) /* Without a limit, no policy evicts anything. */
+        return;
     if (policy.len == 0) {
         add_finding(
             self, PAT_FINDING_UNKNOWN, ~0U,
@@ -44,15 +46,21 @@ static void check_eviction(finding_list *self, const pat_server_health *server) 
         self, PAT_FINDING_WARNING, PAT_USE_RATE_LIMITS,
         "When memory is full this server evicts keys, which gives subjects their quota back. If "
         "limits guard logins or money, set maxmemory-policy to noeviction.");
-    if (pat__starts_with(policy, PAT__LIT("volatile")))
-        return;
     add_finding(
         self, PAT_FINDING_PROBLEM, PAT_USE_SESSIONS,
-        "When memory is full this server evicts any key, so sessions compete with cached data and "
-        "users are logged out at random. Set maxmemory-policy to noeviction or a volatile policy.");
-    add_finding(self, PAT_FINDING_PROBLEM, PAT_USE_LEADERBOARDS,
-                "When memory is full this server evicts any key, a whole leaderboard included. Set "
-                "maxmemory-policy to noeviction.");
+        "When memory is full this server evicts keys, so users are logged out at random, and "
+        "without strict_logout, logging out everywhere misses sessions. Set maxmemory-policy to "
+        "noeviction.");
+    if (pat__starts_with(policy, PAT__LIT("volatile")))
+        add_finding(
+            self, PAT_FINDING_WARNING, PAT_USE_LEADERBOARDS,
+            "When memory is full this server evicts keys that have an expiry, such as a "
+            "leaderboard, counter or set with a period. Set maxmemory-policy to noeviction.");
+    else
+        add_finding(
+            self, PAT_FINDING_PROBLEM, PAT_USE_LEADERBOARDS,
+            "When memory is full this server evicts any key, a whole leaderboard included. Set "
+            "maxmemory-policy to noeviction.");
 }
 
 static void check_memory(finding_list *self, const pat_server_health *server) {
@@ -107,19 +115,39 @@ static void check_persistence(finding_list *self, const pat_server_health *serve
             "pat_durable().");
 }
 
-size_t pat__health_evaluate(const pat_server_health *server, bool saving_fails, unsigned uses,
-                            pat_finding *findings) {
+static void check_state(finding_list *self, const pat__server_state *state) {
+    if (state->saving_fails)
+        add_finding(
+            self, PAT_FINDING_PROBLEM, ANY_USE,
+            "The last attempt to write to disk failed, and the server may refuse writes. See its "
+            "log.");
+    if (state->lacks_replicas)
+        add_finding(self, PAT_FINDING_PROBLEM, ANY_USE,
+                    "Fewer replicas keep up than min-replicas-to-write asks for, so the server "
+                    "refuses writes. Restore the replicas, or lower the setting.");
+    if (state->cluster_down)
+        add_finding(self, PAT_FINDING_PROBLEM, ANY_USE,
+                    "This node regards the cluster as down and refuses writes. Find the slots "
+                    "that nobody serves with redis-cli --cluster check.");
+    if (state->migration_stuck)
+        add_finding(self, PAT_FINDING_PROBLEM, ANY_USE,
+                    "A slot's migration is stuck or slow, and operations on several keys of that "
+                    "slot wait or time out. If nothing is moving it, run redis-cli --cluster fix.");
+    else if (state->migrating)
+        add_finding(
+            self, PAT_FINDING_WARNING, ANY_USE,
+            "Slots are migrating, so some operations wait briefly. Check again afterwards.");
+}
+
+size_t pat__health_evaluate(const pat_server_health *server, const pat__server_state *state,
+                            unsigned uses, pat_finding *findings) {
     finding_list self = {uses, findings, 0};
     if (!server->is_primary)
         add_finding(
             &self, PAT_FINDING_PROBLEM, ANY_USE,
             "This server is a replica and refuses writes. Connect to the primary, or through its "
             "sentinels.");
-    if (saving_fails)
-        add_finding(
-            &self, PAT_FINDING_PROBLEM, ANY_USE,
-            "The last attempt to write to disk failed, and the server may refuse writes. See its "
-            "log.");
+    check_state(&self, state);
     check_eviction(&self, server);
     check_memory(&self, server);
     check_persistence(&self, server);

@@ -1,19 +1,32 @@
 /* Gathers the settings of every primary. */
 #include "patterns/health.h"
 
+#include "core/clock.h"
 #include "core/number.h"
 #include "core/op.h"
 #include "core/wire.h"
 #include "patterns/health/findings.h"
 
 enum { ALL_USES = PAT_USE_BILLING * 2 - 1, MAX_STRING = 300, STRINGS_PER_SERVER = 5 };
-enum { HELLO, INFO, CONFIG, QUERIES };
+/* Only the nodes of a cluster get the last two queries. */
+enum { HELLO, INFO, CONFIG, CLUSTER_INFO, CLUSTER_NODES, QUERIES };
+
+/* A slot that is still migrating after so long counts as stuck. */
+enum { SECOND_LOOK_MS = 500 };
 
 typedef struct {
     pat__op op;
     unsigned uses;
-    pat_str *addresses; /* Of a cluster's primaries. */
+    bool is_cluster;
+    pat_str *addresses;  /* Of a cluster's primaries. */
+    bool *was_migrating; /* By slot, at the first look. NULL if none was. */
 } health_op;
+
+static pat__step_fn choose_servers;
+
+static size_t queries_per_server(const pat__op *op) {
+    return ((const health_op *)op)->is_cluster ? QUERIES : CLUSTER_INFO;
+}
 
 void pat_health_clear(pat_health *report) {
     if (report) {
@@ -93,9 +106,50 @@ static void read_server(pat_server_health *server, char **text, redisReply *cons
     server->replicas = parse_count(info_text(info, "connected_slaves"));
 }
 
-static bool saving_fails(const redisReply *info) {
-    return pat__equal(info_text(info, "rdb_last_bgsave_status"), PAT__LIT("err")) ||
-           pat__equal(info_text(info, "aof_last_write_status"), PAT__LIT("err"));
+/* The line of CLUSTER NODES that describes the node itself. */
+static pat_str own_node_line(const redisReply *nodes) {
+    pat_str lines = {NULL, 0};
+    pat__reply_text(nodes, &lines);
+    while (lines.ptr) {
+        const pat_str line = pat__split(&lines, '\n');
+        for (pat_str words = line; words.ptr;)
+            if (pat__starts_with(pat__split(&words, ' '), PAT__LIT("myself,")))
+                return line;
+    }
+    return lines;
+}
+
+/* Moves *line past its next word of the form [SLOT->-NODE] or [SLOT-<-NODE]. */
+static bool next_migrating_slot(pat_str *line, int64_t *slot) {
+    while (line->ptr) {
+        pat_str word = pat__split(line, ' ');
+        if (!pat__starts_with(word, PAT__LIT("[")))
+            continue;
+        *slot = parse_count(pat__skip(pat__split(&word, '-'), 1));
+        if (*slot >= 0 && *slot < PAT__SLOTS)
+            return true;
+    }
+    return false;
+}
+
+static pat__server_state read_state(const health_op *self, redisReply *const *results) {
+    const redisReply *const info = results[INFO];
+    /* INFO has this field only while min-replicas-to-write is in force, so that is at least 1. */
+    const int64_t good_replicas = parse_count(info_text(info, "min_slaves_good_slaves"));
+    const int64_t needed_replicas =
+        pat__max(1, parse_count(field_text(results[CONFIG], "min-replicas-to-write")));
+    pat__server_state state = {
+        .saving_fails = pat__equal(info_text(info, "rdb_last_bgsave_status"), PAT__LIT("err")) ||
+                        pat__equal(info_text(info, "aof_last_write_status"), PAT__LIT("err")),
+        .lacks_replicas = good_replicas != PAT_UNKNOWN && good_replicas < needed_replicas};
+    if (!self->is_cluster)
+        return state;
+    state.cluster_down =
+        pat__equal(info_text(results[CLUSTER_INFO], "cluster_state"), PAT__LIT("fail"));
+    pat_str rest = own_node_line(results[CLUSTER_NODES]);
+    for (int64_t slot; next_migrating_slot(&rest, &slot); state.migrating = true)
+        state.migration_stuck |= self->was_migrating && self->was_migrating[slot];
+    return state;
 }
 
 static void write_report(pat__op *op, const pat__replies *replies) {
@@ -104,7 +158,7 @@ static void write_report(pat__op *op, const pat__replies *replies) {
                                               [PAT__CLUSTER] = PAT_TOPOLOGY_CLUSTER};
     const health_op *const self = (health_op *)op;
     pat_health *const report = op->out;
-    const size_t count = replies->count / QUERIES;
+    const size_t count = replies->count / queries_per_server(op);
     pat_server_health *const servers = pat__op_alloc_result(
         op, count * (sizeof *servers + PAT__MAX_FINDINGS * sizeof(pat_finding) +
                      (size_t)STRINGS_PER_SERVER * (MAX_STRING + 1)));
@@ -119,14 +173,15 @@ static void write_report(pat__op *op, const pat__replies *replies) {
                            .findings = findings};
 
     for (size_t i = 0; i < count; i++) {
-        redisReply *const *const results = &replies->at[i * QUERIES];
+        redisReply *const *const results = &replies->at[i * queries_per_server(op)];
         servers[i] = (pat_server_health){
             .address = copy_string(&text, self->addresses ? self->addresses[i] : PAT__LIT(""))};
         read_server(&servers[i], &text, results);
         if (servers[i].version.len == 0)
             pat__op_unexpected(op);
-        size_t added = pat__health_evaluate(&servers[i], saving_fails(results[INFO]), self->uses,
-                                            findings + report->finding_count);
+        const pat__server_state state = read_state(self, results);
+        size_t added =
+            pat__health_evaluate(&servers[i], &state, self->uses, findings + report->finding_count);
         for (; added > 0; added--) {
             pat_finding *const finding = &findings[report->finding_count++];
             finding->server = i;
@@ -135,17 +190,44 @@ static void write_report(pat__op *op, const pat__replies *replies) {
     }
 }
 
+/* One look cannot tell a stuck migration from a passing one, so it then waits and starts again. */
+static void read_servers(pat__op *op, const pat__replies *replies) {
+    health_op *const self = (health_op *)op;
+    const bool may_wait = self->is_cluster && !self->was_migrating;
+    for (size_t i = CLUSTER_NODES; may_wait && i < replies->count; i += QUERIES) {
+        pat_str rest = own_node_line(replies->at[i]);
+        for (int64_t slot; next_migrating_slot(&rest, &slot);) {
+            if (!self->was_migrating) {
+                self->was_migrating = pat__op_alloc(op, PAT__SLOTS * sizeof(bool));
+                if (!self->was_migrating)
+                    return;
+                memset(self->was_migrating, 0, PAT__SLOTS * sizeof(bool));
+            }
+            self->was_migrating[slot] = true;
+        }
+    }
+    if (may_wait && self->was_migrating) {
+        op->max_wait_ms = pat__monotonic_ms() - op->started_ms + SECOND_LOOK_MS;
+        op->step = choose_servers;
+        if (pat__op_wait(op, SECOND_LOOK_MS))
+            return;
+    }
+    write_report(op, replies);
+}
+
 static void query_server(pat__op *op, int slot) {
     /* HELLO without a version leaves the protocol as it is. */
     static const char *const queries[QUERIES] = {
-        "HELLO", "INFO", "CONFIG GET maxmemory maxmemory-policy appendonly appendfsync save"};
-    for (size_t i = 0; i < QUERIES; i++) {
+        "HELLO", "INFO",
+        "CONFIG GET maxmemory maxmemory-policy appendonly appendfsync save min-replicas-to-write",
+        "CLUSTER INFO", "CLUSTER NODES"};
+    for (size_t i = 0; i < queries_per_server(op); i++) {
         pat__send(op, PAT_READS, queries[i]);
         pat__route_to_slot(op, slot);
         if (i != HELLO)
             pat__tolerate_error(op);
     }
-    op->step = write_report;
+    op->step = read_servers;
 }
 
 static bool is_among(pat_str address, const pat_str *addresses, size_t count) {
@@ -187,6 +269,7 @@ static void query_primaries(pat__op *op, const pat__replies *replies) {
 /* The topology is known only after a first reply, which is what the first HELLO is for. */
 static void choose_servers(pat__op *op, const pat__replies *replies) {
     (void)replies;
+    ((health_op *)op)->is_cluster = op->topology == PAT__CLUSTER;
     if (op->topology != PAT__CLUSTER) {
         query_server(op, PAT__NO_SLOT);
         return;
