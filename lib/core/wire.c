@@ -161,3 +161,20 @@ int pat__key_slot(pat_str key) {
     }
     return (int)(crc % PAT__SLOTS);
 }
+
+pat_str pat__tag_for_slot_of(pat_str key, pat__digits *digits) {
+    pat_str rest = key;
+    pat__split(&rest, '{');
+    const pat_str own = pat__split(&rest, '}');
+    if (rest.ptr && own.len > 0)
+        return own;
+    if (key.len > 0 && !memchr(key.ptr, '}', key.len))
+        return key;
+    /* The whole key is hashed, but a tag cannot be empty or hold a '}'. Search for a number in the
+     * same slot: every slot has one below 110,000. */
+    const int slot = pat__key_slot(key);
+    int64_t number = 0;
+    while (pat__key_slot(pat__format_int(digits, number)) != slot)
+        number++;
+    return pat__format_int(digits, number);
+}

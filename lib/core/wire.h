@@ -3,6 +3,7 @@
 #ifndef PAT__WIRE_H
 #define PAT__WIRE_H
 
+#include "core/number.h"
 #include "core/op.h"
 
 /* The most that framing adds to a word. */
@@ -47,5 +48,9 @@ enum { PAT__SLOTS = 16384 };
 
 /* The cluster slot of a key. */
 int pat__key_slot(pat_str key);
+
+/* A hash tag, without its braces, that puts another key in the slot of this one. It points into key
+ * or digits. */
+pat_str pat__tag_for_slot_of(pat_str key, pat__digits *digits);
 
 #endif

@@ -23,24 +23,6 @@ void pat__counter_key(pat__op *op, pat__counter_part part, int64_t period, pat_s
                  PAT__SHARDED_SUBJECT(&shard, counter->shards, subject));
 }
 
-/* A hash tag that puts another key in the slot of this one. */
-static pat_str tag_for_slot_of(pat_str key, pat__digits *digits) {
-    pat_str rest = key;
-    pat__split(&rest, '{');
-    const pat_str own = pat__split(&rest, '}');
-    if (rest.ptr && own.len > 0)
-        return own;
-    if (!memchr(key.ptr, '}', key.len))
-        return key;
-    /* The whole key is hashed, but a tag cannot hold a '}'. Search for a number in the same slot:
-     * every slot has one below 110,000. */
-    const int slot = pat__key_slot(key);
-    int64_t number = 0;
-    while (pat__key_slot(pat__format_int(digits, number)) != slot)
-        number++;
-    return pat__format_int(digits, number);
-}
-
 bool pat__check_idempotency_key(pat__op *op, pat_str idempotency_key) {
     return pat__check_subject(op, "idempotency_key", idempotency_key) &&
            (idempotency_key.len > 0 ||
@@ -71,5 +53,5 @@ void pat__receipt_key(pat__op *op, pat__counter_part part, pat_str subject,
                                    pat__format_int(&digits, (int64_t)key.len), space, key,
                                    idempotency_key));
     PAT__KEY(op, prefix, PAT__LIT("-once."), pat__base64(text, digest, RECEIPT_DIGEST_SIZE),
-             PAT__LIT("{"), tag_for_slot_of(key, &digits), PAT__LIT("}"));
+             PAT__LIT("{"), pat__tag_for_slot_of(key, &digits), PAT__LIT("}"));
 }
