@@ -196,7 +196,9 @@ void pat__sentinel_flush(pat__sentinel *sentinel, bool is_busy) {
             due_ms = next_round_ms(sentinel, is_busy, now);
         }
     }
-    if (due_ms != 0 && (!pat__timer_is_active(&sentinel->timer) || due_ms != sentinel->timer.at_ms))
+    if (due_ms == 0)
+        pat__timer_stop(&sentinel->timer);
+    else if (!pat__timer_is_active(&sentinel->timer) || due_ms != sentinel->timer.at_ms)
         pat__timer_start(&reactor->timers, &sentinel->timer, due_ms, NULL);
     for (size_t i = 0; i < sentinel->count; i++)
         reactor->has_background_work |= sentinel->links[i].is_asking;
