@@ -46,7 +46,7 @@ static void start_next(const pat_error *outcome, void *arg) {
 }
 
 TEST(a_callback_starts_the_next_operation, .rows = LOOPS) {
-    int left = 301;
+    static int left = 301;
     int64_t length;
     host_open(row, db_options());
     EXPECT(pat_start(client, pat_ping(), start_next, &left));

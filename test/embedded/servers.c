@@ -90,7 +90,7 @@ static void note_recovery(const pat_event *event, void *recovered) {
 }
 
 TEST(an_outage_is_seen_to_end_while_nothing_is_asked, .rows = LOOPS) {
-    bool recovered = false;
+    static bool recovered;
     host_open(row, (pat_client_options){.url = redis->url,
                                         .timeout_ms = TIMEOUT_MS,
                                         .on_event = note_recovery,
