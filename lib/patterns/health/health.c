@@ -190,6 +190,12 @@ static void write_report(pat__op *op, const pat__replies *replies) {
     }
 }
 
+static void look_again_later(pat__op *op, const pat__replies *replies) {
+    op->step = look_again_later;
+    if (!pat__op_wait(op, SECOND_LOOK_MS))
+        choose_servers(op, replies);
+}
+
 /* One look cannot tell a stuck migration from a passing one, so it then waits and starts again. */
 static void read_servers(pat__op *op, const pat__replies *replies) {
     health_op *const self = (health_op *)op;
@@ -208,11 +214,10 @@ static void read_servers(pat__op *op, const pat__replies *replies) {
     }
     if (may_wait && self->was_migrating) {
         op->max_wait_ms = pat__monotonic_ms() - op->started_ms + SECOND_LOOK_MS;
-        op->step = choose_servers;
-        if (pat__op_wait(op, SECOND_LOOK_MS))
-            return;
+        look_again_later(op, replies);
+    } else {
+        write_report(op, replies);
     }
-    write_report(op, replies);
 }
 
 static void query_server(pat__op *op, int slot) {
