@@ -11,6 +11,7 @@
 -- Reply         for each item, 1 if this push added the job, now or when it was first sent, else 0
 --#include core/includes/permission.lua
 --#include core/includes/time.lua
+--#include patterns/queue/includes/hashes.lua
 --#include patterns/queue/includes/keys.lua
 --#include patterns/queue/includes/record.lua
 --#include patterns/queue/includes/sets.lua

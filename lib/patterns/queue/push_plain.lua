@@ -8,6 +8,7 @@
 -- Reply         1
 --#include core/includes/permission.lua
 --#include core/includes/time.lua
+--#include patterns/queue/includes/hashes.lua
 --#include patterns/queue/includes/keys.lua
 --#include patterns/queue/includes/sets.lua
 -- The fields of includes/record.lua: ready, no lease and no attempts; priority 0 and no push token.

@@ -1,9 +1,9 @@
 --#defines is_owner
 
--- Whether a lock, which has value or is absent, belongs to the owner in expected. expected is that owner,
--- a space and its fence. The two are equal unless somebody waits for the lock or the caller does not know
--- its fence, so callers compare them first.
-local function is_owner(value, expected)
-    local owner = expected:match('^.* ')
-    return value and value:sub(1, #owner) == owner
+-- Whether a lock belongs to an owner. stored is the lock's value, or false. claimed is the owner, a space
+-- and its fence. The two are equal unless somebody waits for the lock or the caller does not know its
+-- fence, so callers compare them first.
+local function is_owner(stored, claimed)
+    local owner = claimed:match('^.* ')
+    return stored and stored:sub(1, #owner) == owner
 end

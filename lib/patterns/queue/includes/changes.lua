@@ -14,9 +14,9 @@ do
     local written, erased = {}, {} -- The arguments of HSET and HDEL.
     local latest_stamp
 
-    local function append(lists, job_state, first, second)
+    local function append(lists, job_state, word, next_word)
         local list = lists[job_state] or {}
-        lists[job_state], list[#list + 1], list[#list + 2] = list, first, second
+        lists[job_state], list[#list + 1], list[#list + 2] = list, word, next_word
     end
 
     local function remove_from_set(id, record)
