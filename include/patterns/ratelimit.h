@@ -48,7 +48,14 @@ typedef struct {
             uint64_t unused_first;
             int shards; /* Puts the subjects in only this many cluster slots, so that checks can be
                            fused there. Part of the key. Not with group. Default: any slot. */
-            uint64_t unused[14];
+            /* Adopts the counters of other programs, such as "rate:<subject>:<window>". Only for a
+             * fixed window, and not with group or shards. The key names the window, so this
+             * machine's clock chooses it. name is then needed only for blocks. */
+            __extension__ union {
+                const char *key_template;
+                uint64_t key_template_word;
+            };
+            uint64_t unused[13];
         };
     };
 } pat_ratelimit_options;
@@ -107,8 +114,9 @@ typedef struct {
 } pat_verdicts;
 
 /* Spends every charge or none. They must all have one group, or else one subject and equal shards.
- * Anything else is PAT_EINVAL on every topology, as is charging one limiter's subject twice. It
- * fails open only if every limiter does. */
+ * Anything else is PAT_EINVAL on every topology, as is charging one limiter's subject twice. A
+ * limiter with a key_template goes with any other, unless the server needs their keys in one slot
+ * and they are not. It fails open only if every limiter does. */
 PAT_MUST_USE pat_op pat_ratelimit_check_all(const pat_charge *charges, size_t count,
                                             pat_verdicts *out);
 

@@ -38,6 +38,11 @@ static bool begin(adjust_op *self, const pat_ratelimit *limiter, pat_str subject
 #define ADJUSTMENT(its_name) \
     .name = (its_name), .handle = "limiter", .size = sizeof(adjust_op), .end = forget_denials
 
+/* The script does not know which window an adopted key is for. */
+static bool is_for_another_key(const pat_ratelimit *limiter, int64_t now_ms, int64_t receipt) {
+    return pat__limiter_adopts(limiter) && receipt != now_ms - now_ms % limiter->window_ms;
+}
+
 pat_op pat_ratelimit_refund(const pat_ratelimit *limiter, pat_str subject, const pat_verdict *spent,
                             int64_t cost) {
     static const pat__op_kind kind = {ADJUSTMENT("ratelimit_refund"), .step = read_done};
@@ -46,11 +51,12 @@ pat_op pat_ratelimit_refund(const pat_ratelimit *limiter, pat_str subject, const
     if (begin(self, limiter, subject) && pat__check_given(op, "spent", spent) &&
         pat__check_range(op, "cost", cost, 0, PAT_MAX_QUOTA) &&
         pat__check_range(op, "the verdict's receipt", spent->receipt, 0, PAT__MAX_EXACT) &&
-        cost > 0 && spent->spent > 0 && limiter->capacity > 0) {
+        cost > 0 && spent->spent > 0 && limiter->capacity > 0 &&
+        !is_for_another_key(limiter, self->now_ms, spent->receipt)) {
         char packed[PAT__RULE_SIZE + 2 * sizeof(double)];
         char *const amount_at = pat__pack_rule(packed, limiter, self->now_ms, false);
         pat__pack_number(pat__pack_number(amount_at, pat__min(cost, spent->spent)), spent->receipt);
-        pat__call(op, &refund_lua[limiter->algorithm]);
+        pat__call(op, &refund_lua[pat__script_algorithm(limiter)]);
         pat__limiter_state_key(op, limiter, subject, self->now_ms);
         PAT__ARG(op, {packed, sizeof packed});
     }

@@ -3,6 +3,7 @@
 
 #include "core/clock.h"
 #include "core/number.h"
+#include "patterns/ratelimit/adopted.h"
 #include "patterns/ratelimit/check_all.lua.h"
 #include "patterns/ratelimit/look.lua.h"
 #include "patterns/ratelimit/spend.h"
@@ -11,7 +12,8 @@
 typedef struct {
     const pat_ratelimit *limiter;
     int64_t cost, now_ms;
-    pat__subject_id id;
+    pat__subject_id id; /* This and asked_ms are set only if it uses the cache. */
+    int64_t asked_ms;   /* When the operation was built, on the cache's clock. */
 } charge;
 
 typedef struct {
@@ -20,7 +22,8 @@ typedef struct {
     charge *charges;
     pat_verdict *cached; /* What the deny cache said of the charge at cached_at. */
     size_t cached_at;
-    bool spends; /* Otherwise it only looks. */
+    bool spends;               /* Otherwise it only looks. */
+    const pat__script *script; /* Set if the step gets its errors. */
     charge only;
 } check_op;
 
@@ -77,6 +80,13 @@ static bool uses_cache(const charge *one) {
     return one->limiter->cache && one->cost > 0 && !is_hopeless(one);
 }
 
+/* The earliest time, on the cache's clock, from which the verdict's waits may count. */
+static int64_t measured_from_ms(const check_op *self, const charge *one) {
+    if (one->limiter->clock.now_ms)
+        return one->asked_ms;
+    return (pat__limiter_adopts(one->limiter) ? one->asked_ms : self->base.op.started_ms) - 1;
+}
+
 static void update_caches(const check_op *self) {
     const pat_verdict *const each = verdicts_of(self);
     /* A shorter denial is not kept: it would answer the next such list with too short a wait. */
@@ -92,8 +102,7 @@ static void update_caches(const check_op *self) {
         if (each[i].spent > 0)
             pat__deny_cache_spent(one->limiter, one->id);
         else if (!each[i].allowed && each[i].retry_after_ms >= uncached_wait_ms)
-            pat__deny_cache_add(one->limiter, one->id, one->cost,
-                                clocked ? one->now_ms : self->base.op.started_ms - 1,
+            pat__deny_cache_add(one->limiter, one->id, one->cost, measured_from_ms(self, one),
                                 clocked ? one->now_ms : pat__monotonic_ms() + 1, &each[i]);
     }
 }
@@ -115,7 +124,10 @@ static bool make_verdicts(const check_op *self, pat__report *reports, int64_t se
     for (size_t i = 0; i < self->count; i++) {
         const charge *const one = &self->charges[i];
         const pat_ratelimit *const limiter = one->limiter;
-        const int64_t now_us = limiter->clock.now_ms ? one->now_ms * 1000 : server_us;
+        const bool adopts = pat__limiter_adopts(limiter);
+        const int64_t now_us = limiter->clock.now_ms || adopts ? one->now_ms * 1000 : server_us;
+        if (adopts)
+            reports[i].state.numbers[0] = one->now_ms - one->now_ms % limiter->window_ms;
         if (!all_spent && !reports[i].refused &&
             !pat__state_unspend(limiter, &reports[i].state, cost_to_send(one), true))
             return false;
@@ -130,6 +142,10 @@ static void read_verdicts(pat__op *op, const pat__replies *replies) {
     check_op *const self = (check_op *)op;
     pat__report reports[PAT_MAX_CHARGES];
     int64_t server_us;
+    if (pat__reply_is_error(replies->at[0])) {
+        pat__adopted_fail(op, replies->at[0], self->script);
+        return;
+    }
     const bool valid =
         is_single_spend(self)
             ? pat__read_spend(&self->base, replies, self->only.now_ms, reports, &server_us)
@@ -191,8 +207,8 @@ static bool prepare(check_op *self, const pat_charge *given) {
 
     pat_verdict known;
     one->id = pat__deny_cache_id(limiter, given->subject);
-    if (!pat__deny_cache_find(limiter, one->id, one->cost,
-                              limiter->clock.now_ms ? one->now_ms : pat__monotonic_ms(), &known) ||
+    one->asked_ms = limiter->clock.now_ms ? one->now_ms : pat__monotonic_ms();
+    if (!pat__deny_cache_find(limiter, one->id, one->cost, one->asked_ms, &known) ||
         (self->cached && self->cached->retry_after_ms >= known.retry_after_ms))
         return true;
     self->cached = self->cached ? self->cached : pat__op_alloc(op, sizeof known);
@@ -222,20 +238,29 @@ static void send_list(check_op *self, const pat_charge *given) {
 }
 
 static void ask(check_op *self, const pat_charge *given) {
-    bool has_keys = false, has_cost = false, hopeless = false;
+    pat__op *const op = &self->base.op;
+    bool has_keys = false, has_cost = false, hopeless = false, adopts = false;
     for (size_t i = 0; i < self->count; i++) {
         const charge *const one = &self->charges[i];
         has_keys |= one->limiter->capacity > 0 || one->limiter->blocks;
         has_cost |= cost_to_send(one) > 0;
         hopeless |= is_hopeless(one);
+        adopts |= pat__limiter_adopts(one->limiter);
     }
     self->spends = has_cost && !hopeless;
-    if (!has_keys || self->cached)
-        self->base.op.step = decide_locally;
-    else if (is_single_spend(self))
+    if (!has_keys || self->cached) {
+        op->step = decide_locally;
+        return;
+    }
+    if (is_single_spend(self))
         pat__send_spend(&self->base, given->subject, given->cost, self->only.now_ms);
     else
         send_list(self, given);
+    /* Only the server can tell whether it accepts keys in several slots. */
+    if (adopts && (self->count > 1 || given->limiter->blocks) && pat__op_ok(op)) {
+        pat__tolerate_error(op);
+        self->script = op->commands[0].script;
+    }
 }
 
 pat_op pat_ratelimit_check(const pat_ratelimit *limiter, pat_str subject, int64_t cost,
@@ -256,21 +281,41 @@ pat_op pat_ratelimit_check(const pat_ratelimit *limiter, pat_str subject, int64_
     return pat__op_ready(self);
 }
 
+/* Compares a charge with the first whose key the library chose. */
+static bool check_same_slot(pat__op *op, const pat_charge *charges, size_t index) {
+    const pat_charge *const one = &charges[index];
+    if (pat__limiter_adopts(one->limiter))
+        return true;
+    size_t at = 0;
+    while (pat__limiter_adopts(charges[at].limiter))
+        at++;
+    const pat_charge *const first = &charges[at];
+    if (!pat__equal(one->limiter->group, first->limiter->group) ||
+        (one->limiter->group.len == 0 && !pat__equal(one->subject, first->subject)))
+        return pat__op_fail(op, PAT_EINVAL,
+                            "charges %zu and %zu could lie on different nodes of a cluster: give "
+                            "them the same subject, or give their limiters the same group",
+                            at, index);
+    return one->limiter->shards == first->limiter->shards ||
+           pat__op_fail(op, PAT_EINVAL,
+                        "charges %zu and %zu could lie on different nodes of a cluster: give "
+                        "their limiters the same shards",
+                        at, index);
+}
+
+static bool share_counts(const pat_ratelimit *a, const pat_ratelimit *b) {
+    if (pat__limiter_adopts(a) || pat__limiter_adopts(b))
+        return pat__equal(a->key_template.text, b->key_template.text) &&
+               a->window_ms == b->window_ms;
+    return pat__equal(a->handle.prefix, b->handle.prefix);
+}
+
 static bool check_company(pat__op *op, const pat_charge *charges, size_t index) {
     const pat_charge *const one = &charges[index];
-    if (!pat__equal(one->limiter->group, charges->limiter->group) ||
-        (one->limiter->group.len == 0 && !pat__equal(one->subject, charges->subject)))
-        return pat__op_fail(op, PAT_EINVAL,
-                            "charges 0 and %zu could lie on different nodes of a cluster: give "
-                            "them the same subject, or give their limiters the same group",
-                            index);
-    if (one->limiter->shards != charges->limiter->shards)
-        return pat__op_fail(op, PAT_EINVAL,
-                            "charges 0 and %zu could lie on different nodes of a cluster: give "
-                            "their limiters the same shards",
-                            index);
+    if (!check_same_slot(op, charges, index))
+        return false;
     for (size_t i = 0; i < index; i++)
-        if (pat__equal(charges[i].limiter->handle.prefix, one->limiter->handle.prefix) &&
+        if (share_counts(charges[i].limiter, one->limiter) &&
             pat__equal(charges[i].subject, one->subject))
             return pat__op_fail(op, PAT_EINVAL,
                                 "charges %zu and %zu spend from the same count: add their costs, "

@@ -62,7 +62,8 @@ static uint64_t rule_of(const pat_ratelimit *limiter) {
     const int64_t settings[] = {
         limiter->algorithm, limiter->limit,    limiter->window_ms,           limiter->capacity,
         limiter->blocks,    limiter->block_ms, limiter->clock.now_ms != NULL};
-    return pat__hash((pat_str){(const char *)settings, sizeof settings});
+    return pat__hash((pat_str){(const char *)settings, sizeof settings}) +
+           (pat__limiter_adopts(limiter) ? pat__hash(limiter->key_template.text) : 0);
 }
 
 /* Equal for those limiters of one name that share what was spent. Never 0. */

@@ -1,8 +1,10 @@
 /* The limiter's handle and its keys. */
 #include "patterns/ratelimit/limiter.h"
 
+#include "core/clock.h"
 #include "core/number.h"
 #include "core/shard.h"
+#include "patterns/ratelimit/adopted.h"
 #include "patterns/ratelimit/packed.h"
 
 #include <inttypes.h>
@@ -46,19 +48,33 @@ static bool check_options(const pat_ratelimit_options *options, pat_error *err) 
 /* For the shortcut of spend_fixed_window.lua, the window must be well above the lag that it allows,
  * and its reply must have room for the count. */
 static bool can_use_shortcut(const pat_ratelimit *limiter) {
-    return limiter->algorithm == PAT_FIXED_WINDOW && !limiter->clock.now_ms &&
+    return pat__script_algorithm(limiter) == PAT_FIXED_WINDOW && !limiter->clock.now_ms &&
            limiter->window_ms >= 1000 && limiter->capacity < PAT__MAX_EXACT / PAT__MAX_LAG_MS - 1;
 }
 
-pat_ratelimit *pat_ratelimit_new(const pat_ratelimit_options *options, pat_error *err) {
-    if (!check_options(options, err))
-        return NULL;
+static pat_ratelimit *new_handle(const pat_ratelimit_options *options, size_t extra,
+                                 pat_error *err) {
+    if (options->key_template && !options->name)
+        return pat__handle_exact(sizeof(pat_ratelimit), extra, options->key_template, err);
     char kind[32];
     (void)snprintf(kind, sizeof kind, "%s%" PRId64, algorithm_codes[options->algorithm],
                    options->window_ms);
-    const pat_str group = pat_cstr(options->group), policy = pat_cstr(options->policy);
+    return pat__handle_new(sizeof(pat_ratelimit), extra, options->name, kind, err);
+}
+
+static pat_str policy_of(const pat_ratelimit_options *options) {
+    const pat_str given = pat_cstr(options->policy);
+    return given.len > 0 ? given : pat_cstr(options->name ? options->name : "default");
+}
+
+pat_ratelimit *pat_ratelimit_new(const pat_ratelimit_options *options, pat_error *err) {
+    pat__key_template key_template = {0};
+    if (!check_options(options, err) ||
+        (options->key_template && !pat__adopted_parse(&key_template, options, err)))
+        return NULL;
+    const pat_str group = pat_cstr(options->group), policy = policy_of(options);
     pat_ratelimit *const limiter =
-        pat__handle_new(sizeof *limiter, group.len + policy.len + 2, options->name, kind, err);
+        new_handle(options, group.len + policy.len + key_template.text.len + 3, err);
     if (!limiter)
         return NULL;
     char *text = pat__handle_extra(limiter, sizeof *limiter);
@@ -72,7 +88,10 @@ pat_ratelimit *pat_ratelimit_new(const pat_ratelimit_options *options, pat_error
     limiter->fail_open = options->fail_open;
     limiter->clock = options->clock;
     limiter->group = pat__copy_and_advance(&text, group);
-    limiter->policy = policy.len > 0 ? pat__copy_and_advance(&text, policy) : limiter->handle.name;
+    limiter->policy = pat__copy_and_advance(&text, policy);
+    key_template.text = pat__copy_and_advance(&text, key_template.text);
+    limiter->key_template = key_template;
+    limiter->tag_template = pat__adopted_lasting_tag(key_template);
     if (can_use_shortcut(limiter))
         limiter->server_clock = &limiter->server_clock_storage;
     limiter->handle.dependency = limiter->cache = options->deny_cache;
@@ -88,8 +107,14 @@ void pat_ratelimit_free(pat_ratelimit *limiter) {
 bool pat__limiter_begin(pat__op *op, const pat_ratelimit *limiter, pat_str subject,
                         int64_t *now_ms) {
     *now_ms = 0;
-    return pat__op_ok(op) && pat__check_subject(op, "subject", subject) &&
-           (!limiter->clock.now_ms || pat__check_clock(op, &limiter->clock, now_ms));
+    if (!pat__op_ok(op) || !pat__check_subject(op, "subject", subject))
+        return false;
+    if (pat__limiter_adopts(limiter)) {
+        *now_ms = pat__unix_ms();
+        if (!pat__adopted_check_subject(op, limiter, subject))
+            return false;
+    }
+    return !limiter->clock.now_ms || pat__check_clock(op, &limiter->clock, now_ms);
 }
 
 static void add_key(pat__op *op, const pat_ratelimit *limiter, const pat_str start[3],
@@ -105,6 +130,10 @@ static void add_key(pat__op *op, const pat_ratelimit *limiter, const pat_str sta
 
 void pat__limiter_state_key(pat__op *op, const pat_ratelimit *limiter, pat_str subject,
                             int64_t now_ms) {
+    if (pat__limiter_adopts(limiter)) {
+        pat__adopted_counter_key(op, limiter, subject, now_ms);
+        return;
+    }
     pat__digits digits;
     pat_str start[3] = {limiter->handle.prefix};
     /* The server's expiry cannot end a window that follows another clock. */
@@ -116,7 +145,10 @@ void pat__limiter_state_key(pat__op *op, const pat_ratelimit *limiter, pat_str s
 }
 
 void pat__limiter_block_key(pat__op *op, const pat_ratelimit *limiter, pat_str subject) {
-    add_key(op, limiter, (const pat_str[3]){limiter->handle.name, PAT__LIT(":block")}, subject);
+    if (limiter->tag_template.text.len > 0)
+        pat__adopted_block_key(op, limiter, subject);
+    else
+        add_key(op, limiter, (const pat_str[3]){limiter->handle.name, PAT__LIT(":block")}, subject);
 }
 
 void pat__limiter_time(pat__op *op, const pat_ratelimit *limiter, int64_t now_ms) {

@@ -2,6 +2,7 @@
 #ifndef PAT__LIMITER_H
 #define PAT__LIMITER_H
 
+#include "core/key_template.h"
 #include "core/op.h"
 #include "patterns/ratelimit.h"
 #include "patterns/ratelimit/server_clock.h"
@@ -16,12 +17,24 @@ struct pat_ratelimit {
     bool blocks, fail_open;
     pat_clock clock;
     pat_str group, policy;
+    pat__key_template key_template;
+    pat__key_template tag_template; /* Its hash tag, if that is the same in every window. */
     pat_deny_cache *cache;
     pat__server_clock *server_clock; /* The only part that changes. NULL if checks cannot use it. */
     pat__server_clock server_clock_storage;
 };
 
-/* Checks the subject, and reads the limiter's clock if it has one. */
+static inline bool pat__limiter_adopts(const pat_ratelimit *limiter) {
+    return limiter->key_template.text.len > 0;
+}
+
+/* The value of the scripts' algorithm option: see includes/options.lua. */
+static inline int pat__script_algorithm(const pat_ratelimit *limiter) {
+    return pat__limiter_adopts(limiter) ? PAT_TOKEN_BUCKET + 1 : (int)limiter->algorithm;
+}
+
+/* Checks the subject. *now_ms is set from the limiter's clock if it has one, else from this
+ * machine's if it has a key_template, else to 0. */
 bool pat__limiter_begin(pat__op *op, const pat_ratelimit *limiter, pat_str subject,
                         int64_t *now_ms);
 

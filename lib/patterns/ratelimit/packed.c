@@ -22,7 +22,7 @@ char *pat__pack_rule(char *to, const pat_ratelimit *limiter, int64_t now_ms, boo
     to = pat__pack_number(to, limiter->limit);
     to = pat__pack_number(to, may_block ? block_ms : 0);
     *to++ = (char)limiter->blocks;
-    *to++ = (char)limiter->algorithm;
+    *to++ = (char)pat__script_algorithm(limiter);
     return to;
 }
 

@@ -197,7 +197,7 @@ static const pat__call_form *build_fused(pat__op *call, pat__command *const *com
     static const pat__call_form form = {.split = split_fused};
     group self;
     sort_group(&self, commands, count);
-    pat__call(call, &spend_fused_lua[self.limiter->algorithm][self.limiter->blocks]);
+    pat__call(call, &spend_fused_lua[pat__script_algorithm(self.limiter)][self.limiter->blocks]);
     for (size_t i = 0; self.limiter->blocks && i < self.item_count; i++)
         PAT__KEY(call, pat__item_key(commands[self.items[i].indexes[0]], BLOCK_KEY));
     for (size_t i = 0; i < self.item_count; i++)
@@ -240,9 +240,9 @@ void pat__send_spend(pat__spend_op *self, pat_str subject, int64_t cost, int64_t
     const pat_ratelimit *const limiter = op->handle;
     char rule[PAT__RULE_SIZE];
     pat__pack_rule(rule, limiter, now_ms, true);
-    pat__call(op, limiter->algorithm == PAT_FIXED_WINDOW
-                      ? &spend_fixed_window_lua[limiter->blocks]
-                      : &spend_lua[limiter->algorithm][limiter->blocks]);
+    const int algorithm = pat__script_algorithm(limiter);
+    pat__call(op, algorithm == PAT_FIXED_WINDOW ? &spend_fixed_window_lua[limiter->blocks]
+                                                : &spend_lua[algorithm][limiter->blocks]);
     pat__set_rewrite(op, rewrite);
     PAT__ARG(op, {rule, sizeof rule});
     pat__item(op);

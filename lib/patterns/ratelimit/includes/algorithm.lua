@@ -14,8 +14,10 @@ else
         --#inline patterns/ratelimit/includes/fixed_window.lua
     elseif algorithm == 2 then
         --#inline patterns/ratelimit/includes/sliding_counter.lua
-    else
+    elseif algorithm == 3 then
         --#inline patterns/ratelimit/includes/token_bucket.lua
+    else
+        --#inline patterns/ratelimit/includes/adopted_window.lua
     end
 end
 --#elseif sliding_window and refund
@@ -24,6 +26,8 @@ end
 --#inline patterns/ratelimit/includes/sliding_window.lua
 --#elseif fixed_window
 --#inline patterns/ratelimit/includes/fixed_window.lua
+--#elseif adopted_window
+--#inline patterns/ratelimit/includes/adopted_window.lua
 --#elseif sliding_counter
 --#inline patterns/ratelimit/includes/sliding_counter.lua
 --#else

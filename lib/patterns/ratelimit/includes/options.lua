@@ -2,8 +2,9 @@
 --
 -- task: spend checks one limit. check_all checks a list of limits, and look does so without writing.
 --#option task spend check_all look refund
--- algorithm: in the order of pat_ratelimit_algorithm. any_algorithm takes it from each limit's rule.
---#option algorithm sliding_window fixed_window sliding_counter token_bucket any_algorithm
+-- algorithm: in the order of pat_ratelimit_algorithm. adopted_window is a fixed window with a key_template, and
+-- any_algorithm takes the algorithm from each limit's rule.
+--#option algorithm sliding_window fixed_window sliding_counter token_bucket adopted_window any_algorithm
 -- blocks: the limit may have blocks.
 --#option blocks
 -- fused: spend serves many subjects, and many charges for each.

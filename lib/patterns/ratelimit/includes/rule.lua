@@ -19,6 +19,9 @@ local now_us, capacity, window, limit = unpack_record('<dddd', ARGV[1]) -- luach
 local now_us, capacity, window = unpack_record('<ddd', ARGV[1]) -- luacheck: ignore capacity
 --#end
 
+--#if adopted_window and not blocks
+local clock = now_us >= 0 -- luacheck: ignore
+--#else
 local clock = true -- luacheck: ignore
 if now_us < 0 then
     --#if any_algorithm or fused
@@ -36,7 +39,8 @@ if now_us < 0 then
     clock, now_us = false, time[1] * 1000000 + time[2]
     --#end
 end
---#if not token_bucket or blocks
+--#end
+--#if not token_bucket and not adopted_window or blocks
 local now = (now_us - now_us % 1000) / 1000
 --#end
 --#if fixed_window or any_algorithm

@@ -10,7 +10,7 @@ if ARGV[2] and ARGV[2] ~= '0' then
         allows('ZRANGEBYSCORE', key, '0', '0') and allows('ZRANK', key, '') and allows('ZCARD', key)
     --#elseif fixed_window and not blocks
     local may_merge = allows('INCR', key) and allows('INCRBY', key, '1')
-    --#elseif fixed_window
+    --#elseif fixed_window or adopted_window
     local may_merge = true
     --#else
     local may_merge = allows('SETRANGE', key, '0', '')
