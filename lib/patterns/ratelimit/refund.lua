@@ -15,8 +15,10 @@
 --#include patterns/ratelimit/includes/library.lua
 local call, write, key = redis.call, redis.call, KEYS[1]
 local time, state -- luacheck: ignore
+--#if not adopted_window
 --#include patterns/ratelimit/includes/rule.lua
-local amount, receipt = struct.unpack('<dd', ARGV[1], 1 + RULE_SIZE)
+--#end
+local amount, receipt = struct.unpack('<dd', ARGV[1], 1 + RULE_SIZE) -- luacheck: ignore receipt
 --#if not sliding_window
 local stored = call('GET', key)
 --#end
