@@ -21,7 +21,7 @@ PAT_BEGIN_DECLS
 typedef enum {
     PAT_SLIDING_WINDOW = 0, /* Exact: never more than limit in any window_ms. */
     PAT_FIXED_WINDOW,       /* Windows start at multiples of window_ms of Unix time. */
-    PAT_SLIDING_COUNTER,    /* Two weighted windows: approximate, constant memory. */
+    PAT_SLIDING_COUNTER,    /* Two weighted windows, rounded up: approximate, constant memory. */
     PAT_TOKEN_BUCKET        /* GCRA: holds burst, refills limit per window_ms. */
 } pat_ratelimit_algorithm;
 
@@ -87,7 +87,8 @@ pat_ratelimit *pat_ratelimit_new(const pat_ratelimit_options *options, pat_error
 void pat_ratelimit_free(pat_ratelimit *limiter);
 
 /* Spends cost if all of it fits. A denial spends nothing. Cost 0 only looks: it writes nothing, and
- * is allowed unless the subject is blocked or the limit is 0.
+ * is allowed even if nothing remains, unless the subject is blocked or the limit is 0. So to limit
+ * failed logins, spend first and refund on success. A NULL subject is the empty one.
  *
  * A failure leaves a denial in out. With fail_open, PAT_EUNAVAILABLE, PAT_EINDOUBT, PAT_EOVERLOADED
  * and PAT_EFULL become PAT_OK and a degraded verdict. */
@@ -161,15 +162,16 @@ typedef struct {
 } pat_headers;
 
 /* Formats the headers for a verdict, rounding seconds up. Retry-After comes with every denial. A
- * degraded verdict, or a limiter without a limit, gives no numbers. Bytes of a policy's name that a
- * header cannot hold are percent-escaped. 256 bytes hold the headers of a 30-byte name; too small a
- * buffer is PAT_EINVAL and gives none. */
+ * degraded verdict, or a limiter without a limit, gives no numbers. A bucket whose burst is above
+ * its limit has the burst as its quota, and the time to refill that as its window. Bytes of a
+ * policy's name that a header cannot hold are percent-escaped. 256 bytes hold the headers of a
+ * 30-byte name; too small a buffer is PAT_EINVAL and gives none. */
 pat_status pat_ratelimit_headers(const pat_ratelimit *limiter, const pat_verdict *verdict,
                                  unsigned styles, char *buffer, size_t size, pat_headers *out,
                                  pat_error *err);
 
 /* The same for several limits: the draft's headers list them all, the rest show the decisive one.
- */
+ * Policies of equal name get their windows appended, as in "api-1s" and "api-86400s". */
 pat_status pat_ratelimit_headers_all(const pat_charge *charges, const pat_verdicts *verdicts,
                                      unsigned styles, char *buffer, size_t size, pat_headers *out,
                                      pat_error *err);
@@ -181,8 +183,9 @@ typedef struct {
     char text[48];
 } pat_address_text;
 
-/* Makes a subject of a peer's address, in text: "192.0.2.7", also if it is IPv4-mapped; an IPv6
- * address's /64, since one customer has all of it; and "local" for any other family or NULL. */
+/* Makes a subject of a peer's address, in text: "192.0.2.7", also for an IPv6 address that stands
+ * for it (IPv4-mapped, NAT64, 6to4 or Teredo); any other IPv6 address's /64, since one customer has
+ * all of it; and "local" for any other family or NULL. */
 pat_str pat_address_subject(const struct sockaddr *address, pat_address_text *text);
 
 PAT_END_DECLS

@@ -114,12 +114,57 @@ TEST(several_limits_are_listed_and_the_decisive_one_is_shown) {
                                    "X-RateLimit-Reset: 86400\n"));
 }
 
+TEST(policies_of_one_name_are_told_apart) {
+    static const int64_t windows_ms[] = {SECOND_MS, DAY_MS, 250, 250};
+    pat_charge charges[COUNT_OF(windows_ms)];
+    for (size_t i = 0; i < COUNT_OF(charges); i++) {
+        pat_ratelimit_options options = per_minute((int)i, 10);
+        options.window_ms = windows_ms[i];
+        charges[i] = (pat_charge){use(options), ANN, 0};
+    }
+    pat_verdicts verdicts;
+    RUN_OK(db, ratelimit_check_all(charges, COUNT_OF(charges), &verdicts));
+    char buffer[512];
+    pat_headers headers;
+    EXPECT_STATUS(pat_ratelimit_headers_all(charges, &verdicts, PAT_HEADERS_DRAFT_10, buffer,
+                                            sizeof buffer, &headers, NULL),
+                  PAT_OK);
+    EXPECT_STR(joined(&headers),
+               S("RateLimit-Policy: \"api-1s\";q=10;w=1, \"api-86400s\";q=10;w=86400, "
+                 "\"api-250ms-3\";q=10;w=1, \"api-250ms-4\";q=10;w=1\n"
+                 "RateLimit: \"api-1s\";r=10;t=0, \"api-86400s\";r=10;t=0, "
+                 "\"api-250ms-3\";r=10;t=0, \"api-250ms-4\";r=10;t=0\n"));
+}
+
+TEST(remaining_never_exceeds_a_buckets_quota) {
+    pat_ratelimit_options options = per_minute(PAT_TOKEN_BUCKET, 10);
+    options.burst = 50;
+    use(options);
+    EXPECT_STR(headers_of(check(1), ALL_STYLES),
+               S("RateLimit-Policy: \"api\";q=50;w=300\nRateLimit: \"api\";r=49;t=6\n"
+                 "X-RateLimit-Limit: 50\nX-RateLimit-Remaining: 49\nX-RateLimit-Reset: 6\n"));
+    options.burst = 5;
+    use(options);
+    EXPECT_STR(headers_of(check(0), PAT_HEADERS_DRAFT_10),
+               S("RateLimit-Policy: \"api\";q=10;w=60\nRateLimit: \"api\";r=4;t=6\n"));
+}
+
 TEST(addresses_become_subjects) {
     static const char *const cases[][2] = {
         {"::ffff:192.0.2.7", "192.0.2.7"},
         {"2001:db8:1:2:3:4:5:6", "2001:db8:1:2::/64"},
         {"2001:db8:1:3::1", "2001:db8:1:3::/64"},
         {"ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff", "ffff:ffff:ffff:ffff::/64"},
+        {"64:ff9b::192.0.2.1", "192.0.2.1"},
+        {"64:ff9b::198.51.100.2", "198.51.100.2"},
+        {"64:ff9b:1::192.0.2.1", "192.0.2.1"},
+        {"64:ff9b:1:fffe::192.0.2.1", "192.0.2.1"},
+        {"64:ff9b:1:0:c0:2:100:0", "64:ff9b:1:0:c0:2:100:0"},
+        {"64:ff9b:2::192.0.2.1", "64:ff9b:2::/64"},
+        {"::ffff:0:192.0.2.7", "192.0.2.7"},
+        {"::192.0.2.7", "192.0.2.7"},
+        {"2002:c000:207:5::1", "192.0.2.7"},
+        {"2001:0:4136:e378:8000:63bf:3fff:fdd2", "192.0.2.45"},
         {"::1", "::/64"}};
     pat_address_text room;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

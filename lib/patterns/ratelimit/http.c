@@ -1,15 +1,20 @@
-/* Verdicts as response headers, and addresses as subjects. */
+/* Verdicts as response headers. */
 #include "patterns/ratelimit/limiter.h"
 
 #include "core/number.h"
 #include "core/token.h"
 #include "core/writer.h"
 
-#include <arpa/inet.h>
-#include <netinet/in.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 /* The largest integer that a structured header may hold. */
 #define LARGEST_INTEGER INT64_C(999999999999999)
+
+/* What follows a policy's name to tell it from the others in a list. */
+typedef struct {
+    char text[sizeof "-3153600000000ms-16"];
+} name_suffix;
 
 typedef struct {
     const pat_charge *charges;
@@ -28,7 +33,29 @@ static void put_number(pat__writer *writer, const char *before, int64_t number) 
     pat__write_int(writer, pat__min(pat__max(0, number), LARGEST_INTEGER));
 }
 
-static void put_quoted(pat__writer *writer, pat_str name) {
+static name_suffix suffix_of(const response *self, size_t index) {
+    const pat_ratelimit *const limiter = self->charges[index].limiter;
+    bool shares_name = false, shares_window = false;
+    for (size_t i = 0; i < self->count; i++) {
+        const pat_ratelimit *const other = self->charges[i].limiter;
+        if (i != index && pat__equal(other->policy, limiter->policy)) {
+            shares_name = true;
+            shares_window |= other->window_ms == limiter->window_ms;
+        }
+    }
+    name_suffix suffix = {""};
+    if (!shares_name)
+        return suffix;
+    const bool whole = limiter->window_ms % 1000 == 0;
+    const int length = snprintf(suffix.text, sizeof suffix.text, "-%" PRId64 "%s",
+                                limiter->window_ms / (whole ? 1000 : 1), whole ? "s" : "ms");
+    if (shares_window)
+        (void)snprintf(suffix.text + length, sizeof suffix.text - (size_t)length, "-%zu",
+                       index + 1);
+    return suffix;
+}
+
+static void put_quoted(pat__writer *writer, pat_str name, name_suffix suffix) {
     pat__write_text(writer, "\"");
     for (size_t i = 0; i < name.len; i++) {
         const unsigned char byte = (unsigned char)name.ptr[i];
@@ -39,6 +66,7 @@ static void put_quoted(pat__writer *writer, pat_str name) {
         pat__write(writer, byte >= ' ' && byte <= '~' ? (pat_str){&name.ptr[i], 1}
                                                       : (pat_str){escape, sizeof escape});
     }
+    pat__write_text(writer, suffix.text);
     pat__write_text(writer, "\"");
 }
 
@@ -57,6 +85,28 @@ static bool has_numbers(const pat_verdict *verdict) {
            !(verdict->cached && verdict->allowed);
 }
 
+/* A bucket can have more remaining than its limit. Its quota is then its burst, with the time that
+ * this takes to refill as the window, which keeps the rate. */
+static void put_policy(pat__writer *writer, const pat_ratelimit *limiter) {
+    const int64_t quota = pat__max(limiter->limit, limiter->capacity);
+    int64_t window_ms = limiter->window_ms;
+    if (quota > limiter->limit) {
+        const double refill_ms = (double)window_ms * (double)quota / (double)limiter->limit;
+        window_ms = (int64_t)refill_ms + ((double)(int64_t)refill_ms < refill_ms);
+    }
+    put_number(writer, ";q=", quota);
+    put_number(writer, ";w=", seconds(window_ms));
+}
+
+static void put_remaining(pat__writer *writer, const pat_verdict *verdict) {
+    /* Retry-After must not be earlier than t. */
+    const int64_t more_ms = verdict->allowed
+                                ? verdict->more_after_ms
+                                : pat__min(verdict->more_after_ms, verdict->retry_after_ms);
+    put_number(writer, ";r=", verdict->remaining);
+    put_number(writer, ";t=", seconds(more_ms));
+}
+
 static void add_list(response *self, bool of_policies) {
     size_t listed = 0;
     for (size_t i = 0; i < self->count; i++) {
@@ -65,15 +115,11 @@ static void add_list(response *self, bool of_policies) {
         if (!has_numbers(verdict))
             continue;
         pat__write_text(&self->writer, listed++ > 0 ? ", " : "");
-        put_quoted(&self->writer, limiter->policy);
-        /* Retry-After must not be earlier than t. */
-        const int64_t more_ms = verdict->allowed
-                                    ? verdict->more_after_ms
-                                    : pat__min(verdict->more_after_ms, verdict->retry_after_ms);
-        put_number(&self->writer,
-                   of_policies ? ";q=" : ";r=", of_policies ? limiter->limit : verdict->remaining);
-        put_number(&self->writer, of_policies ? ";w=" : ";t=",
-                   seconds(of_policies ? limiter->window_ms : more_ms));
+        put_quoted(&self->writer, limiter->policy, suffix_of(self, i));
+        if (of_policies)
+            put_policy(&self->writer, limiter);
+        else
+            put_remaining(&self->writer, verdict);
     }
     if (listed > 0)
         end_header(self, of_policies ? "RateLimit-Policy" : "RateLimit");
@@ -136,22 +182,4 @@ pat_status pat_ratelimit_headers_all(const pat_charge *charges, const pat_verdic
         self.decisive = verdicts->decisive;
     }
     return format(&self, styles, out, err);
-}
-
-pat_str pat_address_subject(const struct sockaddr *address, pat_address_text *text) {
-    const int family = address && text ? address->sa_family : AF_UNSPEC;
-    struct in6_addr six;
-    if (family == AF_INET)
-        return pat_cstr(inet_ntop(AF_INET,
-                                  (const char *)address + offsetof(struct sockaddr_in, sin_addr),
-                                  text->text, sizeof text->text));
-    if (family != AF_INET6)
-        return PAT__LIT("local");
-    memcpy(&six, (const char *)address + offsetof(struct sockaddr_in6, sin6_addr), sizeof six);
-    if (IN6_IS_ADDR_V4MAPPED(&six))
-        return pat_cstr(inet_ntop(AF_INET, &six.s6_addr[12], text->text, sizeof text->text));
-    memset(&six.s6_addr[8], 0, 8);
-    const pat_str network = pat_cstr(inet_ntop(AF_INET6, &six, text->text, sizeof text->text));
-    memcpy(text->text + network.len, "/64", sizeof "/64");
-    return pat_cstr(text->text);
 }
