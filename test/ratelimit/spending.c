@@ -130,6 +130,23 @@ TEST(a_bucket_does_not_round_its_interval) {
     EXPECT_INT(refilled, 10 * options.limit);
 }
 
+TEST(a_sliding_counter_rounds_up_against_even_traffic, .rows = 3) {
+    static const int64_t limits[] = {1, 2, 10}, percents[] = {50, 50, 91};
+    enum { CHECKS = 600 };
+    use(per_minute(PAT_SLIDING_COUNTER, limits[row]));
+    clock_now.now_ms += SECOND_MS;
+    int64_t allowed = 0;
+    for (int i = 0; i < CHECKS; i++, clock_now.now_ms += MINUTE_MS / limits[row])
+        allowed += check(1).allowed;
+    EXPECT_BETWEEN(allowed * 100 / CHECKS, percents[row] - 1, percents[row] + 1);
+}
+
+TEST(a_null_subject_is_the_empty_one, EACH_ALGORITHM) {
+    use(per_minute(row, 1));
+    EXPECT(check_for(pat_cstr(NULL), 1).allowed);
+    EXPECT(!check_for(S(""), 1).allowed);
+}
+
 TEST(reset_forgets_one_subject, EACH_ALGORITHM) {
     use(per_minute(row, 10));
     check(10);
