@@ -4,8 +4,6 @@
 #include "core/number.h"
 #include "core/wire.h"
 
-enum { TAG_DIGITS = 6 };
-
 bool pat__option_shards(int shards, pat_error *err) {
     return pat__option_range("shards", shards, 0, PAT__SLOTS, err);
 }
@@ -34,19 +32,23 @@ static uint32_t tag_of_slot(uint32_t slot) {
     return tag;
 }
 
+pat_str pat__slot_tag(pat__slot_text *text, int slot) {
+    uint32_t tag = tag_of_slot((uint32_t)slot);
+    for (size_t i = sizeof text->octal; i > 0; i--, tag /= 8)
+        text->octal[i - 1] = (char)('0' + tag % 8);
+    return (pat_str){text->octal, sizeof text->octal};
+}
+
 pat_str pat__shard_tag(pat__shard_text *text, int shards, pat_str subject) {
     if (shards == 0)
         return PAT__LIT("{:");
     /* Each shard sits in the middle of an equal share of the slots. */
     const uint32_t count = (uint32_t)shards, shard = crc32_of(subject) % count;
-    uint32_t tag = tag_of_slot((2 * shard + 1) * (PAT__SLOTS / 2) / count);
-
-    char octal[TAG_DIGITS];
-    for (size_t i = TAG_DIGITS; i > 0; i--, tag /= 8)
-        octal[i - 1] = (char)('0' + tag % 8);
+    pat__slot_text octal;
+    const pat_str tag = pat__slot_tag(&octal, (int)((2 * shard + 1) * (PAT__SLOTS / 2) / count));
     pat__digits digits;
     const char *const end =
         pat__join(text->text, PAT__PARTS(PAT__LIT("/"), pat__format_int(&digits, shards),
-                                         PAT__LIT("{"), {octal, sizeof octal}, PAT__LIT("}")));
+                                         PAT__LIT("{"), tag, PAT__LIT("}")));
     return (pat_str){text->text, (size_t)(end - text->text)};
 }

@@ -10,6 +10,13 @@
 bool pat__option_shards(int shards, pat_error *err);
 
 typedef struct {
+    char octal[6];
+} pat__slot_text;
+
+/* A hash tag, without its braces, that chooses this slot. It is written to text. */
+pat_str pat__slot_tag(pat__slot_text *text, int slot);
+
+typedef struct {
     char text[sizeof "/16384{000000}"];
 } pat__shard_text;
 
