@@ -95,7 +95,10 @@ static void renew(pat__timer *timer) {
 
 void pat__renewer_init(pat__renewer *renewer, int64_t lease_ms, int64_t valid_until_ms) {
     renewer->lease_ms = lease_ms;
-    renewer->safe_until_ms = with_margin(renewer, valid_until_ms);
+    /* The lease may come from a handle with a far shorter lease_ms, and be less than the margin. */
+    const int64_t half_left_ms = pat__max(valid_until_ms - pat__monotonic_ms(), 0) / 2;
+    renewer->safe_until_ms =
+        pat__max(with_margin(renewer, valid_until_ms), valid_until_ms - half_left_ms);
 }
 
 void pat__renewer_start(pat__renewer *renewer, const pat__renewer_events *events,
