@@ -10,11 +10,22 @@
 
 PAT_BEGIN_DECLS
 
-/* A family of locks, one for each resource. Handles with equal names exclude each other. */
+/* A family of locks, one for each resource. Handles with equal names exclude each other, or with a
+ * key_template those whose keys are equal. A NULL resource is the empty one. */
 typedef struct {
     const char *name;
     int64_t lease_ms; /* At least 10. Default 30 seconds. */
-    uint64_t reserved[16];
+    __extension__ union {
+        uint64_t reserved[16]; /* Later options take the place of these words. */
+        __extension__ struct {
+            uint64_t unused_first;
+            /* Shares keys such as "lock:<subject>" with other programs. Whatever they keep there
+             * counts as held, and is left alone. name then only starts the keys of the fence
+             * counters, and defaults to "libpatterns". */
+            const char *key_template;
+            uint64_t unused[14];
+        };
+    };
 } pat_locks_options;
 
 /* A grant of a lock or a permit. It owns no memory and may be copied. */

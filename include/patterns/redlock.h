@@ -23,7 +23,14 @@ typedef struct {
     int64_t lease_ms;           /* At least 10. Default 30 seconds. */
     int64_t timeout_ms; /* For each server's answer. Default: a tenth of the lease, but from 100 ms
                            to a second. */
-    uint64_t reserved[16];
+    __extension__ union {
+        uint64_t reserved[16]; /* Later options take the place of these words. */
+        __extension__ struct {
+            uint64_t unused_first;
+            const char *key_template; /* As in pat_locks_options. */
+            uint64_t unused[14];
+        };
+    };
 } pat_redlock_options;
 
 typedef struct pat_redlock pat_redlock;
@@ -43,7 +50,8 @@ void pat_redlock_free(pat_redlock *redlock);
 PAT_MUST_USE pat_status pat_redlock_acquire(pat_redlock *redlock, pat_str resource, int64_t wait_ms,
                                             pat_lease *out, pat_error *err);
 
-/* Starts the lease again, and updates held and valid_ms. If too few servers answer to tell, it is
+/* Starts the lease again, and updates held and valid_ms. If a majority agree, it also takes the
+ * lock on the servers where it is free. If too few servers answer to tell, it is
  * PAT_EUNAVAILABLE, and the two say what is left of the earlier lease. */
 PAT_MUST_USE pat_status pat_redlock_extend(pat_redlock *redlock, pat_str resource, pat_lease *lease,
                                            pat_error *err);

@@ -75,6 +75,49 @@ TEST(it_works_with_two_servers_down_and_not_with_three, .rows = 2) {
     EXPECT(!take(0, PAT_EUNAVAILABLE).held && locks_on(1) + locks_on(2) == 0);
 }
 
+static void adopt_keys(void) {
+    pat_redlock_options adopted = options();
+    adopted.name = NULL;
+    adopted.key_template = "app:lock:<subject>";
+    pat_redlock_free(redlock);
+    redlock = MUST_MAKE(pat_redlock_new, &adopted);
+}
+
+static bool extends(pat_lease *lease) {
+    EXPECT_STATUS(pat_redlock_extend(redlock, S("door"), lease, NULL), PAT_OK);
+    return lease->held;
+}
+
+TEST(a_holder_that_extends_outlasts_restarts_one_by_one, .rows = 2) {
+    if (row)
+        adopt_keys();
+    pat_lease lease = take(0, PAT_OK);
+    for (size_t i = 0; i < SERVERS; i++) {
+        server_restart(servers[i]);
+        WAIT_UNTIL(extends(&lease) && locks_on(i) == 1);
+    }
+    EXPECT(!take(0, PAT_OK).held && unlock(&lease));
+}
+
+TEST(an_extension_without_a_majority_takes_no_server) {
+    pat_lease lease = take(0, PAT_OK);
+    for (size_t i = 0; i < 3; i++)
+        server_do(servers[i], "FLUSHALL");
+    EXPECT(!extends(&lease) && locks_on(0) + locks_on(1) + locks_on(2) == 0);
+}
+
+TEST(adopted_keys_are_shared_with_another_redlock_library) {
+    adopt_keys();
+    for (size_t i = 0; i < 3; i++)
+        server_do(servers[i], "SET app:lock:door theirs");
+    EXPECT(!take(20, PAT_OK).held);
+    server_do(servers[2], "DEL app:lock:door");
+    pat_lease lease = take(PATIENCE_MS, PAT_OK);
+    EXPECT(lease.held && extends(&lease) && unlock(&lease));
+    EXPECT_STR(pat_cstr(server_text(servers[0], "GET app:lock:door")), S("theirs"));
+    EXPECT_INT(server_integer(servers[0], "PTTL app:lock:door"), -1);
+}
+
 TEST(a_minority_of_grants_is_given_back) {
     for (size_t i = 0; i < 3; i++)
         acquire(clients[i], locks_of(0), 0);

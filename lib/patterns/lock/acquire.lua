@@ -2,7 +2,9 @@
 --#batch
 --#lone
 --#repeatable
+--#option adopted
 -- Takes locks. A lock's value is its owner, a space and its fence, and then '!' once somebody waits.
+-- An adopted lock never gets the '!': its value may be another program's, whatever it looks like.
 --
 -- KEYS[2i - 1]  item i's lock
 -- KEYS[2i]      its fence counter
@@ -13,6 +15,9 @@
 --               0 stands for the fence that follows the items
 --#include core/includes/batch.lua
 --#include core/includes/permission.lua
+--#if adopted
+--#include patterns/lock/includes/adopted.lua
+--#end
 local call, keys, args, lease_ms = redis.call, KEYS, ARGV, ARGV[1]
 
 -- The fence is the time in microseconds, unless a counter is ahead of that. So fences keep rising when

@@ -7,16 +7,30 @@
 
 enum { OWNER_BYTES = 18 };
 
-void *pat__lease_handle_new(const pat__lease_type *type, const char *name, const char *kind,
-                            int64_t lease_ms, int64_t permits, pat_error *err) {
-    if (!pat__option_lease(lease_ms, &lease_ms, err))
+/* Adopted locks need a name only for their fence counters. */
+static const char DEFAULT_NAME[] = "libpatterns";
+
+void *pat__lease_handle_new(const pat__lease_type *type, const pat_locks_options *options,
+                            int64_t permits, pat_error *err) {
+    static const pat__template_rules rules = {.option = "key_template", .has_subjects = true};
+    pat__key_template adopted = {0};
+    int64_t lease_ms;
+    if (!pat__option_lease(options->lease_ms, &lease_ms, err) ||
+        (options->key_template &&
+         !pat__key_template_parse(&adopted, options->key_template, &rules, err)))
         return NULL;
-    pat__lease_handle *const handle = pat__handle_new(sizeof *handle, 0, name, kind, err);
-    if (handle) {
-        handle->type = type;
-        handle->lease_ms = lease_ms;
-        handle->permits = permits;
-    }
+    const char *const name = options->key_template && !options->name ? DEFAULT_NAME : options->name;
+    pat__lease_handle *const handle =
+        pat__handle_new(sizeof *handle, adopted.text.len + 1, name, type->kind, err);
+    if (!handle)
+        return NULL;
+    char *text = pat__handle_extra(handle, sizeof *handle);
+    if (options->key_template)
+        adopted.text = pat__copy_and_advance(&text, adopted.text);
+    handle->type = type;
+    handle->lease_ms = lease_ms;
+    handle->permits = permits;
+    handle->key_template = adopted;
     return handle;
 }
 
@@ -49,16 +63,18 @@ static void call_as_owner(pat__op *op, const pat__script *script, pat_str subjec
     const pat__lease_handle *const handle = op->handle;
     const bool acquires = script == handle->type->acquire;
     const bool is_lock = handle->permits == 0;
-    pat__lease_key key = {0};
+    pat__expanded_key key;
     pat__digits digits;
-    handle->type->build_key(handle, subject, &key);
+    handle->type->build_key(op, subject, &key);
+    if (!pat__op_ok(op))
+        return;
     pat__call(op, script);
     if (script != handle->type->release)
         pat__arg_int(op, handle->lease_ms);
     if (acquires)
         pat__arg_int(op, is_lock ? pat__op_wait_left_ms(op) > 0 : handle->permits);
     pat__item(op);
-    pat__key_parts(op, key.parts, PAT__COUNT(key.parts));
+    pat__key_parts(op, key.parts, key.count);
     if (acquires && is_lock)
         handle->type->add_fence_key(op, &key);
     if (is_lock)
@@ -78,9 +94,10 @@ static void try_to_acquire(pat__op *op, const pat__replies *none) {
 }
 
 static void wait_to_acquire(pat__op *op, int64_t ms) {
+    const int64_t poll_ms = pat__lease_handle_of(op->handle)->type->poll_ms;
     pat__op_undone(op); /* The server holds nothing for this owner. */
     op->step = try_to_acquire;
-    pat__op_wait(op, ms);
+    pat__op_wait(op, poll_ms > 0 ? pat__min(ms, poll_ms) : ms);
 }
 
 static void on_late_grant_released(pat__op *op, const pat__replies *replies) {
@@ -140,9 +157,9 @@ pat_op pat__lease_acquire(const pat__op_kind *kind, const pat__lease_handle *han
         self->subject = pat__op_copy(op, &subject, 1);
         op->max_wait_ms = wait_ms;
         if (wait_ms > 0) {
-            pat__lease_key key = {0};
-            handle->type->build_key(handle, subject, &key);
-            op->channel = pat__op_copy(op, key.parts, PAT__COUNT(key.parts));
+            pat__expanded_key key;
+            handle->type->build_key(op, subject, &key);
+            op->channel = pat__op_copy(op, key.parts, key.count);
             pat__op_queue_for(op, op->channel, (uint64_t)handle->permits, try_to_acquire);
         }
         try_to_acquire(op, NULL);

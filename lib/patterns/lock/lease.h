@@ -2,23 +2,21 @@
 #ifndef PAT__LEASE_H
 #define PAT__LEASE_H
 
+#include "core/key_template.h"
 #include "core/op.h"
 #include "patterns/semaphore.h"
 
 typedef struct pat__lease_handle pat__lease_handle;
 
-/* A key, as parts to be joined. Some of them point into text. */
+/* Locks, adopted locks or semaphores. */
 typedef struct {
-    pat_str parts[6];
-    char text[32];
-} pat__lease_key;
-
-/* Locks or semaphores. */
-typedef struct {
+    const char *kind;    /* Follows the name in the handle's prefix. */
     const char *subject; /* The name of that argument, for error messages. */
     const pat__script *acquire, *extend, *release;
-    void (*build_key)(const pat__lease_handle *handle, pat_str subject, pat__lease_key *key);
-    void (*add_fence_key)(pat__op *op, const pat__lease_key *key); /* Locks only. */
+    int64_t poll_ms; /* If not 0, a holder may let go without a message: waiters ask this often. */
+    /* It may fail op. */
+    void (*build_key)(pat__op *op, pat_str subject, pat__expanded_key *key);
+    void (*add_fence_key)(pat__op *op, const pat__expanded_key *key); /* Locks only. */
 } pat__lease_type;
 
 /* The handle of locks and of semaphores. */
@@ -27,14 +25,21 @@ struct pat__lease_handle {
     const pat__lease_type *type;
     int64_t lease_ms;
     int64_t permits; /* 0 for locks. */
+    pat__key_template key_template;
 };
 
 static inline const pat__lease_handle *pat__lease_handle_of(const void *locks_or_semaphore) {
     return locks_or_semaphore;
 }
 
-void *pat__lease_handle_new(const pat__lease_type *type, const char *name, const char *kind,
-                            int64_t lease_ms, int64_t permits, pat_error *err);
+/* Takes the name, lease_ms and key_template from options. */
+void *pat__lease_handle_new(const pat__lease_type *type, const pat_locks_options *options,
+                            int64_t permits, pat_error *err);
+
+/* What tells one family of locks from another: its key template, or else its name. */
+static inline pat_str pat__lease_family(const pat__lease_handle *handle) {
+    return handle->key_template.text.ptr ? handle->key_template.text : handle->base.name;
+}
 
 typedef struct {
     pat__op op;

@@ -10,14 +10,14 @@
 -- ARGV[2 + i]  item i's owner
 -- Reply        for each item 0 if granted, or else -(ms + 1), where ms is the time until a permit expires
 --#include core/includes/permission.lua
---#include patterns/lock/includes/each_permit.lua
+--#include patterns/lock/includes/each_lease.lua
 --#include patterns/lock/includes/grant.lua
 --#include patterns/lock/includes/permits.lua
 local MAX_REMOVED = 100
 local permits, lease_end = tonumber(ARGV[2]), string.format('%d', now + ARGV[1])
 local now_text
 
-return each_permit(function(key, owner)
+return each_lease(function(key, owner)
     local total, expired = call('ZCARD', key), 0
     if total > 0 then
         now_text = now_text or string.format('%d', now)

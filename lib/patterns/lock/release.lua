@@ -1,18 +1,33 @@
 #!lua flags=allow-oom
 --#batch
 --#lone
--- Frees locks, and wakes those who wait for them.
+--#option adopted
+-- Frees locks, and wakes those who wait for them. A former holder wakes them too: its key may have gone
+-- early, and the mark of the waiters with it, while they sleep until the lease would have ended.
 --
 -- KEYS[i]  item i's lock
 -- ARGV[i]  its owner, a space and its fence
 -- Reply    for each item 1 if it held the lock, else 0
 local AWAITED = 33 -- '!', as the last byte of a lock's value
---#if lone
+--#if adopted
+--#include core/includes/wake.lua
+--#include patterns/lock/includes/adopted.lua
+--#include patterns/lock/includes/each_lease.lua
+return each_lease(function(lock, expected)
+    if not fence_of(lock, expected:match('^.* ')) then
+        return 0
+    end
+    wake(lock)
+    return redis.call('DEL', lock)
+end)
+
+--#elseif lone
 local value, expected = redis.call('GET', KEYS[1]), ARGV[1]
 if value ~= expected then
     --#include core/includes/wake.lua
     --#include patterns/lock/includes/is_owner.lua
     if not is_owner(value, expected) then
+        wake(KEYS[1])
         return 0
     elseif value:byte(-1) == AWAITED then
         wake(KEYS[1])
@@ -43,6 +58,7 @@ local reply = run_batch(#KEYS, nil, function(results, first)
             freed_count = at
             results[i] = 1
         else
+            wake(keys[i])
             results[i] = 0
         end
     end

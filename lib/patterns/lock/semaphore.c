@@ -6,20 +6,25 @@
 #include "patterns/lock/permit_extend.lua.h"
 #include "patterns/lock/permit_release.lua.h"
 
-static void build_semaphore_key(const pat__lease_handle *semaphore, pat_str subject,
-                                pat__lease_key *key) {
-    *key = (pat__lease_key){.parts = {semaphore->base.prefix, PAT__SUBJECT_TAG(subject)}};
+static void build_semaphore_key(pat__op *op, pat_str subject, pat__expanded_key *key) {
+    const pat_str parts[] = {pat__lease_handle_of(op->handle)->base.prefix,
+                             PAT__SUBJECT_TAG(subject)};
+    memcpy(key->parts, parts, sizeof parts);
+    key->count = PAT__COUNT(parts);
 }
 
 pat_semaphore *pat_semaphore_new(const pat_semaphore_options *options, pat_error *err) {
-    static const pat__lease_type type = {"subject",           &permit_acquire_lua,
-                                         &permit_extend_lua,  &permit_release_lua,
-                                         build_semaphore_key, NULL};
+    static const pat__lease_type type = {.kind = "permits",
+                                         .subject = "subject",
+                                         .acquire = &permit_acquire_lua,
+                                         .extend = &permit_extend_lua,
+                                         .release = &permit_release_lua,
+                                         .build_key = build_semaphore_key};
     if (!PAT__OPTIONS_GIVEN(options, err) ||
         !pat__option_range("permits", options->permits, 1, PAT__MAX_EXACT, err))
         return NULL;
-    return pat__lease_handle_new(&type, options->name, "permits", options->lease_ms,
-                                 options->permits, err);
+    const pat_locks_options common = {.name = options->name, .lease_ms = options->lease_ms};
+    return pat__lease_handle_new(&type, &common, options->permits, err);
 }
 
 void pat_semaphore_free(pat_semaphore *semaphore) {
@@ -50,10 +55,10 @@ pat_op pat_semaphore_count(const pat_semaphore *semaphore, pat_str subject, int6
                                       .step = pat__step_count};
     pat__op *const op = pat__op_new(&kind, semaphore, held);
     if (pat__op_ok(op) && pat__check_subject(op, "subject", subject)) {
-        pat__lease_key key;
-        build_semaphore_key(op->handle, subject, &key);
+        pat__expanded_key key;
+        build_semaphore_key(op, subject, &key);
         pat__call(op, &permit_count_lua);
-        pat__key_parts(op, key.parts, PAT__COUNT(key.parts));
+        pat__key_parts(op, key.parts, key.count);
         pat__merge_equal(op);
     }
     return pat__op_ready(op);

@@ -53,11 +53,13 @@ static bool check_servers(const pat_redlock_options *options, pat_error *err) {
 }
 
 pat_redlock *pat_redlock_new(const pat_redlock_options *options, pat_error *err) {
-    if (!PAT__OPTIONS_GIVEN(options, err) || !check_servers(options, err) ||
+    if (!PAT__GROWN_OPTIONS_GIVEN(options, err) || !check_servers(options, err) ||
         !pat__option_range("timeout_ms", options->timeout_ms, 0, PAT_MAX_DURATION_MS, err))
         return NULL;
-    pat_locks *const locks = pat_locks_new(
-        &(pat_locks_options){.name = options->name, .lease_ms = options->lease_ms}, err);
+    const pat_locks_options on_each = {.name = options->name,
+                                       .lease_ms = options->lease_ms,
+                                       .key_template = options->key_template};
+    pat_locks *const locks = pat_locks_new(&on_each, err);
     pat_redlock *const redlock = locks ? calloc(1, sizeof *redlock) : NULL;
     if (!redlock) {
         if (locks)
@@ -179,7 +181,7 @@ static void try_to_acquire(redlock_call *self) {
 }
 
 static pat_str name_of(const redlock_call *self) {
-    return pat__lease_handle_of(self->redlock->locks)->base.name;
+    return pat__lease_family(pat__lease_handle_of(self->redlock->locks));
 }
 
 /* An invalid resource has no queue. The operations report it. */
@@ -254,17 +256,27 @@ pat_status pat_redlock_acquire(pat_redlock *redlock, pat_str resource, int64_t w
     return end_call(&self, err);
 }
 
+/* A server that has restarted, or that missed the acquire, lacks the lock. Unless the holder takes
+ * it there, restarts one by one would wear its majority away. The outcome does not matter. */
+static void take_free_servers(redlock_call *self) {
+    if (self->votes.yes < self->redlock->count)
+        ask_all(self, acquire_op, 0);
+}
+
 pat_status pat_redlock_extend(pat_redlock *redlock, pat_str resource, pat_lease *lease,
                               pat_error *err) {
     redlock_call self = {.redlock = redlock, .resource = resource};
     const int64_t asked_ms = pat__monotonic_ms();
     if (begin_call(&self, lease)) {
-        if (ask_all(&self, extend_op, 0))
+        if (ask_all(&self, extend_op, 0)) {
             pat__lease_begin(lease, redlock->lease_ms, asked_ms);
-        else if (self.votes.no > redlock->count - pat__majority(redlock->count))
+            if (lease->held)
+                take_free_servers(&self);
+        } else if (self.votes.no > redlock->count - pat__majority(redlock->count)) {
             lease->held = false;
-        else
+        } else {
             fail_without_quorum(&self, PAT_EUNAVAILABLE);
+        }
         pat__lease_update_validity(lease);
     }
     return end_call(&self, err);

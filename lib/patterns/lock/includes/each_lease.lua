@@ -1,8 +1,8 @@
---#defines each_permit
+--#defines each_lease
 --#include core/includes/batch.lua
 
--- Returns the script's reply, with act(semaphore, owner) for each item. Owners are the last arguments.
-local function each_permit(act)
+-- Returns the script's reply, with act(key, owner) for each item. Owners are the last arguments.
+local function each_lease(act)
     --#if lone
     return act(KEYS[1], ARGV[#ARGV])
     --#else
