@@ -41,6 +41,7 @@ good_configurations_pass() {
     accepted "$server $store idle=off absolute=30d refresh_percent=off jitter_percent=10 rotate=1h
         grace=30s cookie=id cookie_path=/app cookie_domain=example.com cookie_max_age=30d
         cookie_same_site=strict cookie_secure=on cookie_http_only=off;"
+    accepted "$server $store absolute=off jitter_percent=off rotate=off grace=off;"
     accepted "$(in_location 'patterns_limit z cost=5; patterns_limit_headers x draft_10;')"
 }
 

@@ -55,6 +55,8 @@ limit_req_zone $arg_k zone=local:64k rate=1r/m;' <<'END'
     location /trial { patterns_limit one; patterns_limit_dry_run on; empty_gif; }
     location /any   { patterns_limit one; satisfy any; allow all; empty_gif; }
     location /return { patterns_limit one; return 200; }
+    location /later { patterns_limit one; try_files /nonexistent @return; }
+    location @return { return 200; }
     location /local { patterns_limit sliding_window; limit_req zone=local; empty_gif; }
     location /proxied {
         patterns_limit address;
@@ -165,6 +167,7 @@ satisfy_any_does_not_skip_a_limit() {
 
 return_comes_before_the_limits() {
     same 'the statuses' "$(burst 3 '/return?k=return')" 200x3
+    same 'in a named location' "$(burst 3 '/later?k=return')" '200x1 429x2'
 }
 
 what_limit_req_refuses_is_not_charged() {
