@@ -95,6 +95,7 @@ a_request_may_outlive_its_client() {
     eventually 'the requests to end' are_waiting 0
     has_left 970 '/left?k=post' || fail 'the second checks were lost'
     stop_nginx
+    same 'what reached the upstream' "$(wc -l <"$scratch/posts.log")" 30
 }
 
 old_workers_finish_their_checks_after_a_reload() {

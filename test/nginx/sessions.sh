@@ -61,7 +61,7 @@ patterns_limit_zone address key=$patterns_address limit=1000 window=1d;' <<'END'
     location @rotating { patterns_session rotating required; proxy_pass http://app; }
     location /logout   { patterns_session rotating required; proxy_pass http://app; }
 
-    location /per_user { patterns_limit user; patterns_limit free; empty_gif; }
+    location /per_user { patterns_limit free; patterns_limit user; empty_gif; }
     location /guarded  { patterns_session users required; patterns_limit one; empty_gif; }
     location /together { patterns_limit plenty; patterns_limit address; try_files /missing /page; }
     location /page     { patterns_limit plenty; }

@@ -34,6 +34,7 @@ server {
     location = /status { stub_status; }
     location / { return 200 "user=\$http_x_user role=\$http_x_role evil=\$http_x_evil"; }
     location /accel { add_header X-Accel-Redirect \$arg_to; return 200; }
+    location /post { access_log @SCRATCH@/posts.log; return 200; }
     location /logout { add_header Set-Cookie "session=; Max-Age=0"; return 200; }
 }
 server {
