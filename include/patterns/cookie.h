@@ -28,7 +28,8 @@ typedef struct {
  * and is not terminated. When there is none, ptr is NULL. */
 pat_str pat_cookie_next(pat_str *header, const char *name);
 
-/* Returns the first value of this cookie that has the form of a session's id, in the same way. Pass
+/* Returns the first value of this cookie that has the form of a session's id, in the same way, or
+ * else the first that a store could import (see import_template in session.h). Pass
  * the result to pat_session_touch() whatever it is. */
 pat_str pat_cookie_session_id(const pat_cookie_options *options, pat_str header);
 

@@ -22,7 +22,23 @@ typedef struct {
     int64_t max_bytes;   /* Of a session's field names and values. Default 65,536. */
     int64_t rotate_ms;   /* A touch that renews also replaces an id this old. Default: off. */
     int64_t grace_ms;    /* How long a replaced id leads to its successor. Default 10 seconds. */
-    uint64_t reserved[16];
+    __extension__ union {
+        uint64_t reserved[16]; /* Later options take the place of these words. */
+        __extension__ struct {
+            uint64_t unused_first;
+            /* The keys of older code's sessions, which are plain hashes: "session:<subject>", where
+             * <subject> is the old cookie's value. Every operation then takes such a cookie as an
+             * id, and imports its session. It must have from 16 to 128 letters, digits, - and _,
+             * but not 45 to 47, which is taken for an id. Default: none. */
+            const char *import_template;
+            /* The field of those hashes that names the user. Without it they are anonymous. */
+            const char *import_user_field;
+            /* A session counts only while its user's index lists it, so logging out everywhere
+             * holds even if the server has evicted the index. A touch takes one more round trip. */
+            bool strict_logout;
+            uint64_t unused[12];
+        };
+    };
 } pat_sessions_options;
 
 /* A session as it was read. It owns its strings: free them with pat_session_clear(). */
@@ -58,13 +74,15 @@ PAT_MUST_USE bool pat_session_csrf_matches(const pat_session *session, pat_str t
 /* Frees what session owns and zeroes it. Safe on a zeroed session and on NULL. */
 void pat_session_clear(pat_session *session);
 
-/* Starts a session under a new id. An empty user makes an anonymous session. */
+/* Starts a session under a new id. An empty or NULL user makes an anonymous session. */
 PAT_MUST_USE pat_op pat_session_create(const pat_sessions *store, pat_str user,
                                        const pat_field *fields, size_t count, pat_session *out);
 
 /* Starts user's session under a new id and kills id at once. The old fields carry over, under the
  * new ones, only if id was anonymous or the same user's. id may be empty or unknown. If the login
- * is refused, or the fields together would pass max_bytes (PAT_ERANGE), id stays as it was. */
+ * is refused, or the fields together would pass max_bytes (PAT_ERANGE), id stays as it was.
+ * For grace_ms, another login with the same id and user gets the same fields, as when a form is
+ * sent twice. */
 PAT_MUST_USE pat_op pat_session_login(const pat_sessions *store, pat_str id, pat_str user,
                                       const pat_field *fields, size_t count, pat_session *out);
 
@@ -80,7 +98,8 @@ PAT_MUST_USE pat_op pat_session_login_for(const pat_sessions *store, pat_str id,
                                           const pat_session_lifetime *lifetime, pat_session *out);
 
 /* Reads the session and slides its expiry. An id that the store never issued is just not found. It
- * is one round trip that writes nothing, and a second when a renewal is due. */
+ * is one round trip that writes nothing, and a second when a renewal is due. An old cookie (see
+ * import_template) gets a new id, and works for grace_ms more. */
 PAT_MUST_USE pat_op pat_session_touch(const pat_sessions *store, pat_str id, pat_session *out);
 
 /* Reads the session and leaves its expiry alone. */
@@ -149,8 +168,10 @@ void pat_session_roster_clear(pat_session_roster *roster);
 PAT_MUST_USE pat_op pat_session_revoke(const pat_sessions *store, pat_str user, pat_str handle,
                                        bool *found);
 
-/* Logs user out everywhere, but for keep_id if that is not empty. If a reply is lost and the work
- * is sent again, destroyed may fall short, as may found in pat_session_revoke(). */
+/* Logs user out everywhere, but for keep_id if that is not empty. With import_template it also
+ * keeps the user's remaining old sessions from being imported, but does not count them. If a reply
+ * is lost and the work is sent again, destroyed may fall short, as may found in
+ * pat_session_revoke(). */
 PAT_MUST_USE pat_op pat_session_destroy_user(const pat_sessions *store, pat_str user,
                                              pat_str keep_id, int64_t *destroyed);
 

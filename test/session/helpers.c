@@ -150,3 +150,23 @@ void finish(pat_op op) {
     pat__op_free(pat__op_of(op));
     EXPECT_OUTCOME(err, PAT_OK);
 }
+
+static bool take_steps(int steps, pat_op op) {
+    bool has_more = true;
+    while (steps-- > 0 && has_more)
+        has_more = step(op);
+    return has_more;
+}
+
+bool crash_after(int steps, pat_op op) {
+    const bool has_more = take_steps(steps, op);
+    pat_discard(op);
+    return has_more;
+}
+
+bool interrupt_after(int steps, pat_op first, pat_op second) {
+    const bool has_more = take_steps(steps, first);
+    finish(second);
+    finish(first);
+    return has_more;
+}

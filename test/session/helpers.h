@@ -60,4 +60,12 @@ bool step(pat_op op);
 /* Performs the remaining steps, which must succeed, and frees op. */
 void finish(pat_op op);
 
+/* Performs up to this many steps and frees op, as if its process had crashed. Returns whether there
+ * were more to come. */
+bool crash_after(int steps, pat_op op);
+
+/* Gives first this many steps, then runs all of second, and then the rest of first. Returns whether
+ * first was still unfinished at that point. */
+bool interrupt_after(int steps, pat_op first, pat_op second);
+
 #endif

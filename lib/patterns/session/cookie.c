@@ -39,11 +39,15 @@ pat_str pat_cookie_next(pat_str *header, const char *name) {
 }
 
 pat_str pat_cookie_session_id(const pat_cookie_options *options, pat_str header) {
-    pat_str value;
-    do
-        value = pat_cookie_next(&header, name_of(options ? options : &defaults));
-    while (value.ptr && !pat__is_session_id(value));
-    return value;
+    const char *const name = name_of(options ? options : &defaults);
+    pat_str old_cookie = {NULL, 0};
+    for (pat_str value; (value = pat_cookie_next(&header, name)).ptr;) {
+        if (pat__is_session_id(value))
+            return value;
+        if (!old_cookie.ptr && pat__is_old_cookie(value))
+            old_cookie = value;
+    }
+    return old_cookie;
 }
 
 static bool check_text(const char *what, pat_str text, const char *forbidden, size_t longest,

@@ -10,41 +10,67 @@
 -- ARGV[4]    the end of its record: ' IDLE ABSOLUTE SIZE'
 -- ARGV[5]    what the login does next: '' nothing, 'delete' an old session, or also 'inherit' fields
 -- ARGV[6]    with has_user: the most sessions that the user may have, or 0 for no limit
--- ARGV[7]    with has_user: 1 to start the session even at that limit, else 0
+-- ARGV[7]    with has_user: 1 to refuse the session at that limit, else 0
 -- ARGV[8]    with has_user: the handle of the user's session that this one replaces, or ''
 -- ARGV[9..]  the names and values of the hash, except the record; without has_user, from ARGV[6]
--- Reply      the record; or { the record, the entries to evict }; or, if the limit keeps the session
---            from starting, { nil, the entries that count towards it }
+-- Reply      the record; or { the record, how many sessions the user has too many }; or, if it is
+--            refused, { nil, the entries that count towards the limit }
+--
+-- With option imports, two keys come before those, and two arguments after:
+--
+-- KEYS[1]    the record of the old cookie's import
+-- KEYS[2]    with has_user: what has happened to the user's sessions that are not imported yet
+-- ARGV[N-1]  the salt that derives the session's id from the cookie
+-- ARGV[N]    how long to record it, in ms
+-- Reply      also { the salt of an earlier import }, or { '' } if the old session has ended
 --#option has_user
+--#option imports
 --#include core/includes/number.lua
 --#include core/includes/permission.lua
 --#include patterns/session/includes/fields.lua
 --#include patterns/session/includes/index.lua
 --#include patterns/session/includes/record.lua
-local key, index, idle_ms, absolute_ms, next_step = KEYS[1], KEYS[2], ARGV[2], ARGV[3], ARGV[5]
+--#if imports and has_user
+local import, pending, key, index = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+--#elseif imports
+local import, key = KEYS[1], KEYS[2]
+--#else
+local key, index = KEYS[1], KEYS[2]
+--#end
+local idle_ms, absolute_ms, next_step = ARGV[2], ARGV[3], ARGV[5]
 --#include patterns/session/includes/lifetime.lua
 local record = redis.call('HGET', key, 't')
+
+--#if imports
+local earlier = not record and redis.call('GET', import)
+if earlier then
+    return { earlier }
+end
+--#end
+--#if imports and has_user
+if not record and redis.call('HGET', pending, 'x') then
+    return { '' }
+end
+local changed = redis.call('HGETALL', pending)
+--#end
 
 --#if has_user
 local FIRST_FIELD = 9
 local limit, replaced = ARGV[6] + 0, ARGV[8]
 local alive, surplus = redis.call('ZCOUNT', index, int(now), '+inf'), nil
 if alive >= limit and limit > 0 then
-    local older, created = {}, record and string.sub(record, 2, 1 + HANDLE_LENGTH)
-    for _, entry in ipairs(redis.call('ZRANGEBYSCORE', index, int(now), '+inf')) do
-        local handle = string.sub(entry, 1, HANDLE_LENGTH)
-        if handle ~= replaced and (not created or handle < created) then
-            older[#older + 1] = entry
+    if ARGV[7] == '0' then
+        surplus = alive + 1 - limit
+    elseif not record then
+        local others = {}
+        for _, entry in ipairs(redis.call('ZRANGEBYSCORE', index, int(now), '+inf')) do
+            if string.sub(entry, 1, HANDLE_LENGTH) ~= replaced then
+                others[#others + 1] = entry
+            end
         end
-    end
-    if #older >= limit and ARGV[7] == '1' then
-        table.sort(older, function(a, b) return string.sub(a, 1, HANDLE_LENGTH) < string.sub(b, 1, HANDLE_LENGTH) end)
-        surplus = {}
-        for i = 1, #older + 1 - limit do
-            surplus[i] = older[i]
+        if #others >= limit then
+            return { false, others }
         end
-    elseif #older >= limit and not record then
-        return { false, older }
     end
 end
 --#else
@@ -60,12 +86,20 @@ if not record then
         require_command('HSETNX', key, '', '')
     end
     require_command('PEXPIREAT', key, '0')
+--#if imports
+    require_command('SET', import, '')
+--#end
+--#if imports and has_user
+    require_command('HSTRLEN', key, '')
+--#end
 --#if has_user
     require_command('ZADD', index, '0', '')
     if alive > 0 then
         require_command('ZREMRANGEBYSCORE', index, '0', '0')
     end
     if surplus then
+        require_command('ZRANGEBYSCORE', index, '0', '0')
+        require_command('EXISTS', key)
         require_command('ZSCORE', index, '')
         require_command('DEL', key)
     end
@@ -79,7 +113,22 @@ if not record then
     local created = string.format('%016d', now_us)
     local expiry
     record, expiry = renewed_record(created, '0', ARGV[4])
+--#if imports
+    write_fields(key, FIRST_FIELD, #ARGV - 2, record)
+    redis.call('SET', import, ARGV[#ARGV - 1], 'PX', ARGV[#ARGV])
+--#else
     write_fields(key, FIRST_FIELD, #ARGV, record)
+--#end
+--#if imports and has_user
+    -- session_set_user could not reach the old session, and has left its fields here.
+    for i = 1, #changed, 2 do
+        local field, value = changed[i], changed[i + 1]
+        local head, size = string.match(record, RECORD_SIZE)
+        local growth = field_size(field, #value) - field_size(field, redis.call('HSTRLEN', key, field))
+        record = resized_record(head, size, growth) or record
+        redis.call('HSET', key, field, value, 't', record)
+    end
+--#end
     redis.call('PEXPIREAT', key, expiry)
 --#if has_user
     redis.call('ZADD', index, expiry, created .. ARGV[1])

@@ -1,5 +1,5 @@
 /* Writing a session's fields. */
-#include "patterns/session/store.h"
+#include "patterns/session/open.h"
 
 #include "patterns/session/add.lua.h"
 #include "patterns/session/remove.lua.h"
@@ -27,6 +27,7 @@ static void send_commands(pat__session_op *base) {
         PAT__ARG(op, PAT__LIT("."), self->fields[i].name);
     if (self->script == &add_lua)
         pat__arg_int(op, self->delta);
+    op->step = op->kind->step;
 }
 
 /* Returns the script's reply if it found the session, else NULL. */
@@ -84,12 +85,11 @@ static pat_op begin(edit_op *self, const pat__script *script, pat_str id, const 
                     size_t count) {
     if (!pat__op_ok(self))
         return pat__op_ready(self);
-    self->base.send = send_commands;
     self->script = script;
     self->fields = pat__session_keep_fields(&self->base.op, fields, &count);
     self->count = count;
-    if (self->fields && pat__session_id_parse(&self->base.id, id))
-        send_commands(&self->base);
+    if (self->fields)
+        pat__session_open(&self->base, id, PAT__TO_USE, send_commands, NULL);
     return pat__op_ready(self);
 }
 

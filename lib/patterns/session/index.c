@@ -50,6 +50,8 @@ static void call_on_entries(pat__op *op, const pat__script *script, pat_str user
         pat__call(op, script);
         pat__session_entry_words(op, user, entries + done,
                                  pat__min_size(count - done, PAT__SESSIONS_PER_CALL));
+        if (script == &prune_lua) /* A burst of logins sends the same call many times. */
+            pat__merge_equal(op);
     }
 }
 

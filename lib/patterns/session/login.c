@@ -1,43 +1,35 @@
 /* Starting a session, in place of an old one if there is one.
  *
  * The two may be in different slots, so a login has steps: read the old session, create the new
- * one, evict those over max_per_user, delete the old one, and copy the fields that it had at that
- * moment. The old one is deleted only once the new one exists, so a login that is refused loses
- * nothing. */
-#include "patterns/session/store.h"
+ * one, delete the old one, and copy the fields that it had at that moment. The old one is deleted
+ * only once the new one exists, so a login that is refused loses nothing.
+ *
+ * A form may be sent twice. So an old session with fields to pass on is not deleted, but handed
+ * over: moved for grace_ms to a key that only a login of the same user reads. */
+#include "patterns/session/create.h"
+#include "patterns/session/import.h"
+#include "patterns/session/open.h"
 
-#include "core/number.h"
-#include "patterns/session/create.lua.h"
+#include "patterns/session/hand_over.lua.h"
 #include "patterns/session/inherit.lua.h"
-
-/* Keeps a call within the 3,999 words that some managed services accept. */
-enum { FIELDS_PER_CALL = 1900 };
 
 typedef struct {
     pat__session_op old;
     bool has_old;
-    bool inherits;            /* The old session had fields to copy when it was first read. */
-    bool pruned;              /* The index has been cleared of sessions that no longer exist. */
-    pat_str replaced;         /* The old session's handle, if it is the same user's. */
-    const char *last_surplus; /* The handle of the newest session that must be evicted. */
-    pat__session_id id;
-    char csrf[PAT__TOKEN_LENGTH];
-    pat_str user;
-    const pat_field *fields;
-    size_t count;
-    pat_session_lifetime lifetime;
+    bool inherits; /* The old session had fields to copy when it was first read. */
+    pat__session_creation fresh;
 } login_op;
 
 static bool is_given(const login_op *self, pat_str name) {
-    for (size_t i = 0; i < self->count; i++)
-        if (pat__equal(self->fields[i].name, name))
+    for (size_t i = 0; i < self->fresh.count; i++)
+        if (pat__equal(self->fresh.fields[i].name, name))
             return true;
     return false;
 }
 
 static bool next_inherited(const login_op *self, const pat__session_record *old, size_t *at,
                            pat_field *field) {
-    if (old->user.len > 0 && !pat__equal(old->user, self->user))
+    if (old->user.len > 0 && !pat__equal(old->user, self->fresh.user))
         return false;
     while (pat__session_next_field(old, at, field))
         if (!is_given(self, field->name))
@@ -45,19 +37,21 @@ static bool next_inherited(const login_op *self, const pat__session_record *old,
     return false;
 }
 
-static size_t given_bytes(const login_op *self) {
-    size_t bytes = 0;
-    for (size_t i = 0; i < self->count; i++)
-        bytes += self->fields[i].name.len + self->fields[i].value.len;
-    return bytes;
+static bool may_hand_over(const login_op *self) {
+    return self->fresh.user.len > 0 && ((const pat_sessions *)self->old.op.handle)->grace_ms > 0;
+}
+
+/* What a session that was handed over has in place of its CSRF token. */
+static pat_str handover_mark(const pat__session_id *id) {
+    return (pat_str){id->digest, PAT__TOKEN_LENGTH};
 }
 
 static void read_inherited(pat__op *op, const pat__replies *replies) {
     pat__session_record record;
     if (pat__session_read(op, replies->at[replies->count - 1], &record))
-        pat__session_fill(op, op->out, &((login_op *)op)->id, &record);
+        pat__session_fill(op, op->out, &((login_op *)op)->fresh.id, &record);
     else
-        pat_session_clear(op->out); /* The user was logged out everywhere meanwhile. */
+        pat_session_clear(op->out); /* It was logged out or evicted meanwhile. */
 }
 
 static void read_deleted(pat__op *op, const pat__replies *replies) {
@@ -71,138 +65,53 @@ static void read_deleted(pat__op *op, const pat__replies *replies) {
     op->step = pat__session_read_unlisted;
     pat__session_unlist(&self->old, &old);
     for (size_t i = 0; next_inherited(self, &old, &at, &field); i++) {
-        if (i % FIELDS_PER_CALL == 0) {
+        if (i % PAT__FIELDS_PER_CALL == 0) {
             pat__call(op, &inherit_lua);
-            pat__session_id_key(op, &self->id);
+            pat__session_id_key(op, &self->fresh.id);
             op->step = read_inherited;
         }
         pat__session_field_words(op, &field, 1);
     }
 }
 
-static void delete_old(login_op *self) {
-    self->old.send = pat__session_send_destroy;
-    self->old.op.step = read_deleted;
-    if (self->has_old)
-        pat__session_send_destroy(&self->old);
-}
-
-static pat__step_fn read_evicted;
-static void create(login_op *self);
-
-/* Evicts the listed sessions that are no newer than last_surplus. */
-static void evict_surplus(login_op *self, const redisReply *listed) {
-    pat__op *const op = &self->old.op;
-    pat_str *const entries = pat__session_entries(op, listed);
-    size_t count = 0;
-    if (entries && listed->elements > 0 && !self->last_surplus)
-        self->last_surplus = entries[listed->elements - 1].ptr;
-    for (size_t i = 0; entries && i < listed->elements; i++)
-        if (memcmp(entries[i].ptr, self->last_surplus, PAT__HANDLE_LENGTH) <= 0 &&
-            !pat__equal(pat__session_handle_in(entries[i]), self->replaced))
-            entries[count++] = entries[i];
-    pat__session_evict(op, self->user, entries, count);
-    op->step = read_evicted;
-    if (count == 0)
-        delete_old(self);
-}
-
-static void read_index(pat__op *op, const pat__replies *replies) {
-    evict_surplus((login_op *)op, replies->at[0]);
-}
-
-static void read_evicted(pat__op *op, const pat__replies *replies) {
-    login_op *const self = (login_op *)op;
-    int64_t ended;
-    bool missed;
-    if (!pat__session_counts(op, replies, &ended, &missed))
-        return;
-    if (missed) { /* One may have moved to a new id. */
-        pat__session_send_read_index(op, self->user, -1);
-        op->step = read_index;
-    } else {
-        delete_old(self);
+static void send_delete_old(pat__session_op *old) {
+    const login_op *const self = (login_op *)old;
+    pat__op *const op = &old->op;
+    old->send = send_delete_old;
+    op->step = read_deleted;
+    if (self->inherits && may_hand_over(self)) {
+        pat__call(op, &hand_over_lua);
+        pat__session_id_key(op, &old->id);
+        pat__session_handover_key(op, old->id.text, self->fresh.user);
+        PAT__ARG(op, handover_mark(&old->id));
+        pat__arg_int(op, ((const pat_sessions *)op->handle)->grace_ms);
+    } else if (self->has_old) {
+        pat__session_send_destroy(old);
     }
 }
 
-static void read_pruned(pat__op *op, const pat__replies *replies) {
-    login_op *const self = (login_op *)op;
-    int64_t gone;
-    bool missed;
-    pat__op_unchanged(op);
-    self->pruned = true;
-    if (pat__session_counts(op, replies, &gone, &missed))
-        create(self);
+static void on_created(pat__session_op *old) {
+    if (((login_op *)old)->fresh.refused)
+        ((pat_session *)old->op.out)->refused = true;
+    else
+        pat__session_retire_cookie(old, send_delete_old);
 }
 
-/* The user is at max_per_user. Entries of sessions that no longer exist must not count, so the
- * first time this prunes them and tries again. The second time, keep_oldest has refused the login.
- */
-static void handle_limit(login_op *self, const redisReply *listed) {
-    pat__op *const op = &self->old.op;
-    const pat_str *const entries = self->pruned ? NULL : pat__session_entries(op, listed);
-    pat__op_unchanged(op);
-    ((pat_session *)op->out)->refused = self->pruned;
-    if (entries)
-        pat__session_prune(op, self->user, entries, listed->elements);
-    op->step = read_pruned;
-}
-
-/* The script replies with only the record, since the caller has all the rest. */
-static bool fill_created(login_op *self, const redisReply *reply) {
-    pat__op *const op = &self->old.op;
-    pat__session_record record = {.fields = self->fields,
-                                  .field_count = self->count,
-                                  .csrf = {self->csrf, sizeof self->csrf},
-                                  .user = self->user};
-    record.text_bytes = (PAT__TOKEN_LENGTH + 1) + (PAT__HANDLE_LENGTH + 1) + (self->user.len + 1) +
-                        given_bytes(self) + 2 * self->count;
-    return pat__session_read_numbers(op, reply, &record) &&
-           pat__session_fill(op, op->out, &self->id, &record);
-}
-
-static void read_created(pat__op *op, const pat__replies *replies) {
-    login_op *const self = (login_op *)op;
-    const redisReply *const reply = replies->at[0];
-    if (!pat__reply_has(reply, 2)) {
-        if (fill_created(self, reply))
-            delete_old(self);
-    } else if (pat__reply_is_nil(reply->element[0])) {
-        handle_limit(self, reply->element[1]);
-    } else if (fill_created(self, reply->element[0])) {
-        evict_surplus(self, reply->element[1]);
-    }
-}
-
-static void create(login_op *self) {
-    pat__op *const op = &self->old.op;
-    const pat_sessions *const store = op->handle;
-    const pat__session_record record = {.user = self->user,
-                                        .idle_ms = self->lifetime.idle_ms,
-                                        .absolute_ms = self->lifetime.absolute_ms};
-    const pat_str space = PAT__LIT(" ");
-    pat__digits digits[3];
-    pat__call(op, &create_lua[self->user.len > 0]);
-    pat__session_lifetime_words(op, &self->id, &record);
-    PAT__ARG(op, space, pat__format_int(&digits[0], record.idle_ms), space,
-             pat__format_int(&digits[1], record.absolute_ms), space,
-             pat__format_int(&digits[2], (int64_t)given_bytes(self)));
-    pat__arg_text(op, self->inherits ? "inherit" : self->has_old ? "delete" : "");
-    if (self->user.len > 0) {
-        pat__arg_int(op, store->max_per_user);
-        pat__arg_int(op, self->pruned && !store->keep_oldest);
-        PAT__ARG(op, self->replaced);
-    }
-    pat__arg_text(op, "u");
-    PAT__ARG(op, PAT__LIT("u"), pat__session_token(op, self->csrf), self->user);
-    pat__session_field_words(op, self->fields, self->count);
-    op->step = read_created;
+static void create(pat__session_op *old) {
+    login_op *const self = (login_op *)old;
+    pat__session_token(&old->op, self->fresh.csrf);
+    if (self->inherits && may_hand_over(self))
+        memcpy(self->fresh.csrf + PAT__HANDOVER_TAG_AT, old->id.text, PAT__TAG_LENGTH);
+    self->fresh.next_step = self->inherits ? "inherit" : self->has_old ? "delete" : "";
+    self->fresh.out = old->op.out;
+    self->fresh.done = on_created;
+    pat__session_start(old, &self->fresh);
 }
 
 /* Notes whether there are fields to inherit, and fails the operation if they will not fit. */
 static bool check_inherited(login_op *self, const pat__session_record *old) {
     const pat_sessions *const store = self->old.op.handle;
-    size_t bytes = given_bytes(self), at = 0;
+    size_t bytes = pat__session_field_bytes(self->fresh.fields, self->fresh.count), at = 0;
     for (pat_field field; next_inherited(self, old, &at, &field); self->inherits = true)
         bytes += field.name.len + field.value.len;
     return bytes <= store->max_bytes ||
@@ -216,11 +125,24 @@ static void read_old(pat__op *op, const pat__replies *replies) {
     pat__session_record old;
     if (pat__session_follow(&self->old, replies->at[0]))
         return;
-    self->has_old = pat__session_read(op, replies->at[0], &old);
-    if (self->has_old && pat__equal(old.user, self->user))
-        self->replaced = pat__op_copy(op, &old.handle, 1);
+    self->has_old = pat__session_read(op, replies->at[0], &old) ||
+                    (may_hand_over(self) && pat__session_read(op, replies->at[1], &old) &&
+                     pat__equal(old.csrf, handover_mark(&self->old.id)));
+    if (self->has_old && pat__equal(old.user, self->fresh.user))
+        self->fresh.replaced = pat__op_copy(op, &old.handle, 1);
     if (!self->has_old || check_inherited(self, &old))
-        create(self);
+        create(&self->old);
+}
+
+/* In this order, so that a session which is handed over meanwhile is seen in one of the two. */
+static void send_read_old(pat__session_op *old) {
+    const login_op *const self = (login_op *)old;
+    pat__session_send_read(old);
+    if (may_hand_over(self)) {
+        pat__send(&old->op, PAT_READS, "HVALS");
+        pat__session_handover_key(&old->op, old->id.text, self->fresh.user);
+    }
+    old->op.step = read_old;
 }
 
 static bool keep_lifetime(login_op *self, const pat_session_lifetime *lifetime) {
@@ -231,11 +153,12 @@ static bool keep_lifetime(login_op *self, const pat_session_lifetime *lifetime) 
         !pat__option_duration("idle_ms", lifetime->idle_ms, &error) ||
         !pat__option_duration("absolute_ms", lifetime->absolute_ms, &error))
         return pat__op_fail_as(op, &error);
-    self->lifetime.idle_ms = pat__setting(lifetime->idle_ms, 0, PAT_MAX_DURATION_MS);
-    self->lifetime.absolute_ms = pat__setting(lifetime->absolute_ms, 0, PAT_MAX_DURATION_MS);
+    self->fresh.lifetime.idle_ms = pat__setting(lifetime->idle_ms, 0, PAT_MAX_DURATION_MS);
+    self->fresh.lifetime.absolute_ms = pat__setting(lifetime->absolute_ms, 0, PAT_MAX_DURATION_MS);
     return (lifetime->idle_ms != PAT_OFF && lifetime->absolute_ms != PAT_OFF) ||
-           pat__or_default(self->lifetime.idle_ms, store->idle_ms) < PAT_MAX_DURATION_MS ||
-           pat__or_default(self->lifetime.absolute_ms, store->absolute_ms) < PAT_MAX_DURATION_MS ||
+           pat__or_default(self->fresh.lifetime.idle_ms, store->idle_ms) < PAT_MAX_DURATION_MS ||
+           pat__or_default(self->fresh.lifetime.absolute_ms, store->absolute_ms) <
+               PAT_MAX_DURATION_MS ||
            pat__op_fail(op, PAT_EINVAL,
                         "idle_ms and absolute_ms are both off, so the session would never end");
 }
@@ -248,17 +171,12 @@ static pat_op begin(const pat__op_kind *kind, const pat_sessions *store, pat_str
     if (!pat__op_ok(op) || !pat__check_subject(op, "user", user) ||
         (lifetime && !keep_lifetime(self, lifetime)))
         return pat__op_ready(op);
-    self->user = pat__op_copy(op, &user, 1);
-    self->fields = pat__session_keep_fields(op, fields, &count);
-    self->count = count;
-    self->replaced = PAT__LIT("");
-    self->old.send = pat__session_send_read;
-    if (!self->fields || !pat__session_id_make(op, &self->id, user))
-        return pat__op_ready(op);
-    if (pat__session_id_parse(&self->old.id, id))
-        pat__session_send_read(&self->old);
-    else
-        create(self);
+    self->fresh.user = pat__op_copy(op, &user, 1);
+    self->fresh.fields = pat__session_keep_fields(op, fields, &count);
+    self->fresh.count = count;
+    self->fresh.replaced = PAT__LIT("");
+    if (self->fresh.fields && pat__session_id_make(op, &self->fresh.id, user))
+        pat__session_open(&self->old, id, PAT__TO_USE, send_read_old, create);
     return pat__op_ready(op);
 }
 

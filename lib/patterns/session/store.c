@@ -16,7 +16,7 @@ enum {
 };
 
 static bool check_options(const pat_sessions_options *options, pat_error *err) {
-    if (!PAT__OPTIONS_GIVEN(options, err) ||
+    if (!PAT__GROWN_OPTIONS_GIVEN(options, err) ||
         !pat__option_duration("idle_ms", options->idle_ms, err) ||
         !pat__option_duration("absolute_ms", options->absolute_ms, err) ||
         !pat__option_duration("rotate_ms", options->rotate_ms, err) ||
@@ -37,13 +37,43 @@ static bool check_options(const pat_sessions_options *options, pat_error *err) {
                       "idle_ms and absolute_ms are both off, so sessions would never end");
 }
 
+static bool check_import(const pat_sessions_options *options, pat__key_template *parsed,
+                         pat_error *err) {
+    static const pat__template_rules rules = {.option = "import_template", .has_subjects = true};
+    const char *const user_field = options->import_user_field;
+    if (!options->import_template)
+        return !user_field ||
+               pat__error(err, PAT_EINVAL, "import_user_field is set without import_template");
+    if (!pat__key_template_parse(parsed, options->import_template, &rules, err))
+        return false;
+    if (!parsed->has_subject)
+        return pat__error(err, PAT_EINVAL,
+                          "import_template needs <subject>, which stands for the old cookie");
+    if (pat__equal(parsed->text, PAT__LIT("<subject>")))
+        return pat__error(err, PAT_EINVAL,
+                          "import_template needs text besides <subject>, or a cookie could name "
+                          "any key");
+    return !user_field || (user_field[0] && strlen(user_field) <= PAT_MAX_NAME) ||
+           pat__error(err, PAT_EINVAL, "import_user_field must have from 1 to %d bytes",
+                      PAT_MAX_NAME);
+}
+
 pat_sessions *pat_sessions_new(const pat_sessions_options *options, pat_error *err) {
-    pat_sessions *const store =
-        check_options(options, err)
-            ? pat__handle_new(sizeof *store, 0, options->name, "session", err)
-            : NULL;
+    pat__key_template import = {0};
+    if (!check_options(options, err) || !check_import(options, &import, err))
+        return NULL;
+    const pat_str user_field = pat_cstr(options->import_user_field);
+    pat_sessions *const store = pat__handle_new(sizeof *store, import.text.len + user_field.len + 2,
+                                                options->name, "session", err);
     if (!store)
         return NULL;
+    char *text = pat__handle_extra(store, sizeof *store);
+    store->import_template = import;
+    if (options->import_template)
+        store->import_template.text = pat__copy_and_advance(&text, import.text);
+    if (options->import_user_field)
+        store->import_user_field = pat__copy_and_advance(&text, user_field);
+    store->strict_logout = options->strict_logout;
     store->idle_ms = pat__setting(options->idle_ms, DEFAULT_IDLE_MS, PAT_MAX_DURATION_MS);
     store->absolute_ms =
         pat__setting(options->absolute_ms, DEFAULT_ABSOLUTE_MS, PAT_MAX_DURATION_MS);
@@ -72,10 +102,26 @@ void pat__session_id_key(pat__op *op, const pat__session_id *id) {
     pat__session_key(op, id->text, pat__session_digest(id));
 }
 
-void pat__session_index_key(pat__op *op, const char *tag, pat_str user) {
+void pat__session_tagged_key(pat__op *op, const char *kind, const char *tag, pat_str rest) {
     const pat_sessions *const store = op->handle;
-    PAT__KEY(op, store->handle.name, PAT__LIT(":sessions-of{"), {tag, PAT__TAG_LENGTH},
-             PAT__LIT("}"), user);
+    PAT__KEY(op, store->handle.name, PAT__LIT(":"), pat_cstr(kind), PAT__LIT("{"),
+             {tag, PAT__TAG_LENGTH}, PAT__LIT("}"), rest);
+}
+
+void pat__session_index_key(pat__op *op, const char *tag, pat_str user) {
+    pat__session_tagged_key(op, "sessions-of", tag, user);
+}
+
+void pat__session_handover_key(pat__op *op, const char *tag, pat_str user) {
+    pat__session_tagged_key(op, "session-handover", tag, user);
+}
+
+void pat__session_import_record_key(pat__op *op, const pat__session_id *id) {
+    pat__session_tagged_key(op, "session-import", id->text, pat__session_digest(id));
+}
+
+void pat__session_pending_key(pat__op *op, const char *tag, pat_str user) {
+    pat__session_tagged_key(op, "session-imports-of", tag, user);
 }
 
 /* Jitter is a hash, not a random number, so that touches which renew one session together send
@@ -150,6 +196,13 @@ const pat_field *pat__session_keep_fields(pat__op *op, const pat_field *fields, 
     }
     *count = drop_repeated_names(copy, *count);
     return copy;
+}
+
+size_t pat__session_field_bytes(const pat_field *fields, size_t count) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += fields[i].name.len + fields[i].value.len;
+    return bytes;
 }
 
 void pat__session_field_words(pat__op *op, const pat_field *fields, size_t count) {

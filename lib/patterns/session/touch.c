@@ -1,6 +1,7 @@
 /* Reading a session, and then renewing it or replacing its id if that is due. */
-#include "patterns/session/store.h"
+#include "patterns/session/open.h"
 
+#include "core/number.h"
 #include "patterns/session/renew.lua.h"
 #include "patterns/session/rotate.lua.h"
 
@@ -58,6 +59,11 @@ static void rotate(read_op *self, const pat__session_record *record) {
     op->step = read_rotated;
 }
 
+/* An id that seems to be issued in the future has an unknown age: the clock has been set back. */
+static bool rotation_is_due(const pat_sessions *store, int64_t id_age_ms) {
+    return store->rotate_ms > 0 && (id_age_ms >= store->rotate_ms || id_age_ms < 0);
+}
+
 /* The result keeps the fields that were read before the renewal. */
 static void read_renewed(pat__op *op, const pat__replies *replies) {
     read_op *const self = (read_op *)op;
@@ -69,33 +75,61 @@ static void read_renewed(pat__op *op, const pat__replies *replies) {
             pat__op_unexpected(op);
     } else if (pat__session_read_numbers(op, replies->at[0], &record)) {
         pat__session_fill_times(session, &record);
-        if (store->rotate_ms > 0 && self->base.followed == 0 &&
-            record.renewed_ms - record.issued_ms >= store->rotate_ms)
+        if (self->base.followed == 0 &&
+            rotation_is_due(store, record.renewed_ms - record.issued_ms))
             rotate(self, &record);
     }
 }
 
-/* Without an idle timeout a renewal extends nothing, but it still notices an evicted index. */
-static int64_t renewal_span_ms(const pat_sessions *store, const pat__session_record *record) {
-    const int64_t idle_ms = pat__or_default(record->idle_ms, store->idle_ms);
-    return idle_ms < PAT_MAX_DURATION_MS ? idle_ms
-                                         : pat__or_default(record->absolute_ms, store->absolute_ms);
-}
-
 static bool renewal_is_due(const pat_sessions *store, const pat__session_record *record,
                            int64_t ttl_ms) {
+    const int64_t idle_ms = pat__or_default(record->idle_ms, store->idle_ms);
+    const int64_t absolute_ms = pat__or_default(record->absolute_ms, store->absolute_ms);
     const int64_t since_ms = record->granted_ms - ttl_ms;
-    return ttl_ms < 0 || store->refresh_percent == 0 ||
-           since_ms >= renewal_span_ms(store, record) * store->refresh_percent / 100 ||
-           (store->rotate_ms > 0 &&
-            record->renewed_ms + since_ms - record->issued_ms >= store->rotate_ms);
+    if (ttl_ms < 0 || store->refresh_percent == 0)
+        return true;
+    if (since_ms < 0) /* The server's clock has been set back. */
+        return true;
+
+    /* If the last renewal did not give what this store would have, the timeouts have changed. */
+    const int64_t left_ms = absolute_ms - record->renewed_ms;
+    if (record->granted_ms > pat__min(idle_ms, left_ms) ||
+        record->granted_ms < pat__min(idle_ms - idle_ms * store->jitter_percent / 100, left_ms))
+        return true;
+
+    /* Without an idle timeout a renewal extends nothing, but it still notices an evicted index. */
+    const int64_t span_ms = idle_ms < PAT_MAX_DURATION_MS ? idle_ms : absolute_ms;
+    return since_ms >= span_ms * store->refresh_percent / 100 ||
+           rotation_is_due(store, record->renewed_ms + since_ms - record->issued_ms);
+}
+
+/* A replaced id may have more than grace_ms left if that was lowered, or the clock was set back. */
+static void cap_grace(pat__op *op, const pat__session_id *replaced, const redisReply *ttl) {
+    const pat_sessions *const store = op->handle;
+    int64_t ttl_ms;
+    if (pat__reply_int(ttl, &ttl_ms) && ttl_ms > store->grace_ms) {
+        pat__send(op, PAT_REPEATABLE, "PEXPIRE");
+        pat__session_id_key(op, replaced);
+        pat__arg_int(op, store->grace_ms);
+    }
 }
 
 static void read_session(pat__op *op, const pat__replies *replies) {
     read_op *const self = (read_op *)op;
+    const pat_sessions *const store = op->handle;
     pat_session *const session = op->out;
     pat__session_record record;
-    if (replies->count == 0 || !read_hash(self, replies->at[0], &self->base.id, &record))
+    pat_str salt;
+    if (replies->count == 0)
+        return;
+    if (self->purpose != PEEK && pat__session_is_replaced(replies->at[0], &salt)) {
+        const pat__session_id replaced = self->base.id;
+        pat_session_clear(session);
+        pat__session_follow(&self->base, replies->at[0]);
+        cap_grace(op, &replaced, replies->at[1]);
+        return;
+    }
+    if (!read_hash(self, replies->at[0], &self->base.id, &record))
         return;
     if (!pat__reply_int(replies->at[1], &session->ttl_ms) || session->ttl_ms < -2) {
         pat__op_unexpected(op);
@@ -103,21 +137,23 @@ static void read_session(pat__op *op, const pat__replies *replies) {
         send_commands(&self->base);
     } else if (self->purpose == ROTATE && self->base.followed == 0) {
         rotate(self, &record);
-    } else if (self->purpose != PEEK && renewal_is_due(op->handle, &record, session->ttl_ms)) {
+    } else if (self->purpose != PEEK && renewal_is_due(store, &record, session->ttl_ms)) {
         pat__call(op, &renew_lua);
         pat__session_lifetime_words(op, &self->base.id, &record);
         pat__merge_equal(op);
         op->step = read_renewed;
+    } else if (store->strict_logout && record.user.len > 0) { /* Both scripts check this too. */
+        pat__session_check_listed(&self->base, &record, NULL);
     }
 }
 
 static pat_op begin(const pat__op_kind *kind, purpose goal, const pat_sessions *store, pat_str id,
                     pat_session *out) {
     read_op *const self = pat__op_new(kind, store, out);
-    if (pat__op_ok(self) && pat__session_id_parse(&self->base.id, id)) {
+    if (pat__op_ok(self)) {
         self->purpose = goal;
-        self->base.send = send_commands;
-        send_commands(&self->base);
+        pat__session_open(&self->base, id, goal == PEEK ? PAT__TO_READ : PAT__TO_TOUCH,
+                          send_commands, NULL);
     }
     return pat__op_ready(self);
 }

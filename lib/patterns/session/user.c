@@ -1,6 +1,7 @@
 /* Operations on all of a user's sessions. Each reads the index and then acts on the keys that it
  * names. A session may get a new id in between, and then the operation reads the index again. */
-#include "patterns/session/store.h"
+#include "patterns/session/import.h"
+#include "patterns/session/open.h"
 
 #include "core/number.h"
 #include "patterns/session/set_user.lua.h"
@@ -15,6 +16,7 @@ typedef struct {
     int64_t last_rank; /* How much of the index to read at once. */
     const pat_field *fields;
     size_t field_count;
+    bool is_second_pass;
 } user_op;
 
 static void send_read_index(user_op *self) {
@@ -34,6 +36,21 @@ static bool begin(user_op *self, pat_str user, int64_t last_rank) {
     self->last_rank = last_rank;
     pat__session_user_tag(self->tag, user);
     return pat__op_ok(op);
+}
+
+/* A login of this user may have handed over one of the user's own sessions: see login.c. */
+static void send_on_handover(user_op *self, pat_effect effect, const char *command) {
+    pat__send(&self->kept.op, effect, command);
+    pat__session_handover_key(&self->kept.op, self->tag, self->user);
+}
+
+static bool read_exists(pat__op *op, const redisReply *reply) {
+    int64_t count = 0;
+    return (pat__reply_int(reply, &count) || pat__op_unexpected(op)) && count > 0;
+}
+
+static bool imports_users(const pat__op *op) {
+    return ((const pat_sessions *)op->handle)->import_user_field.ptr != NULL;
 }
 
 /* Evicts the entries that have the operation's handle, or those that do not. */
@@ -76,6 +93,16 @@ pat_op pat_session_revoke(const pat_sessions *store, pat_str user, pat_str handl
     return pat__op_ready(self);
 }
 
+static void send_find_remaining(user_op *self) {
+    send_read_index(self);
+    send_on_handover(self, PAT_READS, "EXISTS");
+}
+
+static void find_remaining(pat__op *op, const pat__replies *replies) {
+    (void)replies;
+    send_find_remaining((user_op *)op);
+}
+
 static void read_destroyed(pat__op *op, const pat__replies *replies) {
     int64_t ended;
     bool missed;
@@ -84,11 +111,26 @@ static void read_destroyed(pat__op *op, const pat__replies *replies) {
     *(int64_t *)op->out += ended;
     if (ended >= PAT__SESSIONS_PER_CALL - 1) /* A whole page, less the session that is kept. */
         pat__op_progress(op);
-    send_read_index((user_op *)op);
+    send_find_remaining((user_op *)op);
 }
 
 static void destroy_listed(pat__op *op, const pat__replies *replies) {
     evict_where((user_op *)op, replies->at[0], false, read_destroyed);
+    if (op->command_count == 0 && read_exists(op, replies->at[1])) {
+        send_on_handover((user_op *)op, PAT_REPEATABLE, "DEL");
+        op->step = find_remaining;
+    }
+}
+
+/* Imports are barred before the index is read, so that it lists every one that got through. */
+static void destroy_others(pat__session_op *kept) {
+    user_op *const self = (user_op *)kept;
+    if (imports_users(&kept->op)) {
+        pat__session_bar_imports(&kept->op, self->user);
+        kept->op.step = find_remaining;
+    } else {
+        send_find_remaining(self);
+    }
 }
 
 static void read_kept(pat__op *op, const pat__replies *replies) {
@@ -98,7 +140,12 @@ static void read_kept(pat__op *op, const pat__replies *replies) {
         return;
     if (pat__session_read(op, replies->at[0], &record) && pat__equal(record.user, self->user))
         self->handle = pat__op_copy(op, &record.handle, 1);
-    send_read_index(self);
+    destroy_others(&self->kept);
+}
+
+static void send_read_kept(pat__session_op *kept) {
+    pat__session_send_read(kept);
+    kept->op.step = read_kept;
 }
 
 pat_op pat_session_destroy_user(const pat_sessions *store, pat_str user, pat_str keep_id,
@@ -106,30 +153,46 @@ pat_op pat_session_destroy_user(const pat_sessions *store, pat_str user, pat_str
     static const pat__op_kind kind = {FOR_USER("session_destroy_user"),
                                       .out_size = sizeof *destroyed, .step = destroy_listed};
     user_op *const self = pat__op_new(&kind, store, destroyed);
-    if (!begin(self, user, PAT__SESSIONS_PER_CALL - 1))
-        return pat__op_ready(self);
-    if (pat__session_id_parse(&self->kept.id, keep_id)) {
-        self->kept.send = pat__session_send_read;
-        self->kept.op.step = read_kept;
-        pat__session_send_read(&self->kept);
-    } else {
-        send_read_index(self);
-    }
+    if (begin(self, user, PAT__SESSIONS_PER_CALL - 1))
+        pat__session_open(&self->kept, keep_id, PAT__TO_READ, send_read_kept, destroy_others);
     return pat__op_ready(self);
 }
 
-static void read_updated(pat__op *op, const pat__replies *replies) {
-    bool missed;
-    if (!pat__session_counts(op, replies, op->out, &missed) || !missed)
-        return;
-    if (*(int64_t *)op->out == 0)
-        pat__op_unchanged(op);
+static void update_again(pat__op *op, const pat__replies *replies) {
+    (void)replies;
     *(int64_t *)op->out = 0;
     send_read_index((user_op *)op);
 }
 
+/* A new session could still get the old values, from a session that was handed over or one that is
+ * not imported yet. This stops both, and then updates any session that has got them meanwhile. */
+static void stop_old_values(user_op *self, bool has_handover) {
+    pat__op *const op = &self->kept.op;
+    if (self->is_second_pass)
+        return;
+    self->is_second_pass = true;
+    if (has_handover)
+        send_on_handover(self, PAT_REPEATABLE, "DEL");
+    if (imports_users(op))
+        pat__session_amend_imports(op, self->user, self->fields, self->field_count);
+    op->step = update_again;
+}
+
+static void read_updated(pat__op *op, const pat__replies *replies) {
+    const pat__replies counts = {.at = replies->at, .count = replies->count - 1};
+    bool missed;
+    if (!pat__session_counts(op, &counts, op->out, &missed))
+        return;
+    if (*(int64_t *)op->out == 0)
+        pat__op_unchanged(op);
+    if (missed)
+        update_again(op, replies);
+    else
+        stop_old_values((user_op *)op, read_exists(op, replies->at[counts.count]));
+}
+
 static void update_listed(pat__op *op, const pat__replies *replies) {
-    const user_op *const self = (user_op *)op;
+    user_op *const self = (user_op *)op;
     const pat_str *const entries = pat__session_entries(op, replies->at[0]);
     for (size_t done = 0; entries && done < replies->at[0]->elements;
          done += PAT__SESSIONS_PER_CALL) {
@@ -141,6 +204,7 @@ static void update_listed(pat__op *op, const pat__replies *replies) {
         pat__arg_int(op, (int64_t)replies->at[0]->elements);
         pat__session_field_words(op, self->fields, self->field_count);
     }
+    send_on_handover(self, PAT_READS, "EXISTS");
     op->step = read_updated;
 }
 

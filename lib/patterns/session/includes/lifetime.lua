@@ -10,10 +10,11 @@ local now = math.floor(now_us / 1000)
 -- expiry in Unix ms as text; or nil if its absolute timeout has passed.
 local function renewed_record(created, issued, rest)
     local created_ms = math.floor(created / 1000)
-    local expiry = math.min(now + idle_ms, created_ms + absolute_ms)
+    -- If the clock has been set back, the session may seem to be created in the future.
+    local renewed = now > created_ms and now - created_ms or 0
+    local expiry = now + math.min(idle_ms + 0, absolute_ms - renewed)
     if expiry <= now then
         return nil
     end
-    local renewed = now > created_ms and now - created_ms or 0
     return string.format('t%s %d %s %d%s', created, renewed, issued, expiry - now, rest), int(expiry)
 end
