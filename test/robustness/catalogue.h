@@ -9,7 +9,7 @@
 #include "support/expect.h"
 #include "support/topology.h"
 
-enum { STAGE_COUNT = 9 };
+enum { STAGE_COUNT = 10 };
 
 typedef struct operation {
     const char *code;

@@ -127,7 +127,7 @@ static bool has_several_steps(const operation *entry) {
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strncmp(entry->code, names[i], strlen(names[i])) == 0)
             return true;
-    return false;
+    return strstr(entry->code, "(importing, ") != NULL;
 }
 
 /* Prints every violation before the test fails, since one script usually has several. */

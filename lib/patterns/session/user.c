@@ -38,15 +38,17 @@ static bool begin(user_op *self, pat_str user, int64_t last_rank) {
     return pat__op_ok(op);
 }
 
-/* A login of this user may have handed over one of the user's own sessions: see login.c. */
-static void send_on_handover(user_op *self, pat_effect effect, const char *command) {
-    pat__send(&self->kept.op, effect, command);
+/* A login may have handed over one of the user's own sessions: see login.c. The reply is nil if
+ * none has. */
+static void send_find_handover(user_op *self) {
+    pat__send(&self->kept.op, PAT_READS, "HGET");
     pat__session_handover_key(&self->kept.op, self->tag, self->user);
+    pat__arg_text(&self->kept.op, "t");
 }
 
-static bool read_exists(pat__op *op, const redisReply *reply) {
-    int64_t count = 0;
-    return (pat__reply_int(reply, &count) || pat__op_unexpected(op)) && count > 0;
+static void send_delete_handover(user_op *self) {
+    pat__send(&self->kept.op, PAT_REPEATABLE, "DEL");
+    pat__session_handover_key(&self->kept.op, self->tag, self->user);
 }
 
 static bool imports_users(const pat__op *op) {
@@ -95,7 +97,7 @@ pat_op pat_session_revoke(const pat_sessions *store, pat_str user, pat_str handl
 
 static void send_find_remaining(user_op *self) {
     send_read_index(self);
-    send_on_handover(self, PAT_READS, "EXISTS");
+    send_find_handover(self);
 }
 
 static void find_remaining(pat__op *op, const pat__replies *replies) {
@@ -116,8 +118,8 @@ static void read_destroyed(pat__op *op, const pat__replies *replies) {
 
 static void destroy_listed(pat__op *op, const pat__replies *replies) {
     evict_where((user_op *)op, replies->at[0], false, read_destroyed);
-    if (op->command_count == 0 && read_exists(op, replies->at[1])) {
-        send_on_handover((user_op *)op, PAT_REPEATABLE, "DEL");
+    if (op->command_count == 0 && !pat__reply_is_nil(replies->at[1])) {
+        send_delete_handover((user_op *)op);
         op->step = find_remaining;
     }
 }
@@ -172,7 +174,7 @@ static void stop_old_values(user_op *self, bool has_handover) {
         return;
     self->is_second_pass = true;
     if (has_handover)
-        send_on_handover(self, PAT_REPEATABLE, "DEL");
+        send_delete_handover(self);
     if (imports_users(op))
         pat__session_amend_imports(op, self->user, self->fields, self->field_count);
     op->step = update_again;
@@ -188,7 +190,7 @@ static void read_updated(pat__op *op, const pat__replies *replies) {
     if (missed)
         update_again(op, replies);
     else
-        stop_old_values((user_op *)op, read_exists(op, replies->at[counts.count]));
+        stop_old_values((user_op *)op, !pat__reply_is_nil(replies->at[counts.count]));
 }
 
 static void update_listed(pat__op *op, const pat__replies *replies) {
@@ -204,7 +206,7 @@ static void update_listed(pat__op *op, const pat__replies *replies) {
         pat__arg_int(op, (int64_t)replies->at[0]->elements);
         pat__session_field_words(op, self->fields, self->field_count);
     }
-    send_on_handover(self, PAT_READS, "EXISTS");
+    send_find_handover(self);
     op->step = read_updated;
 }
 
