@@ -26,7 +26,7 @@ typedef struct {
     pat_bounds bounds; /* In place of the handle's, unless zeroed. */
 } pat_total_rule;
 
-/* A family of counters. Only name is required. */
+/* A family of counters. Only name or key_template is required. */
 typedef struct {
     const char *name;
     pat_period period;
@@ -47,7 +47,12 @@ typedef struct {
             uint64_t unused_first;
             int shards; /* Puts the subjects in only this many cluster slots, so that adds can be
                            fused there. Part of the key. Not with key_prefix. Default: any slot. */
-            uint64_t unused[14];
+            /* Adopts existing keys, such as "user:<subject>:stats" or "views:<subject>:<%Y-%m-%d>".
+             * name may then be NULL, and a subject has a counter or totals, not both. They get no
+             * expiry unless keep_periods is set, and then only new ones. Not with key_prefix or
+             * shards. See docs/migrating.md. */
+            const char *key_template;
+            uint64_t unused[13];
         };
     };
 } pat_counter_options;
@@ -95,7 +100,8 @@ PAT_MUST_USE pat_op pat_counter_add(const pat_counter *counter, pat_str subject,
 /* Adds delta unless an add with this idempotency key, which must not be empty, was applied to
  * subject within idempotency_ms, in this period or another. So after any failure it is safe to run
  * again, and the library does that itself if a reply is lost. A refused add is not remembered. The
- * same key with another delta is PAT_EDATA. */
+ * same key with another delta is PAT_EDATA. On a cluster it is PAT_EINVAL if key_template puts the
+ * periods in different slots. */
 PAT_MUST_USE pat_op pat_counter_add_once(const pat_counter *counter, pat_str subject, int64_t delta,
                                          pat_str idempotency_key, pat_counter_receipt *out);
 

@@ -43,7 +43,16 @@ typedef struct {
                               9 with an hour and 11 with a day. */
     const char *key;       /* Use this existing sorted set; name may then be NULL. Not with a
                               period, dense ranks, ties by time or a half-life. */
-    uint64_t reserved[16];
+    __extension__ union {
+        uint64_t reserved[16]; /* Later options take the place of these words. */
+        __extension__ struct {
+            uint64_t unused_first;
+            /* Like key, but with a period: "board:week:<%G-%V>". Boards get no expiry unless
+             * keep_ms is set, and then only new ones. See docs/migrating.md. */
+            const char *key_template;
+            uint64_t unused[14];
+        };
+    };
 } pat_leaderboard_options;
 
 /* Where one member stands. */

@@ -16,7 +16,7 @@ PAT_BEGIN_DECLS
 /* The most sets in one intersection or union. */
 #define PAT_MAX_SETS 1000
 
-/* A family of sets. Only name is required. */
+/* A family of sets. Only name or key_template is required. */
 typedef struct {
     const char *name;
     pat_period period;
@@ -24,7 +24,17 @@ typedef struct {
     pat_zone zone;
     int64_t pinned_ms;    /* A time in the period to work on. 0 follows the clock. */
     int64_t keep_periods; /* The current one included. Default 40; PAT_OFF keeps all. */
-    uint64_t reserved[16];
+    __extension__ union {
+        uint64_t reserved[16]; /* Later options take the place of these words. */
+        __extension__ struct {
+            uint64_t unused_first;
+            /* Adopts existing keys, such as "online:<%Y-%m-%d>" or "tags:<subject>". name may then
+             * be NULL. They get no expiry unless keep_periods is set, and then only new ones. See
+             * docs/migrating.md. */
+            const char *key_template;
+            uint64_t unused[14];
+        };
+    };
 } pat_membership_options;
 
 typedef struct pat_membership pat_membership;

@@ -139,6 +139,11 @@ void pat__arg_expiry(pat__op *op, const pat__calendar *calendar, const pat__peri
     pat__arg_int(op, pat__expiry(calendar, moment, at_ms));
 }
 
+void pat__arg_expiry_if_new(pat__op *op, int64_t expiry) {
+    pat__digits digits;
+    PAT__ARG(op, pat_cstr(expiry != 0 ? "+" : ""), pat__format_int(&digits, expiry));
+}
+
 bool pat__calendar_keep(pat__calendar *calendar, int64_t keep_periods, pat_error *err) {
     if (!pat__option_range("keep_periods", keep_periods, PAT_OFF, MAX_KEPT, err))
         return false;

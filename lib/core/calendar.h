@@ -50,6 +50,9 @@ int64_t pat__expiry(const pat__calendar *calendar, const pat__period_time *momen
 void pat__arg_expiry(pat__op *op, const pat__calendar *calendar, const pat__period_time *moment,
                      int64_t at_ms);
 
+/* Adds a pat__expiry() that only a new key may get: see core/includes/expiry_if_new.lua. */
+void pat__arg_expiry_if_new(pat__op *op, int64_t expiry);
+
 /* The rest is for patterns that keep a number of periods, the current one included. */
 
 /* Checks the option keep_periods (default 40, PAT_OFF for ever) and sets calendar->kept. */

@@ -129,3 +129,12 @@ bool pat__key_template_expand(pat__op *op, const pat__key_template *key_template
             is_subject(placeholder) ? values->subject : (pat_str){start, (size_t)(text - start)};
     }
 }
+
+pat_str pat__key_template_copy(pat__op *op, const pat__key_template *key_template,
+                               const pat__calendar *calendar, int64_t period, pat_str subject) {
+    const pat__template_values values = pat__template_values_for(calendar, period, subject);
+    pat__expanded_key key;
+    return pat__op_ok(op) && pat__key_template_expand(op, key_template, &values, &key)
+               ? pat__op_copy(op, key.parts, key.count)
+               : PAT__LIT("");
+}

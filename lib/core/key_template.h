@@ -62,4 +62,9 @@ typedef struct {
 bool pat__key_template_expand(pat__op *op, const pat__key_template *key_template,
                               const pat__template_values *values, pat__expanded_key *out);
 
+/* The key of a subject in a period of a calendar, in the operation's memory. It is empty if the
+ * operation has failed. */
+pat_str pat__key_template_copy(pat__op *op, const pat__key_template *key_template,
+                               const pat__calendar *calendar, int64_t period, pat_str subject);
+
 #endif

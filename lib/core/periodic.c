@@ -2,15 +2,34 @@
 
 #include "core/periodic_add.lua.h"
 #include "core/rewrite.h"
+#include "core/server_error.h"
 #include "core/wire.h"
 
-void *pat__periodic_new(size_t size, size_t extra, const char *name, const char *kind,
-                        pat__calendar calendar, int64_t keep_periods, pat_error *err) {
-    if (!pat__calendar_check(&calendar, err) || !pat__calendar_keep(&calendar, keep_periods, err))
+void *pat__periodic_new(size_t size, size_t extra, const char *kind, pat__periodic_options options,
+                        pat_error *err) {
+    pat__key_template key_template = {0};
+    if (!pat__calendar_check(&options.calendar, err))
         return NULL;
-    pat__periodic *const periodic = pat__handle_new(size, extra, name, kind, err);
-    if (periodic)
-        periodic->calendar = calendar;
+    if (options.key_template) {
+        const pat__template_rules rules = {.option = "key_template",
+                                           .has_subjects = true,
+                                           .unit = pat__time_unit_of(options.calendar.period)};
+        if (!pat__key_template_parse(&key_template, options.key_template, &rules, err))
+            return NULL;
+        options.name = options.name ? options.name : "adopted";
+        options.keep_periods = pat__or_default(options.keep_periods, PAT_OFF);
+    }
+    if (!pat__calendar_keep(&options.calendar, options.keep_periods, err))
+        return NULL;
+    pat__periodic *const periodic =
+        pat__handle_new(size, extra + key_template.text.len + 1, options.name, kind, err);
+    if (!periodic)
+        return NULL;
+    char *text = pat__handle_extra(periodic, size) + extra;
+    if (options.key_template)
+        key_template.text = pat__copy_and_advance(&text, key_template.text);
+    periodic->calendar = options.calendar;
+    periodic->key_template = key_template;
     return periodic;
 }
 
@@ -24,15 +43,58 @@ bool pat__periodic_begin(pat__op *op, pat_str subject, int64_t periods, pat__per
     return true;
 }
 
+/* The parts of a key that is not adopted. text is a pat__period_text. */
+#define OWN_KEY_PARTS(periodic, period, subject, text)                                 \
+    (periodic)->handle.prefix, pat__period_label(&(periodic)->calendar, period, text), \
+        PAT__SUBJECT_TAG(subject)
+
+pat_str pat__periodic_copy_key(pat__op *op, const pat__periodic *periodic, int64_t period,
+                               pat_str subject) {
+    pat__period_text text;
+    if (pat__has_template(periodic))
+        return pat__key_template_copy(op, &periodic->key_template, &periodic->calendar, period,
+                                      subject);
+    return pat__op_copy(op, PAT__PARTS(OWN_KEY_PARTS(periodic, period, subject, &text)));
+}
+
 void pat__periodic_key(pat__op *op, const pat__periodic *periodic, int64_t period,
                        pat_str subject) {
     pat__period_text text;
-    PAT__KEY(op, PAT__PERIODIC_KEY_PARTS(periodic, period, subject, &text));
+    if (pat__has_template(periodic))
+        PAT__KEY(op, pat__periodic_copy_key(op, periodic, period, subject));
+    else
+        PAT__KEY(op, OWN_KEY_PARTS(periodic, period, subject, &text));
+}
+
+pat_str pat__periodic_side_key(pat__op *op, const pat__periodic *periodic, int64_t period,
+                               pat_str subject, pat_str role) {
+    const pat_str prefix = periodic->handle.prefix;
+    if (!pat__has_template(periodic))
+        return pat__op_copy(op, PAT__PARTS(prefix, role, PAT__SUBJECT_TAG(subject)));
+    pat__digits digits;
+    const pat_str tag =
+        pat__tag_for_slot_of(pat__periodic_copy_key(op, periodic, period, subject), &digits);
+    return pat__op_copy(op, PAT__PARTS(prefix, role, PAT__LIT("{"), tag, PAT__LIT("}")));
 }
 
 int64_t pat__periodic_expiry(const pat__periodic *periodic, const pat__period_time *moment) {
     const pat__calendar *const calendar = &periodic->calendar;
     return pat__expiry(calendar, moment, pat__period_expiry_ms(calendar, moment->chosen));
+}
+
+void pat__periodic_arg_expiry(pat__op *op, const pat__periodic *periodic, int64_t expiry) {
+    if (pat__has_template(periodic))
+        pat__arg_expiry_if_new(op, expiry);
+    else
+        pat__arg_int(op, expiry);
+}
+
+bool pat__is_cross_slot_error(pat__op *op, const redisReply *error, const pat__script *script) {
+    pat_error described;
+    if (pat__classify_error(error) == PAT__CROSS_SLOT)
+        return true;
+    pat__describe_script_error(error, script, &described);
+    return pat__op_fail_as(op, &described);
 }
 
 /* An item has one argument before its members: their number, or the key of a plain command. */
@@ -106,7 +168,7 @@ void pat__periodic_add(pat__op *op, const char *command, pat_str subject, const 
     } else {
         pat__call(op, &periodic_add_lua);
         pat__arg_text(op, command);
-        pat__arg_int(op, expiry);
+        pat__periodic_arg_expiry(op, op->handle, expiry);
         pat__item(op);
         pat__periodic_key(op, op->handle, moment.chosen, subject);
         pat__arg_int(op, (int64_t)count);

@@ -5,7 +5,7 @@
 --
 -- KEYS[i]    item i's set or HyperLogLog
 -- ARGV[1]    the command: SADD or PFADD
--- ARGV[2]    the expiry of a new key: see includes/decode_expiry.lua
+-- ARGV[2]    the expiry of a new key: see prepare_expiry() in includes/expiry.lua
 -- ARGV[3..]  for each item: its number of members, and then those
 -- Reply      for each item, the sum of the command's replies
 --#include core/includes/batch.lua
@@ -13,10 +13,10 @@
 --#include core/includes/spread.lua
 local command, when = ARGV[1], ARGV[2]
 
-local function add(key, first, last, needs_expiry)
+local function add(key, first, last, new_expiry)
     local added = first == last and redis.call(command, key, ARGV[last]) or spread(command, key, first, last)
-    if needs_expiry then
-        expire(key, when)
+    if new_expiry then
+        expire(key, new_expiry)
     end
     return added
 end

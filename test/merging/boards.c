@@ -17,6 +17,9 @@ static const pat_leaderboard_options variants[] = {
     {.name = "game", .half_life_ms = HOUR_MS, .ranking = PAT_RANK_COMPETITION},
     {.name = "game", .ties = PAT_TIES_EARLIEST, .ranking = PAT_RANK_DENSE},
     {.key = "game:Z"},
+    {.name = "game", .period = PAT_DAILY, .keep_ms = PAT_OFF},
+    {.key_template = "game:<%F>", .period = PAT_DAILY},
+    {.key_template = "game:<%F>", .period = PAT_DAILY, .keep_ms = DAY_MS},
     {.name = "timed-game", .ties = PAT_TIES_EARLIEST},
     {.name = "timed-game", .ties = PAT_TIES_LATEST, .max_members = 5}};
 

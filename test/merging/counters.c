@@ -10,7 +10,10 @@ static const pat_counter_options variants[] = {
     {.name = "hits", .period = PAT_DAILY},
     {.name = "hits", .period = PAT_DAILY, .keep_periods = 3},
     {.name = "old", .key_prefix = "old:"},
-    {.name = "older", .key_prefix = "old:", .bounds = {.has_min = true}}};
+    {.name = "older", .key_prefix = "old:", .bounds = {.has_min = true}},
+    {.name = "old", .key_template = "old:<subject>"},
+    {.key_template = "<%F>:{:<subject>}", .period = PAT_DAILY},
+    {.key_template = "<%F>:{:<subject>}", .period = PAT_DAILY, .keep_periods = 3}};
 
 static pat_counter *handles[COUNT_OF(variants)];
 
@@ -99,14 +102,15 @@ static pat_op draw_counter(rng *random, call *self) {
 
 const family counters = {"counters", open_counters, close_counters, NULL, draw_counter, NULL};
 
-static pat_uniques *sketches[3];
+static pat_uniques *sketches[5];
 
-/* The last two share their keys. */
+/* After the first, each pair shares its keys. The last pair adopts them. */
 static void open_uniques(void) {
     for (size_t i = 0; i < COUNT_OF(sketches); i++) {
         const pat_uniques_options options = {.name = "seen",
                                              .period = i ? PAT_DAILY : PAT_ALL_TIME,
-                                             .keep_periods = i == 2 ? 3 : 0,
+                                             .keep_periods = i == 2 || i == 4 ? 3 : 0,
+                                             .key_template = i > 2 ? "seen:<%F>:<subject>" : NULL,
                                              .clock = shared_clock()};
         sketches[i] = MUST_MAKE(pat_uniques_new, &options);
     }

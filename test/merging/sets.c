@@ -73,14 +73,16 @@ static pat_op probe_presence(size_t index, call *self) {
 const family presence = {"presence", open_presence, close_presence,
                          NULL,       draw_presence, probe_presence};
 
-/* The last two share their keys. */
-static pat_membership *families[3];
+/* After the first, each pair shares its keys. The last pair adopts them. */
+static pat_membership *families[5];
 
 static void open_membership(void) {
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         const pat_membership_options options = {.name = "tags",
                                                 .period = i ? PAT_DAILY : PAT_ALL_TIME,
-                                                .keep_periods = i == 2 ? 3 : 0,
+                                                .keep_periods = i == 2 || i == 4 ? 3 : 0,
+                                                .key_template =
+                                                    i > 2 ? "tags:<%F>:<subject>" : NULL,
                                                 .clock = shared_clock()};
         families[i] = MUST_MAKE(pat_membership_new, &options);
     }

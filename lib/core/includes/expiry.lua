@@ -16,12 +16,13 @@ local function require_expire(key, when)
     end
 end
 
--- Returns whether key is absent or has no expiry, and so needs expire(key, when) after the write. If
--- so, it raises NOPERM unless the user may do that.
+-- If key is absent or has no expiry, returns the `when` to give to expire() after the write, or raises NOPERM
+-- if the user may not set it. Otherwise returns false. It also takes the `when` of expiry_if_new.lua.
 local function prepare_expiry(key, when)
     if when == '0' or redis.call('PTTL', key) >= 0 then
         return false
     end
+--#inline core/includes/expiry_if_new.lua
     require_expire(key, when)
-    return true
+    return when
 end

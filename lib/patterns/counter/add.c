@@ -23,7 +23,8 @@ static void read_value(pat__op *op, const pat__replies *replies) {
 
 static void read_receipt(pat__op *op, const pat__replies *replies) {
     pat_counter_receipt *const receipt = op->out;
-    receipt->repeated = read_outcome(op, replies->at[0], &receipt->value);
+    if (!pat__fail_on_receipt_error(op, replies->at[0], &add_guarded_lua[true]))
+        receipt->repeated = read_outcome(op, replies->at[0], &receipt->value);
 }
 
 /* idempotency_key may be NULL. */
@@ -32,7 +33,7 @@ static void call_guarded(pat__op *op, const pat__period_time *moment, pat_str su
     const pat_counter *const counter = op->handle;
     pat__digits digits;
     pat__call(op, &add_guarded_lua[idempotency_key != NULL]);
-    pat__counter_guard_args(op, moment, idempotency_key != NULL);
+    pat__counter_guard_args(op, PAT__COUNTER_KEY, moment, idempotency_key != NULL);
     pat__item(op);
     pat__counter_key(op, PAT__COUNTER_KEY, moment->chosen, subject);
     if (idempotency_key) {

@@ -5,7 +5,7 @@
 -- has an idempotency key.
 --
 -- KEYS[i]      item i's hash; with once, KEYS[2i - 1] is that and KEYS[2i] its receipt
--- ARGV[1]      the expiry of a new key: see core/includes/decode_expiry.lua
+-- ARGV[1]      the expiry of a new key: see prepare_expiry() in core/includes/expiry.lua
 -- ARGV[2]      1 if totals must exist, else 0
 -- ARGV[3]      with once: a receipt's life in ms
 -- Then for each item, where all items have the same number N of totals:
@@ -49,15 +49,15 @@ local function add_item(i)
         end
         values[n] = values[n] or '0'
     end
-    local needs_expiry = may_be_new and prepare_expiry(key, when)
+    local new_expiry = may_be_new and prepare_expiry(key, when)
     for n = 1, totals do
         redis.call('HINCRBY', key, ARGV[base + n], ARGV[base + totals + n])
     end
 --#if once
     write_receipt(receipt, request, table.concat(redis.call('HMGET', key, unpack(ARGV, base + 1, base + totals)), ' '))
 --#end
-    if needs_expiry then
-        expire(key, when)
+    if new_expiry then
+        expire(key, new_expiry)
     end
     return totals == 1 and values[1] or table.concat(values, ' ')
 end

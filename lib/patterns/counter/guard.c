@@ -3,9 +3,14 @@
 
 #include <stdio.h>
 
-void pat__counter_guard_args(pat__op *op, const pat__period_time *moment, bool once) {
+void pat__counter_guard_args(pat__op *op, pat__counter_part part, const pat__period_time *moment,
+                             bool once) {
     const pat_counter *const counter = op->handle;
-    pat__arg_int(op, pat__periodic_expiry(&counter->periodic, moment));
+    const int64_t expiry = pat__periodic_expiry(&counter->periodic, moment);
+    if (part == PAT__TOTALS_KEY)
+        pat__periodic_arg_expiry(op, &counter->periodic, expiry);
+    else
+        pat__arg_int(op, expiry); /* The script gives it only to a new counter. */
     pat__arg_int(op, counter->must_exist);
     if (once)
         pat__arg_int(op, counter->idempotency_ms);

@@ -42,12 +42,17 @@ static bool check_rules(const pat_total_rule *rules, size_t count, size_t *bytes
 }
 
 static bool check_adoption(const pat_counter_options *options, pat_error *err) {
+    if (options->key_template && (options->key_prefix || options->shards != 0))
+        return pat__error(err, PAT_EINVAL,
+                          "key_template cannot be combined with %s, since it gives the whole key",
+                          options->key_prefix ? "key_prefix" : "shards");
     if (!options->key_prefix)
         return true;
     if (options->period != PAT_ALL_TIME || options->shards != 0)
         return pat__error(err, PAT_EINVAL,
-                          "key_prefix cannot be combined with %s, which must be part of the key",
-                          options->shards != 0 ? "shards" : "period");
+                          "key_prefix cannot be combined with %s, which must be part of the key%s",
+                          options->shards != 0 ? "shards" : "period",
+                          options->shards != 0 ? "" : "; use key_template");
     return pat__option_range("the length of key_prefix", (int64_t)strlen(options->key_prefix), 1,
                              PAT_MAX_NAME, err);
 }
@@ -75,7 +80,8 @@ pat_counter *pat_counter_new(const pat_counter_options *options, pat_error *err)
     char *text = pat__handle_extra(counter, size);
     counter->range = range_of(&options->bounds);
     counter->must_exist = options->must_exist;
-    counter->guarded = options->must_exist || options->bounds.has_min || options->bounds.has_max;
+    counter->guarded = options->must_exist || options->bounds.has_min || options->bounds.has_max ||
+                       (options->key_template && counter->periodic.calendar.kept != 0);
     counter->shards = options->shards;
     counter->idempotency_ms = pat__or_default(options->idempotency_ms, DEFAULT_IDEMPOTENCY_MS);
     counter->adopted = pat__copy_and_advance(&text, adopted);

@@ -19,10 +19,12 @@ struct pat_counter {
     pat__periodic periodic;
     pat__range range;
     bool must_exist;
-    bool guarded; /* It has bounds or must_exist, so an add reads before it writes. */
+    /* An add reads before it writes: for bounds, for must_exist, or to tell a new key from an
+     * adopted one that holds 0 and must not get an expiry. */
+    bool guarded;
     int shards;
     int64_t idempotency_ms;
-    pat_str adopted; /* The prefix of adopted keys, or empty. */
+    pat_str adopted; /* key_prefix, or empty. */
     size_t rule_count;
     pat__total_rule rules[];
 };
@@ -36,10 +38,16 @@ void pat__counter_key(pat__op *op, pat__counter_part part, int64_t period, pat_s
  */
 void pat__receipt_key(pat__op *op, pat__counter_part part, pat_str subject,
                       pat_str idempotency_key);
+
+/* Fails the operation, and returns true, if reply is an error. A step gets one only for a call with
+ * a receipt's key. */
+bool pat__fail_on_receipt_error(pat__op *op, const redisReply *reply, const pat__script *script);
+
 bool pat__check_idempotency_key(pat__op *op, pat_str idempotency_key);
 
 /* Adds the arguments that add_guarded.lua and add_totals.lua share between their items. */
-void pat__counter_guard_args(pat__op *op, const pat__period_time *moment, bool once);
+void pat__counter_guard_args(pat__op *op, pat__counter_part part, const pat__period_time *moment,
+                             bool once);
 
 /* The highest value to which delta may be added, or the lowest if delta is negative. */
 pat_str pat__counter_furthest(pat__digits *digits, int64_t delta, pat__range range);

@@ -84,6 +84,11 @@ static void read_added(pat__op *op, const pat__replies *replies) {
         pat__counter_fail_refused(op, outcome, text, NULL);
 }
 
+static void read_added_once(pat__op *op, const pat__replies *replies) {
+    if (!pat__fail_on_receipt_error(op, replies->at[0], &add_totals_lua[true]))
+        read_added(op, replies);
+}
+
 static void read_incremented(pat__op *op, const pat__replies *replies) {
     int64_t *const value = ((pat__array_op *)op)->array, unwanted;
     if (!pat__reply_int(replies->at[0], value ? value : &unwanted))
@@ -135,7 +140,7 @@ static void add(pat__op *op, pat_str subject, const pat_total *deltas, size_t co
         return;
     ((add_op *)op)->deltas = kept;
     pat__call(op, &add_totals_lua[idempotency_key != NULL]);
-    pat__counter_guard_args(op, &moment, idempotency_key != NULL);
+    pat__counter_guard_args(op, PAT__TOTALS_KEY, &moment, idempotency_key != NULL);
     pat__item(op);
     pat__counter_key(op, PAT__TOTALS_KEY, moment.chosen, subject);
     if (idempotency_key)
@@ -174,7 +179,7 @@ pat_op pat_counter_add_totals_once(const pat_counter *counter, pat_str subject,
     static const pat__op_kind kind = {.name = "counter_add_totals_once",
                                       .handle = "counter",
                                       .size = sizeof(add_op),
-                                      .step = read_added,
+                                      .step = read_added_once,
                                       .end = pat__array_end};
     pat__op *const op = pat__op_new(&kind, counter, NULL);
     add(op, subject, deltas, count, &idempotency_key);
@@ -192,7 +197,11 @@ pat_op pat_counter_set_totals(const pat_counter *counter, pat_str subject, const
         return pat__op_ready(op);
     pat__call(op, &set_totals_lua);
     pat__counter_key(op, PAT__TOTALS_KEY, moment.chosen, subject);
-    pat__arg_int(op, ttl_ms > 0 ? -ttl_ms : pat__periodic_expiry(&counter->periodic, &moment));
+    if (ttl_ms > 0)
+        pat__arg_int(op, -ttl_ms);
+    else
+        pat__periodic_arg_expiry(op, &counter->periodic,
+                                 pat__periodic_expiry(&counter->periodic, &moment));
     pat__arg_int(op, ttl_ms > 0);
     for (size_t i = 0; i < count && check_total(op, totals, i, &range) &&
                        pat__counter_check_set(op, totals[i].value, range, ttl_ms);

@@ -2,12 +2,13 @@
 #ifndef PAT__BOARD_H
 #define PAT__BOARD_H
 
-#include "core/calendar.h"
+#include "core/key_template.h"
 #include "patterns/leaderboard.h"
 
 struct pat_leaderboard {
     pat__handle handle; /* Its prefix is the key without the period's label. */
     pat__calendar calendar;
+    pat__key_template key_template; /* If there is one, it gives the keys in place of the prefix. */
     bool lowest_wins;
     pat_ties ties;
     pat_ranking ranking;
@@ -44,6 +45,7 @@ typedef struct {
     const pat_leaderboard *board;
     pat__period_time moment;
     int64_t expires_ms; /* 0: never. */
+    pat_str base;       /* The board's key is this, and then the label. */
     pat__period_text label;
     size_t label_length;
 } pat__board_view;
@@ -70,7 +72,7 @@ bool pat__boards_open_alike(pat__op *op, pat__board_views *boards,
 void pat__board_keys(pat__op *op, const pat__board_view *view, pat_str staging);
 
 /* False for an adopted key with a brace that is not part of a hash tag. */
-bool pat__board_can_have_side_keys(const pat_leaderboard *board);
+bool pat__board_can_have_side_keys(const pat__board_view *view);
 
 /* Adds a key that is named after the board, and is in its slot. */
 void pat__board_side_key(pat__op *op, const pat__board_view *view, pat_str staging, pat_str role);

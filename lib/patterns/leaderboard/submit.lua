@@ -5,7 +5,7 @@
 --
 -- KEYS, ARGV        begin as in includes/board.lua
 -- ARGV[A + 1]       the most members, or 0
--- ARGV[A + 2]       the expiry: see core/includes/expiry.lua
+-- ARGV[A + 2]       the expiry: see core/includes/expiry_if_new.lua. Or 'persist', to remove any
 -- ARGV[A + 3i]      item i's mode: 'set', 'add' or 'best'
 -- ARGV[A + 3i + 1]  its score
 -- ARGV[A + 3i + 2]  its member
@@ -28,8 +28,14 @@ local max_members, trimmed = ARGV[BOARD_ARGS + 1] == '0' and 0 or ARGV[BOARD_ARG
 --#else
 local size = max_members > 0 and call('ZCARD', board) or 0 -- Only a cap needs it.
 --#end
-local expiry = ARGV[BOARD_ARGS + 2]
-require_expire(board, expiry)
+local when = ARGV[BOARD_ARGS + 2]
+if when ~= '0' and when ~= 'persist' then
+--#if not stamped and not dense and not decays
+    local key = board
+--#inline core/includes/expiry_if_new.lua
+--#end
+    require_expire(board, when)
+end
 --#include patterns/leaderboard/includes/stale_index.lua
 
 --#if lone
@@ -49,9 +55,13 @@ local reply = run_batch(count, nil, function(results, from)
 end)
 --#end
 
-if applied and expiry ~= '0' then
+if applied and when ~= '0' then
     for i = 1, BOARD_KEYS do
-        expire(KEYS[i], expiry)
+        if when == 'persist' then
+            redis.pcall('PERSIST', KEYS[i]) -- A user who never needed this right can still submit.
+        else
+            expire(KEYS[i], when)
+        end
     end
 end
 return reply

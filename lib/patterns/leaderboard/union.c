@@ -137,7 +137,7 @@ static bool name_staging(union_op *self) {
     unsigned char token[TOKEN_SIZE];
     char text[PAT__BASE64_LENGTH(TOKEN_SIZE)];
     pat__op *const op = &self->op;
-    if (!pat__board_can_have_side_keys(self->into.board))
+    if (!pat__board_can_have_side_keys(&self->into))
         return pat__op_fail(op, PAT_EINVAL,
                             "the key has a brace that is not part of a hash tag, so no staging key "
                             "can share its slot; use another key");

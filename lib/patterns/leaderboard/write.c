@@ -45,13 +45,27 @@ static void arg_expiry(pat__op *op, const pat__board_view *view) {
     pat__arg_expiry(op, &view->board->calendar, &view->moment, view->expires_ms);
 }
 
+/* Whether a submit must first see if the board exists, or remove an expiry that a handle with
+ * another keep_ms has set. Only submit.lua does either. */
+static bool has_special_expiry(const pat__board_view *view) {
+    const pat_leaderboard *const board = view->board;
+    return board->calendar.period != PAT_ALL_TIME &&
+           (board->key_template.text.ptr ? view->expires_ms != 0 : view->expires_ms == 0);
+}
+
 /* Each of the next two begins a submit, up to the score and member that end its item. */
 static void begin_submit(pat__op *op, const pat__board_view *view, pat_score_mode mode,
                          bool with_result) {
     static const char *const mode_names[] = {"set", "add", "best"};
     pat__board_call(op, &PAT__BOARD_VARIANT(submit_lua, view->board)[with_result], view);
     pat__arg_int(op, view->board->max_members);
-    arg_expiry(op, view);
+    if (!has_special_expiry(view))
+        arg_expiry(op, view);
+    else if (view->expires_ms == 0)
+        pat__arg_text(op, "persist");
+    else
+        pat__arg_expiry_if_new(
+            op, pat__expiry(&view->board->calendar, &view->moment, view->expires_ms));
     pat__item(op);
     pat__arg_text(op, mode_names[mode]);
 }
@@ -89,7 +103,7 @@ pat_op pat_leaderboard_submit(const pat_leaderboard *board, pat_str member, doub
         pat__check_range(op, "mode", mode, PAT_SCORE_SET, PAT_SCORE_BEST) &&
         pat__check_score(op, "score", score) && pat__board_open(op, board, &view)) {
         if (!out && pat__board_is_bare(board) && board->max_members == 0 &&
-            (mode != PAT_SCORE_ADD || fabs(score) <= MAX_BARE_DELTA))
+            !has_special_expiry(&view) && (mode != PAT_SCORE_ADD || fabs(score) <= MAX_BARE_DELTA))
             begin_bare_submit(op, &view, mode);
         else
             begin_submit(op, &view, mode, out != NULL);

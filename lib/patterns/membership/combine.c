@@ -20,7 +20,7 @@ enum { DRAFT_TTL_MS = 5 * 60 * 1000, MAX_RESTARTS = 8 };
 static void proceed(pat__combine_op *self);
 
 static bool stores(const pat__combine_op *self) {
-    return self->target.len > 0;
+    return self->draft.len > 0;
 }
 
 static bool read_draft_size(pat__combine_op *self, const redisReply *reply) {

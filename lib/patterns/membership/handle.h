@@ -9,8 +9,7 @@ struct pat_membership {
     pat__periodic periodic;
 };
 
-void pat__send_sscan(pat__op *op, const pat_str *key_parts, size_t part_count, int64_t cursor,
-                     size_t size);
+void pat__send_sscan(pat__op *op, pat_str key, int64_t cursor, size_t size);
 
 /* Reads SSCAN's reply, and adds the members' lengths and terminators to *bytes. Returns the array
  * of members, or NULL after failing the operation. */

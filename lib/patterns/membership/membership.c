@@ -2,7 +2,7 @@
 #include "patterns/membership/handle.h"
 
 pat_membership *pat_membership_new(const pat_membership_options *options, pat_error *err) {
-    return PAT__OPTIONS_GIVEN(options, err)
+    return PAT__GROWN_OPTIONS_GIVEN(options, err)
                ? PAT__PERIODIC_NEW(sizeof(pat_membership), 0, options, "set", err)
                : NULL;
 }
@@ -89,10 +89,9 @@ pat_op pat_membership_delete(const pat_membership *family, pat_str subject, bool
     return pat__op_ready(op);
 }
 
-void pat__send_sscan(pat__op *op, const pat_str *key_parts, size_t part_count, int64_t cursor,
-                     size_t size) {
+void pat__send_sscan(pat__op *op, pat_str key, int64_t cursor, size_t size) {
     pat__send(op, PAT_READS, "SSCAN");
-    pat__key_parts(op, key_parts, part_count);
+    PAT__KEY(op, key);
     pat__arg_int(op, cursor);
     pat__arg_text(op, "COUNT");
     pat__arg_int(op, (int64_t)size);
@@ -143,13 +142,10 @@ pat_op pat_membership_scan(const pat_membership *family, pat_str subject, int64_
                                       .clear = clear_page};
     pat__op *const op = pat__op_new(&kind, family, out);
     pat__period_time moment;
-    pat__period_text text;
     if (pat__periodic_begin(op, subject, 1, &moment) &&
         pat__check_range(op, "cursor", cursor, 0, INT64_MAX) &&
         pat__check_range(op, "size", (int64_t)size, 1, PAT_MAX_BATCH))
-        pat__send_sscan(
-            op,
-            PAT__PARTS(PAT__PERIODIC_KEY_PARTS(&family->periodic, moment.chosen, subject, &text)),
-            cursor, size);
+        pat__send_sscan(op, pat__periodic_copy_key(op, &family->periodic, moment.chosen, subject),
+                        cursor, size);
     return pat__op_ready(op);
 }

@@ -21,7 +21,6 @@ static pat__calendar frozen_calendar(pat__combine_op *self, pat__calendar calend
 /* Returns the set's key, which the operation keeps. moment->chosen becomes its period. */
 static pat_str key_of(pat__combine_op *self, const pat_set *set, pat__period_time *moment) {
     pat__op *const op = &self->op;
-    pat__period_text text;
     if (!pat__check_given(op, "a set's family", set->family) ||
         !pat__check_subject(op, "a set's subject", set->subject))
         return PAT__LIT("");
@@ -35,8 +34,7 @@ static pat_str key_of(pat__combine_op *self, const pat_set *set, pat__period_tim
     self->clock = periodic->calendar.clock;
     self->now_ms = moment->now_ms;
     moment->chosen -= set->periods_ago;
-    return pat__op_copy(
-        op, PAT__PARTS(PAT__PERIODIC_KEY_PARTS(periodic, moment->chosen, set->subject, &text)));
+    return pat__periodic_copy_key(op, periodic, moment->chosen, set->subject);
 }
 
 static pat_op combine(pat__combine_op *self, pat__combination how, const pat_set *sets,
@@ -70,9 +68,9 @@ static pat__combine_op *begin_storing(const pat__op_kind *kind, pat_set into, in
     self->target = key_of(self, &into, &self->moment);
     if (pat__op_ok(op) && pat__check_range(op, "ttl_ms", ttl_ms, 0, PAT_MAX_DURATION_MS) &&
         pat__random(op, id, sizeof id))
-        self->draft = pat__op_copy(
-            op, PAT__PARTS(into.family->periodic.handle.prefix, PAT__LIT("-draft."),
-                           pat__base64(text, id, sizeof id), PAT__SUBJECT_TAG(into.subject)));
+        self->draft = pat__periodic_side_key(
+            op, &into.family->periodic, self->moment.chosen, into.subject,
+            pat__op_copy(op, PAT__PARTS(PAT__LIT("-draft."), pat__base64(text, id, sizeof id))));
     return self;
 }
 

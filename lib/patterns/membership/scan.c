@@ -23,7 +23,7 @@ void pat__scan_begin(pat__scan *scan, pat_str key, int64_t size) {
 }
 
 void pat__scan_send(pat__op *op, const pat__scan *scan) {
-    pat__send_sscan(op, &scan->key, 1, scan->cursor, scan->page_size);
+    pat__send_sscan(op, scan->key, scan->cursor, scan->page_size);
 }
 
 static bool is_among_first(const redisReply *page, size_t count, pat_str member) {
@@ -106,7 +106,7 @@ bool pat__check_smismember(pat__op *op, const redisReply *reply, size_t count) {
 void pat__scan_send_check(pat__op *op, const pat__scan *scan) {
     pat__send(op, PAT_READS, "SCARD");
     PAT__KEY(op, scan->key);
-    pat__send_sscan(op, &scan->key, 1, 0, FIRST_PAGE);
+    pat__send_sscan(op, scan->key, 0, FIRST_PAGE);
     if (scan->sample_count > 0)
         pat__send_smismember(op, scan->key, scan->samples, scan->sample_count);
 }
