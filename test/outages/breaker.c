@@ -130,6 +130,25 @@ TEST(a_full_server_keeps_nobody_waiting, EACH_CLIENT) {
     CLIENT_OK(raw(PAT_WRITES, "DEL " TALLY_KEY)); /* What frees memory must still get through. */
 }
 
+TEST(a_server_that_stays_full_is_reported, EACH_CLIENT) {
+    servers_start("single");
+    client_open(KIND_OF(row), (pat_client_options){.timeout_ms = TIMEOUT_MS});
+    server_set_full(primary, true);
+    WAIT_UNTIL(check(SUBJECT).degraded && event_count(PAT_EVENT_BREAKER_OPENED) > 0);
+    CLIENT_OK(raw(PAT_WRITES, "DEL " TALLY_KEY));
+    expect_opened((outage){.cause = "out of memory"}, true);
+    server_set_full(primary, false);
+    EXPECT(!check(SUBJECT).degraded);
+    EXPECT_INT(event_count(PAT_EVENT_BREAKER_CLOSED), 1);
+}
+
+TEST(writes_resume_although_no_probe_can_connect, EACH_CLIENT) {
+    begin_outage((outage){"single", set_short_of_replicas, NULL}, KIND_OF(row));
+    WAIT_UNTIL((check_in_outage(), event_count(PAT_EVENT_BREAKER_OPENED) > 0));
+    server_do(primary, "CONFIG SET maxclients 1 min-replicas-to-write 0");
+    WAIT_UNTIL(!check(SUBJECT).degraded);
+}
+
 static const char *absent_address(bool is_frozen) {
     if (!is_frozen)
         return text("127.0.0.1:%d", port_reserve().number);

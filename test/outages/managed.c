@@ -57,11 +57,11 @@ TEST(from_the_first_refusal_on_calls_fuse_by_slot, EACH_CLIENT_AND(policies)) {
     check_together(10, "same}tag-"); /* The two policies put these in different slots. */
 }
 
-/* Only the calls that meet the first refusal are sent again, and so can be overtaken. */
-TEST(from_the_first_refusal_on_no_call_is_overtaken, EACH_CLIENT) {
+TEST(the_first_fused_call_is_not_overtaken_by_later_ones_on_its_keys, .rows = 2 * CLIENT_KINDS) {
     proxy_manage(wire, TAG_TO_FIRST_BRACE);
     client_open(KIND_OF(row), (pat_client_options){0});
-    check_together(10, "first-");
+    if (row >= CLIENT_KINDS)
+        CLIENT_OK(pat_ping());
     pat_counter *counter =
         MUST_MAKE(pat_counter_new, &(pat_counter_options){.name = "n", .period = PAT_MONTHLY});
     int64_t value;
@@ -118,7 +118,7 @@ TEST(fusion_never_makes_a_call_too_large, EACH_CLIENT_AND(wide_calls)) {
     client_run_all(ops, PIPELINE, errs);
     for (size_t i = 0; i < PIPELINE; i++)
         EXPECT_OUTCOME(errs[i], PAT_OK);
-    EXPECT_INT(proxy_count(wire).refusals, 0);
+    EXPECT_INT(proxy_count(wire).refusals, 1); /* That of the check for slots. */
 }
 
 TEST(a_service_without_wait_is_named_and_nothing_is_written, EACH_CLIENT) {

@@ -29,6 +29,8 @@ typedef struct {
     void (*answered)(pat__pipeline *pipeline, const pat__command *first, const redisReply *error);
     /* The server has turned out to be a replica. */
     void (*demoted)(pat__pipeline *pipeline);
+    /* The server, though it is no cluster, wants all keys of a call in one slot. */
+    void (*wants_one_slot)(pat__pipeline *pipeline);
     /* Asks for CLIENT UNBLOCK of this connection to be sent on another. */
     void (*unblock)(pat__pipeline *pipeline);
     /* These two take over a command. error is a MOVED or ASK. */
@@ -48,6 +50,7 @@ typedef struct {
     pat__workspace *workspace;
     const pat__pipeline_events *events;
     pat__address address;
+    bool slots_checked; /* It has been asked whether it takes keys of several slots. */
 } pat__endpoint;
 
 struct pat__pipeline {

@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "core/number.h"
+#include "engine/pipeline/check_slots.lua.h"
 
 #include <stdlib.h>
 
@@ -21,7 +22,7 @@ pat__shared *pat__shared_open(pat__endpoint *endpoint) {
     pat__list_init(&shared->link);
     pat__list_init(&shared->deferred);
     shared->role_checked_ms = 0;
-    shared->awaits_role = false;
+    shared->awaits_role = shared->awaits_slots = shared->has_written = false;
     return shared;
 }
 
@@ -73,13 +74,56 @@ static void check_role_if_due(pat__shared *shared, const pat__list *queue) {
     pat__pipeline_send(pipeline, PAT__PARTS(PAT__LIT("HELLO"), PAT__LIT("2")), on_hello);
 }
 
-void pat__shared_write(pat__shared *shared, pat__list *queue, bool check_role) {
-    if (check_role && !shared->awaits_role)
-        check_role_if_due(shared, queue);
-    if (shared->awaits_role)
-        pat__connection_flush(shared->pipeline.connection);
+static void on_slots_checked(pat__pipeline *pipeline, const pat__server_call *call) {
+    PAT__CONTAINER_OF(pipeline, pat__shared, pipeline)->awaits_slots = false;
+    if (pat__reply_is_error(call->reply) && pat__classify_error(call->reply) == PAT__CROSS_SLOT)
+        pipeline->endpoint->events->wants_one_slot(pipeline);
+}
+
+/* The start of keys that the user's ACL probably allows. Empty if none is known. */
+static pat_str allowed_prefix(const pat__config *config, const pat__list *queue) {
+    PAT__EACH (at, queue) {
+        const pat__handle *const handle = pat__command_at(at)->op->handle;
+        if (handle && handle->prefix.len > handle->name.len && pat__command_at(at)->has_item)
+            return handle->prefix;
+    }
+    return config->server->username.len == 0 ? PAT__LIT(PAT__LIBRARY_NAME) : PAT__LIT("");
+}
+
+/* Some proxies look like one server, and refuse keys of several slots. A fused call would find that
+ * out too, but later commands would overtake it while it is sent again. So the first pipeline of a
+ * connection waits for this check. */
+static void check_slots(pat__shared *shared, const pat__list *queue) {
+    pat__endpoint *const endpoint = shared->pipeline.endpoint;
+    const pat_str prefix = allowed_prefix(endpoint->reactor->config, queue);
+    char keys[2][PAT_MAX_NAME + 64];
+    const size_t length = prefix.len + sizeof "{a}" - 1;
+    if (prefix.len == 0 || length > sizeof keys[0])
+        return;
+    pat__join(keys[0], PAT__PARTS(prefix, PAT__LIT("{a}")));
+    pat__join(keys[1], PAT__PARTS(prefix, PAT__LIT("{b}")));
+    pat__pipeline_send(&shared->pipeline,
+                       PAT__PARTS(PAT__LIT("EVAL_RO"), check_slots_lua.source, PAT__LIT("2"),
+                                  {keys[0], length}, {keys[1], length}),
+                       on_slots_checked);
+    endpoint->slots_checked = true;
+    shared->awaits_slots = !shared->has_written && queue->next != queue->prev;
+}
+
+void pat__shared_write(pat__shared *shared, pat__list *queue) {
+    pat__pipeline *const pipeline = &shared->pipeline;
+    if (!pat__connection_server(pipeline->connection)->in_cluster) {
+        if (!pipeline->endpoint->slots_checked &&
+            !pipeline->endpoint->reactor->config->url.sentinel)
+            check_slots(shared, queue);
+        if (!shared->awaits_role)
+            check_role_if_due(shared, queue);
+    }
+    shared->has_written = true;
+    if (shared->awaits_role || shared->awaits_slots)
+        pat__connection_flush(pipeline->connection);
     else
-        pat__pipeline_write(&shared->pipeline, queue, &shared->deferred);
+        pat__pipeline_write(pipeline, queue, &shared->deferred);
 }
 
 pat__command *pat__shared_next_deferred(const pat__shared *shared) {

@@ -10,7 +10,8 @@ typedef struct {
     pat__link link;
     pat__list deferred;
     int64_t role_checked_ms;
-    bool awaits_role; /* Nothing is sent until the check is answered. */
+    bool awaits_role, awaits_slots; /* Nothing is sent until that check is answered. */
+    bool has_written;
 } pat__shared;
 
 static inline pat__shared *pat__shared_at(pat__link *link) {
@@ -27,9 +28,10 @@ void pat__shared_free(pat__shared *shared);
  * writing: otherwise the first write after a restart would be in doubt. */
 void pat__shared_poll_if_idle(pat__shared *shared);
 
-/* Sends from queue. With check_role it also makes sure, twice a second, that the server is still a
- * primary: a replica serves reads and accepts PUBLISH without complaint. */
-void pat__shared_write(pat__shared *shared, pat__list *queue, bool check_role);
+/* Sends from queue, once the connection is ready. Outside a cluster it also makes sure, twice a
+ * second, that the server is still a primary: a replica serves reads and accepts PUBLISH without
+ * complaint. */
+void pat__shared_write(pat__shared *shared, pat__list *queue);
 
 /* The next deferred command, once all that was sent before it is answered. That keeps their order.
  * NULL if there is none. */

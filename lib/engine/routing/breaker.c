@@ -21,7 +21,7 @@ void pat__breaker_destroy(pat__breaker *breaker) {
     pat__timer_stop(&breaker->grace);
 }
 
-static void report(const pat__breaker *breaker, pat_event_kind kind, const char *detail) {
+void pat__breaker_report(const pat__breaker *breaker, pat_event_kind kind, const char *detail) {
     pat__monitor_report(
         breaker->reactor->monitor, breaker->address,
         (pat_event){.kind = kind, .detail = detail, .writes_only = breaker->writes_only});
@@ -94,7 +94,7 @@ static void note(pat__breaker *breaker, const pat_error *cause, int64_t since_ms
     if (breaker->state != PAT__BREAKER_OPEN && was_felt &&
         now >= pat__breaker_opens_at_ms(breaker)) {
         breaker->state = PAT__BREAKER_OPEN;
-        report(breaker, PAT_EVENT_BREAKER_OPENED, breaker->cause.message);
+        pat__breaker_report(breaker, PAT_EVENT_BREAKER_OPENED, breaker->cause.message);
     }
     if (breaker->state == PAT__BREAKER_OPEN)
         reject_held(breaker, now);
@@ -130,7 +130,7 @@ void pat__breaker_recover(pat__breaker *breaker, const char *how) {
     forget_cause(breaker);
     pat__timer_stop(&breaker->grace);
     if (was_open)
-        report(breaker, PAT_EVENT_BREAKER_CLOSED, how);
+        pat__breaker_report(breaker, PAT_EVENT_BREAKER_CLOSED, how);
 }
 
 void pat__breaker_reset(pat__breaker *breaker, const char *how) {

@@ -48,6 +48,9 @@ static inline bool pat__breaker_passes(const pat__breaker *breaker) {
     return breaker->state == PAT__BREAKER_CLOSED;
 }
 
+/* Reports an event for this breaker, and changes nothing. */
+void pat__breaker_report(const pat__breaker *breaker, pat_event_kind kind, const char *detail);
+
 /* Holds a command that cannot go on, or fails it if the breaker is open. Returns false if it
  * failed. */
 bool pat__breaker_stop(pat__breaker *breaker, pat__command *command);

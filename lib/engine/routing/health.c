@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "core/number.h"
+#include "core/server_error.h"
 
 enum {
     TEND_MS = 200,
@@ -24,6 +25,28 @@ void pat__health_destroy(pat__health *health) {
     pat__timer_stop(&health->timer);
     pat__breaker_destroy(&health->all);
     pat__breaker_destroy(&health->writes);
+}
+
+void pat__health_watch_memory(pat__health *health, const pat__command *write,
+                              const redisReply *error) {
+    const pat__breaker *const writes = &health->writes;
+    if (!error && write->op->kind == health->full.kind) {
+        if (health->full.is_reported)
+            pat__breaker_report(writes, PAT_EVENT_BREAKER_CLOSED, "the server has memory again");
+        health->full.kind = NULL;
+        health->full.is_reported = false;
+    } else if (error && pat__status_of_error(error) == PAT_EFULL) {
+        const int64_t now = pat__monotonic_ms();
+        pat_error why;
+        health->full.since_ms = health->full.kind ? health->full.since_ms : now;
+        health->full.kind = write->op->kind;
+        if (health->full.is_reported ||
+            now - health->full.since_ms < writes->reactor->config->connect_ms)
+            return;
+        health->full.is_reported = true;
+        pat__describe_server_error(error, &why);
+        pat__breaker_report(writes, PAT_EVENT_BREAKER_OPENED, why.message);
+    }
 }
 
 static pat__breaker *probed_breaker(pat__health *health, const pat__probe *probe) {

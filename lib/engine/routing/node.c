@@ -272,6 +272,12 @@ static void note_answer(pat__node *node, const pat__op *op) {
     note_success(node, &node->health.all);
 }
 
+/* The commands that wait here are routed again, which gives them their slots. */
+static void on_wants_one_slot(pat__pipeline *pipeline) {
+    tell_router(node_of(pipeline), PAT__NODE_CROSS_SLOT);
+    reroute(node_of(pipeline), &node_of(pipeline)->queue);
+}
+
 static void on_answered(pat__pipeline *pipeline, const pat__command *first,
                         const redisReply *error) {
     pat__node *const node = node_of(pipeline);
@@ -286,6 +292,8 @@ static void on_answered(pat__pipeline *pipeline, const pat__command *first,
             !server_of(pipeline)->in_cluster)
             note_replica(node);
     }
+    if (writes)
+        pat__health_watch_memory(&node->health, first, error);
     if (!error && writes)
         note_success(node, &node->health.writes);
     else if (outage != PAT__NO_OUTAGE && node->wanted)
@@ -363,8 +371,9 @@ static void on_recovered(pat__health *health, pat__breaker *breaker) {
 /* The node's life and turns */
 
 pat__node *pat__node_get(pat__nodes *nodes, const pat__address *address) {
-    static const pat__pipeline_events events = {on_ready,   on_closed,  on_silent, on_answered,
-                                                on_demoted, on_unblock, on_resend, on_redirect};
+    static const pat__pipeline_events events = {on_ready,    on_closed,  on_silent,
+                                                on_answered, on_demoted, on_wants_one_slot,
+                                                on_unblock,  on_resend,  on_redirect};
     PAT__EACH (at, &nodes->all)
         if (pat__address_equal(&pat__node_at(at)->endpoint.address, address)) {
             pat__node_at(at)->wanted = true;
@@ -374,7 +383,7 @@ pat__node *pat__node_get(pat__nodes *nodes, const pat__address *address) {
     if (!node)
         return NULL;
     *node = (pat__node){.nodes = nodes,
-                        .endpoint = {nodes->reactor, &nodes->workspace, &events, *address},
+                        .endpoint = {nodes->reactor, &nodes->workspace, &events, *address, false},
                         .wanted = true,
                         .first_slot = PAT__NO_SLOT,
                         .has_answered = true};
@@ -436,8 +445,7 @@ static void flush_shared(pat__node *node) {
     if (pat__list_empty(&node->queue) && !node->needs_shared)
         return;
     if (is_connected(node))
-        pat__shared_write(node->shared, &node->queue,
-                          !server_of(&node->shared->pipeline)->in_cluster);
+        pat__shared_write(node->shared, &node->queue);
     else if (!node->shared && pat__breaker_passes(&node->health.all))
         open_shared(node);
 }

@@ -77,8 +77,11 @@ static void on_reply(void *owner, redisReply *reply) {
     freeReplyObject(reply);
 }
 
+/* A server at its maxclients cannot be asked about writes, which then find out for themselves. */
 static void on_closed(void *owner, const pat_error *why) {
-    finish(owner, why->status == PAT_EUNAVAILABLE ? why : NULL);
+    pat__probe *const probe = owner;
+    const bool cannot_ask = probe->options.writes && strstr(why->message, "maxclients");
+    finish(probe, why->status == PAT_EUNAVAILABLE && !cannot_ask ? why : NULL);
 }
 
 bool pat__probe_start(pat__probe *probe, pat__reactor *reactor, const pat__address *address,
