@@ -140,7 +140,8 @@ PAT_MUST_USE pat_op pat_ratelimit_unblock(const pat_ratelimit *limiter, pat_str 
 
 /* Makes a cache that remembers about capacity denials (0: 10,000), so that repeats are refused
  * without asking the server. It never refuses a request that would fit, except that a reset, refund
- * or unblock made without this cache is seen only when the denial runs out. Any limiters and
+ * or unblock made without this cache, or a lost key, is seen up to five seconds late (with a clock:
+ * when the denial runs out). Any limiters and
  * threads may share it, if they use the same servers. Returns NULL with PAT_EINVAL or PAT_ENOMEM.
  */
 pat_deny_cache *pat_deny_cache_new(size_t capacity, pat_error *err);

@@ -76,6 +76,6 @@ TEST(bad_shards_are_refused) {
 
 TEST(the_reserved_words_around_it_must_stay_zero, .rows = 2) {
     pat_ratelimit_options options = sharded(PAT_FIXED_WINDOW, 16);
-    options.reserved[row ? 2 : 0] = 1;
+    options.reserved[row ? COUNT_OF(options.reserved) - 1 : 0] = 1;
     EXPECT_MENTIONS(MUST_REFUSE(pat_ratelimit_new, &options), "reserved");
 }

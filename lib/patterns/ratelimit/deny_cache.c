@@ -9,12 +9,17 @@
 
 enum { WAYS = 4, DEFAULT_CAPACITY = 10000, MAX_CAPACITY = 100000000, PATIENT_TRIES = 100000 };
 
+/* The server may change its mind early: after a reset elsewhere, an eviction, a change of plan or a
+ * step of its clock. So on the server's clock it is asked again after this long. */
+enum { TRUSTED_MS = 5000 };
+
 typedef struct {
     pat__subject_id id;
     uint64_t rule, summary;
     int64_t cost, remaining;
     /* The earliest that each can be true. slack_ms later it is true for certain. */
     int64_t retry_ms, more_ms, reset_ms, slack_ms;
+    int64_t trusted_until_ms;
     bool blocked, never;
 } denial;
 
@@ -104,7 +109,8 @@ bool pat__deny_cache_find(const pat_ratelimit *limiter, pat__subject_id id, int6
     unlock_bucket(place);
 
     const bool unchanged = now_ms < entry.more_ms;
-    if (!(unchanged && cost > entry.remaining) && !(now_ms < entry.retry_ms && cost >= entry.cost))
+    if (now_ms >= entry.trusted_until_ms || (!(unchanged && cost > entry.remaining) &&
+                                             !(now_ms < entry.retry_ms && cost >= entry.cost)))
         return false;
     const int64_t from_ms = now_ms - entry.slack_ms;
     const int64_t retry_ms = cost > entry.cost                          ? entry.reset_ms
@@ -120,6 +126,10 @@ bool pat__deny_cache_find(const pat_ratelimit *limiter, pat__subject_id id, int6
     return true;
 }
 
+static int64_t end_of(const denial *entry) {
+    return pat__min(entry->retry_ms, entry->trusted_until_ms);
+}
+
 void pat__deny_cache_add(const pat_ratelimit *limiter, pat__subject_id id, int64_t cost,
                          int64_t asked_ms, int64_t answered_ms, const pat_verdict *verdict) {
     const denial entry = {.id = id,
@@ -131,6 +141,8 @@ void pat__deny_cache_add(const pat_ratelimit *limiter, pat__subject_id id, int64
                           .more_ms = asked_ms + verdict->more_after_ms,
                           .reset_ms = asked_ms + verdict->reset_after_ms,
                           .slack_ms = answered_ms - asked_ms,
+                          .trusted_until_ms =
+                              limiter->clock.now_ms ? INT64_MAX : answered_ms + TRUSTED_MS,
                           .blocked = verdict->blocked,
                           .never = verdict->never};
     bucket *const place = lock_bucket(limiter, id, WAYS);
@@ -142,7 +154,7 @@ void pat__deny_cache_add(const pat_ratelimit *limiter, pat__subject_id id, int64
             chosen = way;
             break;
         }
-        chosen = way->retry_ms < chosen->retry_ms ? way : chosen;
+        chosen = end_of(way) < end_of(chosen) ? way : chosen;
     }
     *chosen = entry;
     unlock_bucket(place);

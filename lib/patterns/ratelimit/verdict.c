@@ -51,6 +51,17 @@ static int64_t bucket_time_us(const account *self, int64_t target) {
                                   limit);
 }
 
+/* A look cannot lengthen the expiry that a faster rate has set, and a bucket is full once it
+ * expires.
+ */
+static int64_t bucket_wait_ms(const account *self, int64_t target) {
+    const int64_t refill_ms = pat__ceil_div(bucket_time_us(self, target) - self->now_us, 1000);
+    const int64_t expiry_ms = self->state[3];
+    return expiry_ms > 0 && !self->limiter->clock.now_ms
+               ? pat__min(refill_ms, expiry_ms + 1 - self->now_ms)
+               : refill_ms;
+}
+
 /* The time until no more than target is in use, given that more is now. A sliding window's state
  * tells this only for 0, and for one unit more than is free. */
 static int64_t wait_ms(const account *self, int64_t target) {
@@ -65,7 +76,7 @@ static int64_t wait_ms(const account *self, int64_t target) {
                    scale(target - state[2], window_ms, 0, pat__max(1, state[1]));
         return window_left_ms(self) + window_ms - scale(target, window_ms, 0, state[2]);
     case PAT_TOKEN_BUCKET:
-        return pat__ceil_div(bucket_time_us(self, target) - self->now_us, 1000);
+        return bucket_wait_ms(self, target);
     default:
         return (target == 0 ? state[2] + window_ms : state[1]) - self->now_ms;
     }

@@ -6,7 +6,10 @@
 --#include patterns/ratelimit/includes/records.lua
 do
     local used = stored and (string.find(stored, '^%d+$') and stored + 0 or error({ err = NOT_A_LIMIT })) or 0
-    --#inline patterns/ratelimit/includes/fixed_window_stale.lua
+    --#if not look and not refund
+    local held = used
+    --#end
+    --#inline patterns/ratelimit/includes/fixed_window_expiry.lua
 
     --#if refund
     local count = receipt == window_start and math.max(0, used - amount) or used

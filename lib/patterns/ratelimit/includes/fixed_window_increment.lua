@@ -19,8 +19,8 @@ if report <= total or report > max_usual_count then -- Otherwise the count is th
 --#else
 do
 --#end
-    local used, blocked, fits_at, refusals = report - total, 0, false, false
-    --#inline patterns/ratelimit/includes/fixed_window_stale.lua
+    local used, held, blocked, fits_at, refusals = report - total, report, 0, false, false
+    --#inline patterns/ratelimit/includes/fixed_window_expiry.lua
     --#inline patterns/ratelimit/includes/admit.lua
     local count = used < 0 and used or used + spent
     if used == 0 and not clock and not cannot_create then

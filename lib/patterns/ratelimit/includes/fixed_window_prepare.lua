@@ -17,6 +17,6 @@ if clock or near_edge or cannot_create then
         require_command('PEXPIRE', KEYS[1], '0') -- It sets the expiry in place of SET.
         cannot_create = false
     elseif near_edge and not redis.acl_check_cmd('PEXPIRETIME', KEYS[1]) then
-        require_command('PTTL', KEYS[1]) -- For fixed_window_stale.lua.
+        require_command('PTTL', KEYS[1]) -- For fixed_window_expiry.lua.
     end
 end

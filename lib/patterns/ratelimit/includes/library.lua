@@ -1,5 +1,5 @@
--- The functions of Lua's library that the algorithms use, as locals. format('%d', number) is string.format, but a script
--- that serves several checks remembers the results.
+-- The functions of Lua's library that the algorithms use, as locals. format('%d', number) is string.format, but a
+-- script that serves several checks remembers the results.
 --#defines pack, unpack_record, format, known_texts
 local pack, unpack_record = struct.pack, struct.unpack -- luacheck: ignore
 --#if lone or not fused and not any_algorithm or fixed_window and not blocks

@@ -1,6 +1,7 @@
 -- The binary records and constants that the scripts share with each other and with packed.h.
 --#defines RULE, RULE_SIZE, HAS_BLOCKS_OFFSET, STATE, STATE_TAG, STATE_SIZE, RUN, RUN_SIZE
---#defines REFUSAL, REFUSAL_TAG, PLAIN_DENIAL, MAX_LAG, FOREVER, MIN_CLOCK_TTL, LATEST_EXPIRY, EXACT, NOT_A_LIMIT
+--#defines REFUSAL, REFUSAL_TAG, PLAIN_DENIAL, TIMED_BLOCK, TIMED_BLOCK_LENGTH
+--#defines MAX_LAG, MAX_STEP, FOREVER, MIN_CLOCK_TTL, LATEST_EXPIRY, EXACT, NOT_A_LIMIT
 
 -- A limiter's options: the caller's time in microseconds, capacity, window in ms, limit, for how many ms a denial
 -- blocks, 1 if it has blocks, and algorithm. On the server's clock the time is -1, or for the shortcut of
@@ -21,7 +22,14 @@ local PLAIN_DENIAL = '\2\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0' -- The REFUSAL whose
 -- A REPORT on a subject is a REFUSAL for each run if any charge was refused, and then the STATE. A single charge is a
 -- run of one.
 
+-- A block is stored as the time in ms at which it ends, or as FOREVER. On the server's clock its length in ms follows,
+-- so far behind the decimal point that the string still converts to the same number.
+local TIMED_BLOCK, TIMED_BLOCK_LENGTH = '%d.000000%d', '%.000000(%d+)$'
+
 local MAX_LAG = 256 -- In ms: see spend_fixed_window.lua.
+-- In ms. If a stored time is further ahead of the server's clock than this, the clock has stepped back. A check then
+-- moves what was stored to the present. After a smaller step, the subject just waits that much longer.
+local MAX_STEP = 1000
 local FOREVER = -1 -- As the length or the end of a block.
 local MIN_CLOCK_TTL = 3600000 -- The caller's clock may be slower than the server's, so its keys last an hour.
 local LATEST_EXPIRY = 12623040000000 -- 400 years, in ms.

@@ -2,7 +2,7 @@
 -- much of that window the sliding window still covers, rounded up.
 --
 -- STATE: the current window's start; the previous window's count; the current count; and when the key expires.
---#needs window, now, state, amount, receipt, stored, pack, unpack_record
+--#needs window, now, clock, state, amount, receipt, stored, pack, unpack_record
 --#include patterns/ratelimit/includes/records.lua
 do
     local since, previous, current, old_expiry = 0, 0, 0, -1
@@ -16,8 +16,16 @@ do
         end
     end
     local start = now - now % window
-    if since < start then -- It is later only if the clock went back.
+    if since < start then
         since, previous, current = start, since == start - window and current or 0, 0
+    --#if not refund
+    elseif since > now + MAX_STEP and not clock then
+        since = start
+        --#if not look
+        local needed_until, second, third = since + 2 * window, previous, current
+        --#inline patterns/ratelimit/includes/rewrite_state.lua
+        --#end
+    --#end
     end
 
     --#if refund

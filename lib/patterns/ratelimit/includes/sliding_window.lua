@@ -1,7 +1,8 @@
 -- Checks a sliding window. sliding_window_entry.lua describes what it stores.
 --
 -- STATE: what is in use; when one more unit will be free; the newest entry's time; and that time before this call.
---#needs key, total, capacity, window, now, clock, call, write, require_write, format, state, fits_at, pack, unpack_record
+--#needs key, total, capacity, window, now, clock, call, write, require_write, format, state, fits_at
+--#needs pack, unpack_record
 --#include patterns/ratelimit/includes/records.lua
 --#include patterns/ratelimit/includes/sliding_window_entry.lua
 do
@@ -11,6 +12,14 @@ do
         last_time, total_before, total_after, first_time, base =
             unpack_record(ENTRY, #newest == ENTRY_SIZE and newest or error({ err = NOT_A_LIMIT }))
     end
+    local entry_time = now
+    if last_time > now then
+        if clock or last_time <= now + MAX_STEP then
+            entry_time = last_time
+        else
+            --#inline patterns/ratelimit/includes/sliding_window_step.lua
+        end
+    end
     if not newest or last_time + window <= now then
         first_time, base = now, total_after
     elseif first_time == 0 or first_time + window <= now then
@@ -18,7 +27,6 @@ do
         first_time, base = unpack_record(ENTRY, #oldest == ENTRY_SIZE and oldest or error({ err = NOT_A_LIMIT }))
     end
     local used, more_at = (total_after - base) % EXACT, first_time + window
-    local entry_time = last_time > now and last_time or now -- It is later only if the clock went back.
 
     if used + total > capacity then
         fits_at = function(units)
@@ -36,7 +44,7 @@ do
     if spent > 0 then
         local replaces = newest and entry_time == last_time -- There is one entry for each ms.
         -- Only the first check in each tick trims the set and sets its expiry.
-        local tick = window < 8000 and math.ceil(window / 8) or 1000
+        local tick = window < 8 * MAX_TICK and math.ceil(window / 8) or MAX_TICK
         local tick_start = entry_time - entry_time % tick
         local renews = last_time < tick_start or clock
         local expired = renews and base > 0 and call('ZCOUNT', key, '-inf', format('%d', now - window)) or 0
@@ -67,5 +75,8 @@ do
             write('PEXPIRE', key, format('%d', clock and ttl < MIN_CLOCK_TTL and MIN_CLOCK_TTL or ttl))
         end
     end
+    --#if look
+    more_at = math.min(more_at, entry_time + window) -- See sliding_window_step.lua.
+    --#end
     state = pack(STATE, STATE_TAG, used + spent, more_at, spent > 0 and entry_time or last_time, last_time)
 end

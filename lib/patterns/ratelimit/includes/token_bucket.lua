@@ -3,7 +3,7 @@
 --
 -- STATE: a time in microseconds; the whole tokens missing then; a further fraction of a token, whose denominator is
 -- the window in microseconds; and when the key expires.
---#needs window_us, limit, now_us, time, state, amount, receipt, stored, pack, unpack_record
+--#needs window_us, limit, now_us, clock, time, state, amount, receipt, stored, pack, unpack_record
 --#include patterns/ratelimit/includes/records.lua
 do
     local since, whole, fraction, old_expiry = 0, 0, 0, -1
@@ -16,10 +16,12 @@ do
             error({ err = NOT_A_LIMIT })
         end
     end
-    if since < now_us then -- It is later only if the clock went back.
+    if since < now_us then
         local refill_us = now_us - since
         --#inline patterns/ratelimit/includes/token_bucket_refill.lua
         since = now_us
+    elseif since > now_us + MAX_STEP * 1000 and not clock then
+        since, old_expiry = now_us, 0
     end
 
     --#if refund
@@ -47,7 +49,14 @@ do
         --#inline patterns/ratelimit/includes/write_state.lua
     --#if not refund
     else
-        state = pack(STATE, STATE_TAG, since, whole, fraction, 0)
+        --#if not look
+        local needed_until = (since + (whole * window_us + fraction) / limit) / 1000 + 2
+        if needed_until > old_expiry and used > 0 and not clock then -- The rate was lowered, or the clock stepped.
+            local second, third = whole, fraction
+            --#inline patterns/ratelimit/includes/rewrite_state.lua
+        end
+        --#end
+        state = pack(STATE, STATE_TAG, since, whole, fraction, old_expiry > 0 and old_expiry or 0)
     --#end
     end
     --#if spend and not fused

@@ -3,7 +3,8 @@
 --#include patterns/ratelimit/includes/records.lua
 if block_ms == FOREVER then
     write('SET', block_key, '-1')
+elseif clock then
+    write('SET', block_key, format('%d', now + block_ms), 'PX', format('%d', math.max(block_ms, MIN_CLOCK_TTL)))
 else
-    local block_ttl = clock and math.max(block_ms, MIN_CLOCK_TTL) or block_ms
-    write('SET', block_key, format('%d', now + block_ms), 'PX', format('%d', block_ttl))
+    write('SET', block_key, string.format(TIMED_BLOCK, now + block_ms, block_ms), 'PX', format('%d', block_ms))
 end
