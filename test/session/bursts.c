@@ -33,6 +33,17 @@ TEST(a_burst_of_logins_takes_linear_work_and_leaves_the_limit, .rows = 2) {
     }
 }
 
+TEST(a_burst_of_logins_with_one_guests_cookie_leaves_the_limit_with_the_cart) {
+    const pat_str guest = log_in(S(""));
+    EXPECT(set(guest, S("cart"), S("3")));
+    for (size_t i = 0; i < BURST; i++)
+        ops[i] = session_login(store, guest, S("ann"), NULL, 0, NULL);
+    RUN_ALL_OK(db, ops, BURST);
+    EXPECT_INT(list(S("ann")), LIMIT);
+    for (size_t i = 0; i < LIMIT; i++)
+        EXPECT_STR(pat_session_field(&roster.sessions[i], "cart"), S("3"));
+}
+
 TEST(a_burst_that_never_pauses_does_not_pile_up) {
     use((pat_sessions_options){.max_per_user = 2});
     pat_op previous = session_create(store, S("ann"), NULL, 0, NULL);

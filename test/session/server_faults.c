@@ -73,6 +73,19 @@ TEST(a_touch_corrects_an_expiry_that_a_fast_clock_gave, .rows = 2) {
     EXPECT(!touch(id));
 }
 
+TEST(a_session_from_a_fast_clock_rotates_and_ends_on_time) {
+    use((pat_sessions_options){.absolute_ms = 2 * HOUR_MS, .rotate_ms = 45 * MINUTE_MS});
+    set_clock(DAY_MS);
+    pat_str id = log_in(S("ann"));
+    int64_t passed_ms = 0, rotations = 0;
+    for (set_clock(0); passed_ms < DAY_MS && touch(id); set_clock(passed_ms += 11 * MINUTE_MS)) {
+        rotations += seen.id_changed;
+        id = lasting(seen.id);
+    }
+    EXPECT_INT(passed_ms, 121 * MINUTE_MS);
+    EXPECT_INT(rotations, 2);
+}
+
 TEST(a_step_forwards_counts_as_idle_time) {
     const pat_str active = log_in(S("ann")), idle = log_in(S("ann"));
     set_clock(20 * MINUTE_MS);
@@ -82,6 +95,7 @@ TEST(a_step_forwards_counts_as_idle_time) {
     set_clock(0);
     EXPECT(touch(active) && !touch(idle));
     EXPECT_BETWEEN(seen.ttl_ms, 0, 30 * MINUTE_MS);
+    EXPECT_BETWEEN(seen.renewed_ms - seen.created_ms, 0, MINUTE_MS);
     EXPECT_INT(destroy_user(S("ann"), S("")), 1);
 }
 

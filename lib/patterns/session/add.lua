@@ -17,7 +17,8 @@ local EXACT_DIGITS = 15
 
 -- Returns the sum as text, or an error, and leaves the field as it was.
 local function sum_of(key, field, stored, number, delta)
-    if #number <= EXACT_DIGITS and #delta <= EXACT_DIGITS and (number == '0' or string.find(number, '^%-?[1-9]%d*$')) then
+    local is_short = #number <= EXACT_DIGITS and #delta <= EXACT_DIGITS
+    if is_short and (number == '0' or string.find(number, '^%-?[1-9]%d*$')) then
         return int(number + delta)
     end
     -- Only the server can add any two int64s, so the field holds the bare number for a moment.

@@ -112,7 +112,7 @@ if not record then
 
     local created = string.format('%016d', now_us)
     local expiry
-    record, expiry = renewed_record(created, '0', ARGV[4])
+    record, expiry = renewed_record(created, 0, '0', ARGV[4])
 --#if imports
     write_fields(key, FIRST_FIELD, #ARGV - 2, record)
     redis.call('SET', import, ARGV[#ARGV - 1], 'PX', ARGV[#ARGV])

@@ -14,12 +14,12 @@
 --#include patterns/session/includes/record.lua
 local key, index, idle_ms, absolute_ms = KEYS[1], KEYS[2], ARGV[2], ARGV[3]
 --#include patterns/session/includes/lifetime.lua
-local created, issued, rest = read_record(key, RECORD_TIMES)
+local created, renewed, issued, granted, rest = read_record(key, RECORD_TIMES)
 if not created then
-    return issued
+    return renewed -- The values of the hash.
 end
 local entry = created .. ARGV[1]
-local record, expiry = renewed_record(created, issued, rest)
+local record, expiry = renewed_record(created, age_of(key, created, renewed, granted), issued, rest)
 if record then
     require_command('PEXPIREAT', key, '0')
 end

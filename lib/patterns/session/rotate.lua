@@ -19,12 +19,14 @@
 --#include patterns/session/includes/record.lua
 local old, new, index, idle_ms, absolute_ms, grace_ms = KEYS[1], KEYS[2], KEYS[3], ARGV[2], ARGV[3], ARGV[6] + 0
 --#include patterns/session/includes/lifetime.lua
-local created, old_values, rest = read_record(old, RECORD_TIMES)
+local created, renewed, _, granted, rest = read_record(old, RECORD_TIMES)
 if not created then
+    local old_values = renewed
     return redis.call('HEXISTS', new, 't') == 1 and redis.call('HVALS', new) or old_values
 end
 local old_entry = created .. ARGV[4]
-local record, expiry = renewed_record(created, int(math.max(0, now - math.floor(created / 1000))), rest)
+local age = age_of(old, created, renewed, granted)
+local record, expiry = renewed_record(created, age, int(age), rest)
 if not record or (index and not redis.call('ZSCORE', index, old_entry)) then
     end_session(old, index, old_entry)
     return {}

@@ -11,8 +11,8 @@
 -- CREATED has this many digits. It is the session's handle, and begins its entry in the index.
 local HANDLE_LENGTH = 16
 
--- Captures CREATED, ISSUED, and all that follows GRANTED.
-local RECORD_TIMES = '^t(%d+) %d+ (%d+) %d+( %d+ %d+ %d+)$'
+-- Captures CREATED, RENEWED, ISSUED, GRANTED, and all that follows.
+local RECORD_TIMES = '^t(%d+) (%d+) (%d+) (%d+)( %d+ %d+ %d+)$'
 
 -- Captures all that precedes SIZE, and SIZE.
 local RECORD_SIZE = '^(t%d+ %d+ %d+ %d+ %d+ %d+ )(%d+)$'
@@ -27,9 +27,9 @@ local function read_record(key, pattern)
             return nil, { salt or nil }
         end
     end
-    local first, second, third = string.match(text or '', pattern)
+    local first, second, third, fourth, fifth = string.match(text or '', pattern)
     if not first then
         error({ err = 'BADDATA it is not a session' })
     end
-    return first, second, third
+    return first, second, third, fourth, fifth
 end
