@@ -10,6 +10,12 @@ $(EXAMPLES) $(CLI_SEED): $(BUILD)/%: %.c $(BUILD)/libpatterns.a
 	@mkdir -p $(@D)
 	$(CC) $(PROGRAM_CFLAGS) -o $@ $< $(PROGRAM_LIBS)
 
+WITH_CLUSTER := $(BUILD)/test/examples/with_cluster
+
+$(WITH_CLUSTER): test/examples/with_cluster.c $(addprefix test/support/,base.c cluster.c server.c)
+	@mkdir -p $(@D)
+	$(CC) $(PROGRAM_CFLAGS) -Itest -o $@ $^ $(LDFLAGS) $(DEP_LIBS) $(LDLIBS)
+
 LIBEVENT_SERVER := $(BUILD)/examples/libevent/server
 
 $(LIBEVENT_SERVER): examples/libevent/server.c $(BUILD)/libpatterns.a
@@ -67,11 +73,13 @@ lessons: $(CHOSEN_LESSONS) | server ## Show why the library works as it does; LE
 		sh examples/with-redis.sh $$lesson || exit; \
 	done
 
-check-examples: examples $(CLI_SEED) | server
+check-examples: examples $(CLI_SEED) $(WITH_CLUSTER) | server
 	@sh test/examples/programs.sh $(WEBAPP) $(EXAMPLES)
 	@sh test/examples/webapp.sh $(WEBAPP)
 	@sh test/examples/libevent.sh $(LIBEVENT_SERVER)
 	@sh test/examples/cli.sh $(CLI) $(CLI_SEED)
+	@sh test/examples/cli_incident.sh $(CLI) $(CLI_SEED)
+	@$(WITH_CLUSTER) 'sh test/examples/cli_incident.sh $(CLI) $(CLI_SEED)'
 	@sh test/examples/cli_lock.sh $(CLI)
 	@sh test/examples/lessons.sh $(LESSONS)
 

@@ -1,5 +1,6 @@
 /* patterns-cli board */
 #include "command.h"
+#include "overview.h"
 
 #include <time.h>
 
@@ -64,6 +65,8 @@ static int show_board(pat_client *db, const request *asked) {
         report_value(number_value("total", page.total));
         report_table("entries", asked->text[OPT_DATA] ? row_with_data : plain_row, &page,
                      page.count);
+        if (page.total == 0 && !(asked->given & OPT(KEY)))
+            report_stored_boards(db, asked->operands[0]);
         code = around && page.count == 0 ? EXIT_NO : EXIT_DONE;
     }
     pat_page_clear(&page);
@@ -80,7 +83,8 @@ const command board_command = {
     .accepts = OPT(COUNT) | OPT(OFFSET) | OPT(AROUND) | OPT(DATA) | OPT(LOWEST_WINS) | OPT(TIES) |
                OPT(RANKING) | OPT(PERIOD) | OPT(ZONE) | OPT(AGO) | OPT(HALF_LIFE) | OPT(KEY),
     .summary = "Show a leaderboard as a table",
-    .details = "Give the application's own options: with others it is another board, and looks\n"
-               "empty. Exits with 1 if the member of --around is not on it.",
+    .details = "Give the application's own options: with others it is another board. If that is\n"
+               "empty, the boards that are stored under NAME are listed.\n"
+               "Exits with 1 if the member of --around is not on it.",
     .run = show_board,
 };

@@ -33,7 +33,8 @@ struct command {
 extern const command health_command, sessions_list_command, sessions_revoke_command,
     limit_show_command, limit_reset_command, limit_block_command, limit_unblock_command,
     board_command, queue_stats_command, queue_push_command, queue_dead_command, queue_retry_command,
-    queue_purge_command, lock_command;
+    queue_purge_command, lock_command, overview_command, locks_command, counter_command,
+    stream_command;
 
 /* Ends with NULL. */
 extern const command *const commands[];

@@ -1,122 +1,95 @@
-/* patterns-cli limit */
-#include "command.h"
+/* patterns-cli limit reset, block and unblock */
+#include "limiters.h"
 
-/* All four commands accept these, so a command line can be reused with another verb. */
-#define LIMITER_OPTIONS \
-    (OPT(LIMIT) | OPT(WINDOW) | OPT(ALGORITHM) | OPT(BURST) | OPT(GROUP) | OPT(SHARDS))
-
-typedef int limit_action(pat_client *db, const pat_ratelimit *limiter, pat_str subject,
-                         const request *asked);
-
-/* A command that does not need the limit or the window gets placeholder values for them. */
-static int with_limiter(pat_client *db, const request *asked, limit_action *act) {
-    const pat_ratelimit_options shape = {
-        .name = asked->operands[0],
-        .algorithm = (pat_ratelimit_algorithm)asked->number[OPT_ALGORITHM],
-        .limit = asked->given & OPT(LIMIT) ? asked->number[OPT_LIMIT] : PAT_MAX_QUOTA,
-        .window_ms = asked->given & OPT(WINDOW) ? asked->number[OPT_WINDOW] : 1,
-        .burst = asked->number[OPT_BURST],
-        .group = asked->text[OPT_GROUP],
-        .shards = (int)asked->number[OPT_SHARDS],
-        .blocks = true,
-    };
-    pat_error err;
-    pat_ratelimit *limiter = pat_ratelimit_new(&shape, &err);
-    if (!limiter)
-        return report_error(&err);
-    const int code = act(db, limiter, pat_cstr(asked->operands[1]), asked);
-    pat_ratelimit_free(limiter);
+static int change_matching(const limiters *self, const limit_list *list, limit_change change) {
+    int code = EXIT_DONE;
+    for (size_t i = 0; code == EXIT_DONE && i < list->count; i++)
+        if (list->at[i].matches)
+            code = change_limit(self, &list->at[i].shape, change);
     return code;
 }
 
-static int show(pat_client *db, const pat_ratelimit *limiter, pat_str subject,
-                const request *asked) {
-    (void)asked;
-    pat_verdict verdict;
-    const int code = perform(db, pat_ratelimit_check(limiter, subject, 0, &verdict));
+static int reset(pat_client *db, const request *asked) {
+    limiters self = {.db = db, .asked = asked, .repairs = true};
+    int code = find_limiters(&self);
+    code = code == EXIT_DONE ? require_window(&self) : code;
+    code = code == EXIT_DONE ? change_matching(&self, &self.counts, LIMIT_RESET) : code;
     if (code != EXIT_DONE)
         return code;
-
-    /* A check of cost 0 is allowed even when nothing remains, but the next request would not be. */
-    const bool has_room = verdict.allowed && verdict.remaining > 0;
-    const int64_t wait_ms = has_room          ? 0
-                            : verdict.allowed ? verdict.more_after_ms
-                                              : verdict.retry_after_ms;
-    report_value(flag_value("allowed", has_room));
-    report_value(flag_value("blocked", verdict.blocked));
-    report_value(number_value("limit", verdict.limit));
-    report_value(number_value("remaining", verdict.remaining));
-    report_value(absent_if(verdict.never, duration_value("retry_after", wait_ms)));
-    report_value(absent_if(verdict.never, duration_value("reset_after", verdict.reset_after_ms)));
-    return has_room ? EXIT_DONE : EXIT_NO;
+    report_value(flag_value("reset", self.counts.matching > 0));
+    report_limiters(&self);
+    if (self.counts.matching == 0)
+        warn_of_no_match(&self);
+    else if (self.counts.count > self.counts.matching)
+        report_warning("other counts of this subject stay; leave the options out to reset all");
+    if (self.blocks.count > 0)
+        report_warning("the subject is still blocked; 'limit unblock' lifts that");
+    return self.counts.matching > 0 ? EXIT_DONE : EXIT_NO;
 }
 
-static int reset(pat_client *db, const pat_ratelimit *limiter, pat_str subject,
-                 const request *asked) {
-    (void)asked;
-    const int code = perform(db, pat_ratelimit_reset(limiter, subject));
-    if (code == EXIT_DONE)
-        report_value(flag_value("reset", true));
-    return code;
-}
-
-static int block(pat_client *db, const pat_ratelimit *limiter, pat_str subject,
-                 const request *asked) {
-    const int code = perform(db, pat_ratelimit_block(limiter, subject, asked->number[OPT_FOR]));
-    if (code == EXIT_DONE)
-        report_value(flag_value("blocked", true));
-    return code;
-}
-
-static int unblock(pat_client *db, const pat_ratelimit *limiter, pat_str subject,
-                   const request *asked) {
-    (void)asked;
-    bool was_blocked;
-    const int code = perform(db, pat_ratelimit_unblock(limiter, subject, &was_blocked));
+static int unblock(pat_client *db, const request *asked) {
+    limiters self = {.db = db, .asked = asked, .repairs = true};
+    int code = find_limiters(&self);
+    code = code == EXIT_DONE ? change_matching(&self, &self.blocks, LIMIT_UNBLOCK) : code;
     if (code != EXIT_DONE)
         return code;
-    report_value(flag_value("unblocked", was_blocked));
-    return was_blocked ? EXIT_DONE : EXIT_NO;
+    report_value(flag_value("unblocked", self.blocks.matching > 0));
+    report_limiters(&self);
+    if (self.blocks.count > self.blocks.matching)
+        report_warning("the subject is still blocked under another group or other shards");
+    else if (self.blocks.count == 0)
+        report_warning("nothing matched: no block of this subject was found");
+    if (self.counts.count > 0)
+        report_warning("what the subject has spent stays; 'limit reset' forgets that");
+    return self.blocks.matching > 0 ? EXIT_DONE : EXIT_NO;
 }
 
-static int run_show(pat_client *db, const request *asked) {
-    return with_limiter(db, asked, show);
+/* Equal subjects of two groups may be different people, so a group is not blocked on a guess. */
+static bool concerns_subject(const limiters *self, const stored_key *layout) {
+    for (size_t i = 0; i < self->counts.count; i++)
+        if (same_layout(&self->counts.at[i].shape, layout))
+            return true;
+    return layout->group.len == 0 || self->asked->given & OPT(GROUP);
 }
 
-static int run_reset(pat_client *db, const request *asked) {
-    return with_limiter(db, asked, reset);
+static int block(pat_client *db, const request *asked) {
+    limiters self = {.db = db, .asked = asked};
+    /* The scan can take a while, so the block that the options lead to comes first. */
+    const stored_key first = entry_from_options(asked, true).shape;
+    int code = change_limit(&self, &first, LIMIT_BLOCK);
+    if (code == EXIT_DONE)
+        scan_limiters(&self);
+    size_t covered = 0;
+    for (size_t i = 0; code == EXIT_DONE && i < self.layouts.count; i++) {
+        const limit_entry *const layout = &self.layouts.at[i];
+        if (!layout->matches || !concerns_subject(&self, &layout->shape))
+            continue;
+        covered++;
+        if (!same_layout(&layout->shape, &first))
+            code = change_limit(&self, &layout->shape, LIMIT_BLOCK);
+    }
+    if (code != EXIT_DONE)
+        return code;
+    report_value(flag_value("blocked", true));
+    if (self.scanned && self.layouts.count == 0)
+        report_warning("nothing matched: no limiter has a count under %s; check the name",
+                       quoted(asked->operands[0]).text);
+    else if (covered < self.layouts.count)
+        report_warning("limiters of this name with another group or other shards will not see "
+                       "the block; 'patterns-cli overview' lists them");
+    report_warning("the block may not be obeyed: only limiters with blocks or block_ms do, and the "
+                   "server does not store which those are");
+    return EXIT_DONE;
 }
-
-static int run_block(pat_client *db, const request *asked) {
-    return with_limiter(db, asked, block);
-}
-
-static int run_unblock(pat_client *db, const request *asked) {
-    return with_limiter(db, asked, unblock);
-}
-
-#define LIMIT_COMMAND                                                                   \
-    .topic = "limit", .operands = "NAME SUBJECT", .min_operands = 2, .max_operands = 2, \
-    .accepts = LIMITER_OPTIONS
-
-const command limit_show_command = {
-    LIMIT_COMMAND,
-    .verb = "show",
-    .needs = OPT(LIMIT) | OPT(WINDOW),
-    .summary = "Show what a subject has left, and spend nothing",
-    .details = "Give the application's own options: with another window, algorithm, group or\n"
-               "shards it is another limiter.\n"
-               "Exits with 1 if the next request would be denied.",
-    .run = run_show,
-};
 
 const command limit_reset_command = {
     LIMIT_COMMAND,
     .verb = "reset",
-    .needs = OPT(WINDOW),
     .summary = "Forget what a subject has spent",
-    .details = "Give the application's own window, algorithm, group and shards. A block stays.",
-    .run = run_reset,
+    .details =
+        "It finds the subject's counts by itself; options choose among them. A block stays.\n"
+        "Exits with 1 if nothing matched.",
+    .run = reset,
 };
 
 const command limit_block_command = {
@@ -124,15 +97,16 @@ const command limit_block_command = {
     .verb = "block",
     .needs = OPT(FOR),
     .summary = "Deny a subject for a time, or for good",
-    .details = "It applies to all limiters of this name, group and shards that have blocks or\n"
-               "block_ms set. Other limiters ignore it.",
-    .run = run_block,
+    .details = "It finds the name's shards, and the groups in which the subject has a count.\n"
+               "Only limiters that have blocks or block_ms set obey it.",
+    .run = block,
 };
 
 const command limit_unblock_command = {
     LIMIT_COMMAND,
     .verb = "unblock",
-    .summary = "Lift a subject's block",
-    .details = "Only the name, group and shards matter. Exits with 1 if there was no block.",
-    .run = run_unblock,
+    .summary = "Lift a subject's blocks",
+    .details = "It finds them by itself; --group and --shards choose among them.\n"
+               "Exits with 1 if nothing matched.",
+    .run = unblock,
 };

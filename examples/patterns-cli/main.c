@@ -1,5 +1,6 @@
 /* patterns-cli: an operator's tool, on the library's public interface alone. */
 #include "command.h"
+#include "kept.h"
 
 #include <fcntl.h>
 #include <locale.h>
@@ -75,5 +76,7 @@ int main(int argc, char **argv) {
 
     request asked;
     request_parse(&asked, argc > 0 ? argv + 1 : argv);
-    return report_end(answer(&asked));
+    const int code = report_end(answer(&asked));
+    free_kept_memory();
+    return code;
 }

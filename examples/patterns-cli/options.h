@@ -22,6 +22,8 @@ typedef enum {
     OPT_BURST,
     OPT_GROUP,
     OPT_SHARDS,
+    OPT_KEY_TEMPLATE,
+    OPT_NO_SCAN,
     OPT_FOR,
     OPT_COUNT,
     OPT_OFFSET,

@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include "kept.h"
 #include "text.h"
 
 #include <errno.h>
@@ -10,6 +11,8 @@ enum { LABEL_WIDTH = 14, MAX_PADDED_WIDTH = 48 };
 
 static FILE *json_failures; /* NULL: the output is text. */
 static bool begun;
+static pat_str *warnings;
+static size_t warning_count;
 
 void report_in_json(FILE *failures) {
     json_failures = failures;
@@ -98,13 +101,38 @@ void report_table(const char *name, row_fn *row_at, const void *source, size_t c
     begun = true;
 }
 
+void report_warning(const char *format, ...) {
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    warnings = with_room(warnings, warning_count, sizeof *warnings);
+    warnings[warning_count++] = keep_bytes(pat_cstr(message));
+}
+
+static row warning_row(const void *source, size_t index) {
+    return (row){{text_value("text", ((const pat_str *)source)[index])}};
+}
+
+static void complain(const char *label, pat_str message) {
+    fprintf(stderr, "patterns-cli: %s", label);
+    text_show(stderr, message);
+    putc('\n', stderr);
+}
+
 int report_end(int code) {
+    if (json_failures && begun && warning_count > 0)
+        json_table("warnings", warning_row, warnings, warning_count);
     if (json_failures && begun)
         puts("}");
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return code;
-    json_failures = NULL;
-    return report_failure(EXIT_IO, "cannot write the output: %s", strerror(errno));
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        json_failures = NULL;
+        return report_failure(EXIT_IO, "cannot write the output: %s", strerror(errno));
+    }
+    for (size_t i = 0; i < warning_count && (begun || code == EXIT_USAGE); i++)
+        complain("warning: ", warnings[i]);
+    return code;
 }
 
 int report_failure(int code, const char *format, ...) {
@@ -119,11 +147,8 @@ int report_failure(int code, const char *format, ...) {
         text_json_member(json_failures, "error", pat_cstr(message));
         fprintf(json_failures, ",\"code\":%d}\n", code);
     }
-    if (json_failures != stderr) {
-        fputs("patterns-cli: ", stderr);
-        text_show(stderr, pat_cstr(message));
-        putc('\n', stderr);
-    }
+    if (json_failures != stderr)
+        complain("", pat_cstr(message));
     return code;
 }
 

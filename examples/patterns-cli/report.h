@@ -41,6 +41,9 @@ void report_value(value shown);
 /* All rows must have the same columns. */
 void report_table(const char *name, row_fn *row_at, const void *source, size_t count);
 
+/* Says that the report could mislead: on standard error, and in JSON also under "warnings". */
+__attribute__((format(printf, 1, 2))) void report_warning(const char *format, ...);
+
 /* Ends the output. Returns code, or EXIT_IO if it could not be written. */
 int report_end(int code);
 

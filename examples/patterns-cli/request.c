@@ -4,11 +4,25 @@
 #include <stdarg.h>
 
 const command *const commands[] = {
-    &health_command,        &sessions_list_command, &sessions_revoke_command,
-    &limit_show_command,    &limit_reset_command,   &limit_block_command,
-    &limit_unblock_command, &board_command,         &queue_stats_command,
-    &queue_push_command,    &queue_dead_command,    &queue_retry_command,
-    &queue_purge_command,   &lock_command,          NULL,
+    &health_command,
+    &overview_command,
+    &sessions_list_command,
+    &sessions_revoke_command,
+    &limit_show_command,
+    &limit_reset_command,
+    &limit_block_command,
+    &limit_unblock_command,
+    &board_command,
+    &queue_stats_command,
+    &queue_push_command,
+    &queue_dead_command,
+    &queue_retry_command,
+    &queue_purge_command,
+    &counter_command,
+    &stream_command,
+    &locks_command,
+    &lock_command,
+    NULL,
 };
 
 __attribute__((format(printf, 2, 3))) static void usage_error(request *asked, const char *format,

@@ -4,14 +4,6 @@ set -eu
 # shellcheck source=test/examples/cli_support.sh
 . test/examples/cli_support.sh
 
-seeder=$2
-
-# seed WHAT NAME PRINTF_FORMAT
-seed() {
-    # shellcheck disable=SC2059
-    printf "$3" | "$seeder" "$1" "$2"
-}
-
 help_covers_every_command_and_so_does_the_manual() {
     exits 0 --version
     contains version "$out" 'patterns-cli 1.'
@@ -19,7 +11,7 @@ help_covers_every_command_and_so_does_the_manual() {
     json '.version | type' string
     exits 0 --help
     sed -n '/^Commands:/,/^$/s/^  \([a-z]* [a-z]*\).*/\1/p' "$scratch/out" >"$scratch/commands"
-    same commands "$(grep -c . "$scratch/commands")" 14
+    same commands "$(grep -c . "$scratch/commands")" 18
     while read -r topic verb; do
         exits 0 "$topic" ${verb:+"$verb"} --help
         contains help "$out" "Usage: patterns-cli $topic $verb"
@@ -157,7 +149,8 @@ limits_are_blocked_and_unblocked() {
     exits 1 limit show l eve --limit 2 --window 1s --json
     json '[.blocked, .retry_after_ms]' '[true,null]'
     exits 1 limit unblock l eve --group site
-    exits 1 limit unblock l eve --shards 16
+    exits 1 limit unblock l eve --shards 4
+    exits 0 limit unblock l eve --shards 16
     exits 0 limit unblock l eve
     exits 0 limit show l eve --limit 2 --window 1s
 }

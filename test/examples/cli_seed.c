@@ -35,6 +35,57 @@ static void spend(const char *name, pat_str text) {
     }
 }
 
+/* Spends 1 of 1 a year, in a bucket with a group or in adopted keys. Exits if that is denied. */
+static void request(const char *name, pat_str text, const char *key_template) {
+    pat_ratelimit *limiter = pat_ratelimit_new(
+        &(pat_ratelimit_options){.name = name,
+                                 .algorithm = key_template ? PAT_FIXED_WINDOW : PAT_TOKEN_BUCKET,
+                                 .limit = 1,
+                                 .window_ms = INT64_C(365) * 86400000,
+                                 .group = key_template ? NULL : "site",
+                                 .blocks = !key_template,
+                                 .key_template = key_template},
+        &err);
+    pat_verdict verdict;
+    run(ratelimit_check(limiter, text, 1, &verdict));
+    pat_ratelimit_free(limiter);
+    puts(verdict.allowed ? "200" : "429");
+}
+
+/* Adds 7 for all time, and 5 to a total for a day in 2001. */
+static void count(const char *name, pat_str text) {
+    pat_counter *counter = pat_counter_new(&(pat_counter_options){.name = name}, &err);
+    run(counter_add(counter, text, 7, NULL));
+    run(counter_add(counter, pat_cstr(""), -3, NULL));
+    pat_counter_free(counter);
+    counter = pat_counter_new(&(pat_counter_options){.name = name,
+                                                     .period = PAT_DAILY,
+                                                     .pinned_ms = 1000000000000,
+                                                     .keep_periods = PAT_OFF,
+                                                     .shards = 4},
+                              &err);
+    run(counter_add_totals(counter, text, &(pat_total){pat_cstr("bytes"), 5}, 1, NULL));
+    pat_counter_free(counter);
+}
+
+/* Takes a lock for an hour, and prints its owner and fence. */
+static void hold(const char *name, pat_str text) {
+    pat_locks *locks = pat_locks_new(&(pat_locks_options){.name = name, .lease_ms = 3600000}, &err);
+    pat_lease lease;
+    run(lock_acquire(locks, text, 0, &lease));
+    printf("%s %lld\n", lease.owner, (long long)lease.fence);
+    pat_locks_free(locks);
+}
+
+/* Appends three entries, none of which the group named text has read. */
+static void fall_behind(const char *name, pat_str text) {
+    pat_stream *stream = pat_stream_new(&(pat_stream_options){.name = name}, &err);
+    run(stream_create_group(stream, text, pat_stream_start(), NULL));
+    for (int i = 0; i < 3; i++)
+        run(stream_append(stream, text, NULL));
+    pat_stream_free(stream);
+}
+
 static void score(pat_leaderboard_options options, pat_str text) {
     options.data_name = options.name;
     pat_leaderboard *board = pat_leaderboard_new(&options, &err);
@@ -68,6 +119,16 @@ int main(int argc, char **argv) {
         log_in(name, text);
     else if (strcmp(what, "spend") == 0)
         spend(name, text);
+    else if (strcmp(what, "request") == 0)
+        request(name, text, NULL);
+    else if (strcmp(what, "adopt") == 0)
+        request(NULL, text, name);
+    else if (strcmp(what, "count") == 0)
+        count(name, text);
+    else if (strcmp(what, "hold") == 0)
+        hold(name, text);
+    else if (strcmp(what, "stream") == 0)
+        fall_behind(name, text);
     else if (strcmp(what, "board") == 0)
         score((pat_leaderboard_options){.name = name}, text);
     else if (strcmp(what, "laps") == 0)

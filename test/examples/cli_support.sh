@@ -1,15 +1,21 @@
 # shellcheck shell=sh
-# What the tests of patterns-cli share. Its path is their first argument.
+# What the tests of patterns-cli share. Their arguments are its path and that of cli_seed.
 
 # shellcheck source=test/shell.sh
 . test/shell.sh
 
-cli=$1
+cli=$1 seeder=${2-}
 export LC_ALL=C
 redis_cli=$(command -v redis-cli || command -v valkey-cli)
 
 redis() {
     "$redis_cli" -s "$scratch/redis.sock" "$@"
+}
+
+# seed WHAT NAME PRINTF_FORMAT
+seed() {
+    # shellcheck disable=SC2059
+    printf "$3" | "$seeder" "$1" "$2"
 }
 
 # exits CODE ARGUMENT...: runs the tool, and sets $out and $err.
