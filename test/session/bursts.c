@@ -20,8 +20,7 @@ TEST(a_burst_of_logins_takes_linear_work_and_leaves_the_limit, .rows = 2) {
     for (size_t i = 0; i < BURST; i++)
         ops[i] = session_create(store, S("ann"), NULL, 0, &results[i]);
     RUN_ALL_OK(db, ops, BURST);
-    /* A refusal lists the sessions that fill the limit. */
-    EXPECT_BETWEEN(bytes_exchanged() / BURST, 1, row ? 200 * LIMIT : 2000);
+    EXPECT_BETWEEN(bytes_exchanged() / BURST, 1, 2000);
     EXPECT_BETWEEN(db_calls("exists") + db_calls("zscore") + db_calls("zrange"), 0, 20 * BURST);
     EXPECT_INT(list(S("ann")), LIMIT);
     EXPECT_INT(db_keys("").count, LIMIT + 1);

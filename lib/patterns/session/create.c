@@ -138,14 +138,23 @@ static void read_pruned(pat__op *op, const pat__replies *replies) {
     int64_t gone;
     bool missed;
     pat__op_unchanged(op);
-    creation_of(op)->pruned = true;
     if (pat__session_counts(op, replies, &gone, &missed))
+        send_create(op);
+}
+
+static void prune_listed(pat__op *op, const pat__replies *replies) {
+    const pat_str *const entries = pat__session_entries(op, replies->at[0]);
+    if (!entries)
+        return;
+    pat__session_prune(op, creation_of(op)->user, entries, replies->at[0]->elements);
+    op->step = read_pruned;
+    if (replies->at[0]->elements == 0)
         send_create(op);
 }
 
 /* keep_oldest has refused the session. Entries of sessions that no longer exist must not count, so
  * the first time this prunes them and tries again. */
-static void handle_refusal(pat__op *op, const redisReply *listed) {
+static void handle_refusal(pat__op *op) {
     pat__session_creation *const self = creation_of(op);
     pat__op_unchanged(op);
     if (self->pruned) {
@@ -153,10 +162,10 @@ static void handle_refusal(pat__op *op, const redisReply *listed) {
         finish(op);
         return;
     }
-    const pat_str *const entries = pat__session_entries(op, listed);
-    if (entries)
-        pat__session_prune(op, self->user, entries, listed->elements);
-    op->step = read_pruned;
+    self->pruned = true;
+    pat__session_send_read_index(op, self->user, -1);
+    pat__merge_equal(op);
+    op->step = prune_listed;
 }
 
 /* The script replies with only the record, since the caller has all the rest. */
@@ -190,11 +199,11 @@ static void read_created(pat__op *op, const pat__replies *replies) {
         pat__op_unchanged(op);
         self->salt = pat__op_copy(op, &salt, 1);
         finish(op);
+    } else if (has_limit && reply->type == REDIS_REPLY_INTEGER) {
+        handle_refusal(op);
     } else if (!has_limit || !pat__reply_has(reply, 2)) {
         if (read_record(op, reply))
             finish(op);
-    } else if (pat__reply_is_nil(reply->element[0])) {
-        handle_refusal(op, reply->element[1]);
     } else if (!pat__reply_int(reply->element[1], &surplus)) {
         pat__op_unexpected(op);
     } else if (read_record(op, reply->element[0])) {

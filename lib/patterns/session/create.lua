@@ -13,8 +13,7 @@
 -- ARGV[7]    with has_user: 1 to refuse the session at that limit, else 0
 -- ARGV[8]    with has_user: the handle of the user's session that this one replaces, or ''
 -- ARGV[9..]  the names and values of the hash, except the record; without has_user, from ARGV[6]
--- Reply      the record; or { the record, how many sessions the user has too many }; or, if it is
---            refused, { nil, the entries that count towards the limit }
+-- Reply      the record; or { the record, how many sessions the user has too many }; or 0 if it is refused
 --
 -- With option imports, two keys come before those, and two arguments after:
 --
@@ -62,14 +61,12 @@ if alive >= limit and limit > 0 then
     if ARGV[7] == '0' then
         surplus = alive + 1 - limit
     elseif not record then
-        local others = {}
-        for _, entry in ipairs(redis.call('ZRANGEBYSCORE', index, int(now), '+inf')) do
-            if string.sub(entry, 1, HANDLE_LENGTH) ~= replaced then
-                others[#others + 1] = entry
-            end
+        local may_replace, has_room = replaced ~= '' and alive == limit, false
+        for _, entry in ipairs(may_replace and redis.call('ZRANGEBYSCORE', index, int(now), '+inf') or {}) do
+            has_room = has_room or string.sub(entry, 1, HANDLE_LENGTH) == replaced
         end
-        if #others >= limit then
-            return { false, others }
+        if not has_room then
+            return 0
         end
     end
 end
