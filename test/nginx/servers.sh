@@ -13,6 +13,8 @@ patterns_limit_zone daily    key=$arg_k limit=500 window=2d;
 patterns_limit_zone sharded  key=$arg_k limit=500 window=1d shards=4;
 patterns_limit_zone member   key=$arg_k limit=500 window=1d group=g;
 patterns_limit_zone everyone key=all limit=500 window=1d group=g;
+patterns_limit_zone adopted  key=$arg_k limit=500 window=9000d algorithm=fixed_window
+                             key_template=rate:<subject>:<window>;
 patterns_limit_zone site     key=all limit=500 window=1d;' <<'END'
     patterns_limit_headers x;
     location /user { patterns_limit user; empty_gif; }
@@ -24,6 +26,7 @@ patterns_limit_zone site     key=all limit=500 window=1d;' <<'END'
         patterns_limit site;
         patterns_limit everyone;
         patterns_limit daily;
+        patterns_limit adopted;
         empty_gif;
     }
 END
@@ -81,6 +84,7 @@ any_limits_combine_on_a_cluster() {
     same 'the statuses' "$(burst 100 '/all?k=cluster')" '200x10 429x90'
     eventually 'the refunds' has_left 490 /left
     stop_nginx
+    same 'the adopted counter' "$(redis get "$(redis keys 'rate:cluster:*')")" 10
 }
 
 run_tests a_password_comes_from_the_url_or_a_file \

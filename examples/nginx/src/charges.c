@@ -8,11 +8,13 @@ ngx_patterns_charges ngx_patterns_charges_in(ngx_patterns_charges_room *room) {
         .list = room->list, .zones = room->zones, .batches = room->batches};
 }
 
-/* The condition of pat_ratelimit_check_all(). */
+/* Whether pat_ratelimit_check_all() can take the two together on any server. */
 static bool can_join(const ngx_patterns_charges *charges, size_t index,
                      const pat_ratelimit_options *options, pat_str subject) {
     const pat_ratelimit_options *const other = &charges->zones[index]->options;
     const pat_str other_subject = charges->list[index].subject;
+    if (options->key_template || other->key_template)
+        return false;
     if (options->group || other->group)
         return options->group && other->group && strcmp(options->group, other->group) == 0;
     return options->shards == other->shards && subject.len == other_subject.len &&

@@ -22,6 +22,7 @@ static const ngx_patterns_parameter zone_parameters[] = {
     {"policy", ngx_patterns_read_text, FIELD(options.policy)},
     {"group", ngx_patterns_read_text, FIELD(options.group)},
     {"shards", ngx_patterns_read_int, FIELD(options.shards)},
+    {"key_template", ngx_patterns_read_text, FIELD(options.key_template)},
     {"blocks", ngx_patterns_read_bool, FIELD(options.blocks), ngx_patterns_on_off},
     {"block", ngx_patterns_read_time, FIELD(options.block_ms), forever},
     {"deny_cache", ngx_patterns_read_positive, FIELD(deny_cache_size)},

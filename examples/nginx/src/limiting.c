@@ -5,7 +5,7 @@
 
 /* Room for header values: for all that show one limit, and for each limit in the draft's two lists,
  * where a byte of its name may take three. */
-enum { HEADER_ROOM = 128, HEADER_ROOM_PER_LIMIT = 96, HEADER_ROOM_PER_NAME_BYTE = 6 };
+enum { HEADER_ROOM = 128, HEADER_ROOM_PER_LIMIT = 128, HEADER_ROOM_PER_NAME_BYTE = 6 };
 
 static void note_result(ngx_patterns_request *request, ngx_patterns_result result) {
     request->result = ngx_max(request->result, result);
