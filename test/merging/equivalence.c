@@ -182,6 +182,7 @@ TEST(also_when_any_one_command_is_forbidden, .rows = COUNT_OF(families)) {
     static scenario self;
     rng random = rng_new((uint64_t)row);
     command_list used;
+    needs_equal_commands = true;
     begin_round(&self, row, 0, &random);
     list_commands(&self, &used);
     for (size_t i = 0; i < used.count; i++) {

@@ -39,6 +39,7 @@ pat_str any_member(rng *random) {
     return pat_cstr(PICK(random, members));
 }
 
+bool needs_equal_commands;
 fake_clock shared_time;
 
 pat_clock shared_clock(void) {

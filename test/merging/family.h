@@ -69,4 +69,7 @@ pat_str any_member(rng *random);
 extern fake_clock shared_time;
 pat_clock shared_clock(void);
 
+/* While it is set, draw() leaves out calls whose commands depend on how fast the run goes. */
+extern bool needs_equal_commands;
+
 #endif

@@ -69,7 +69,9 @@ static void as_verdicts(void *result, record *out) {
 
 static pat_op draw(rng *random, call *self) {
     static const int64_t costs[] = {1, 1, 1, 1, 1, 1, 2, 2, 5, 0, 13, PAT_MAX_QUOTA};
-    const int64_t clock = rng_between(random, 0, CLOCKS - 1);
+    /* A sliding window has an entry for each millisecond, and searches only if there are several.
+     */
+    const int64_t clock = rng_between(random, 0, CLOCKS - 1) || needs_equal_commands;
     const int64_t algorithm = rng_between(random, 0, ALGORITHMS - 1);
     pat_ratelimit *const *const variants = handles[clock][algorithm];
     const pat_ratelimit *const limiter =

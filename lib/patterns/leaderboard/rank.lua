@@ -27,11 +27,13 @@ end
 --#else
 local elements = { unpack(ARGV, BOARD_ARGS + 1) }
 --#end
-local results = call('ZMSCORE', board, unpack(elements))
-for i = 1, #elements do
-    local element, stored = elements[i], results[i] -- luacheck: ignore 211/element
+local scores = call('ZMSCORE', board, unpack(elements))
+--#include core/includes/batch.lua
+return run_batch(#elements, nil, function(results, first)
+    for i = first, #elements do
+        local element, stored = elements[i], scores[i] -- luacheck: ignore 211/element
 --#inline patterns/leaderboard/includes/standing.lua
-    results[i] = standing
-end
-return results
+        results[i] = standing
+    end
+end)
 --#end
