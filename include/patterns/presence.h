@@ -1,7 +1,8 @@
 /* presence - who is online in each room.
  *
  * A member is online from a heartbeat until it leaves or has been silent for the timeout. Time is
- * the server's, and no process has to sweep. */
+ * the server's, and no process has to sweep. After that clock steps, a member may be offline until
+ * its next heartbeat. */
 #ifndef PATTERNS_PRESENCE_H
 #define PATTERNS_PRESENCE_H
 

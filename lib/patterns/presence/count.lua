@@ -3,7 +3,7 @@
 --
 -- KEYS[1]  the room
 -- ARGV[1]  the caller's time in ms, or ''
+-- ARGV[2]  a room's time to live in ms
 -- Reply    the count
---#include core/includes/number.lua
---#include patterns/presence/includes/now.lua
-return redis.call('ZCOUNT', KEYS[1], int(now + 1), '+inf')
+--#include patterns/presence/includes/online.lua
+return redis.call('ZCOUNT', KEYS[1], soonest, latest)

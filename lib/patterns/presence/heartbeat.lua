@@ -8,7 +8,8 @@
 -- ARGV[1]      the caller's time in ms, or ''
 -- ARGV[2]      the timeout in ms
 -- ARGV[3]      a room's time to live in ms
--- ARGV[3 + i]  item i's member
+-- ARGV[4]      a time in ms after which the server's clock is ahead of the caller's
+-- ARGV[4 + i]  item i's member
 -- Reply        for each item, 1 if the member was offline, else 0
 --#include core/includes/batch.lua
 --#include core/includes/number.lua
@@ -20,15 +21,22 @@ local MAX_REMOVED = 16
 -- is half of presence.c's EXTRA_TTL_MS.
 local TTL_SLACK_MS = 500
 
-local deadline = int(now + ARGV[2])
+local deadline, room_ttl = int(now + ARGV[2]), ARGV[3] + 0
+if now > ARGV[4] + 0 then -- See includes/future.lua.
+    deadline = string.format('%s.%02d', deadline, select(2, math.frexp(ARGV[2] + 2 * TTL_SLACK_MS)))
+end
 
 -- timed_out is how many of the room's members have timed out, or nil if this call has not seen the room
--- yet. Returns the item's reply, and that number afterwards.
+-- yet. Returns the item's reply, and that number afterwards or nil.
 local function heartbeat(room, member, timed_out)
-    local extends = false
+    local extends, mending = false, false
     if not timed_out then
+        local ttl = redis.call('PTTL', room)
+        if ttl > room_ttl then
+--#inline patterns/presence/includes/mend.lua
+        end
         timed_out = redis.call('ZCOUNT', room, '-inf', int(now))
-        extends = redis.call('PTTL', room) < ARGV[3] - TTL_SLACK_MS
+        extends = ttl < room_ttl - TTL_SLACK_MS
         if extends then
             require_command('PEXPIRE', room, '0')
         end
@@ -49,17 +57,17 @@ local function heartbeat(room, member, timed_out)
     if timed_out > 0 then
         timed_out = timed_out - redis.call('ZREMRANGEBYRANK', room, '0', int(math.min(timed_out, MAX_REMOVED) - 1))
     end
-    return returns and 1 or added, timed_out
+    return returns and 1 or added, not mending and timed_out or nil
 end
 
 --#if lone
-return (heartbeat(KEYS[1], ARGV[4]))
+return (heartbeat(KEYS[1], ARGV[5]))
 --#else
 local timed_out_in = {}
 return run_batch(#KEYS, nil, function(results, first)
     for i = first, #KEYS do
         local room = KEYS[i]
-        results[i], timed_out_in[room] = heartbeat(room, ARGV[3 + i], timed_out_in[room])
+        results[i], timed_out_in[room] = heartbeat(room, ARGV[4 + i], timed_out_in[room])
     end
 end)
 --#end

@@ -4,15 +4,16 @@
 --
 -- KEYS[1]  the room
 -- ARGV[1]  the caller's time in ms, or ''
--- ARGV[2]  the cursor
--- ARGV[3]  the size of a page
+-- ARGV[2]  a room's time to live in ms
+-- ARGV[3]  the cursor
+-- ARGV[4]  the size of a page
 -- Reply    the time, how many are online, the next cursor, and an array of members and their deadlines
---#include core/includes/number.lua
 --#include patterns/presence/includes/now.lua
-local room, soonest = KEYS[1], int(now + 1)
-local total = redis.call('ZCOUNT', room, soonest, '+inf')
-if ARGV[2] == '0' and total <= ARGV[3] + 0 then
-    return { now, total, 0, redis.call('ZRANGE', room, soonest, '+inf', 'BYSCORE', 'WITHSCORES') }
+--#include patterns/presence/includes/online.lua
+local room = KEYS[1]
+local total = redis.call('ZCOUNT', room, soonest, latest)
+if ARGV[3] == '0' and total <= ARGV[4] + 0 then
+    return { now, total, 0, redis.call('ZRANGE', room, soonest, latest, 'BYSCORE', 'WITHSCORES') }
 end
-local page = redis.call('ZSCAN', room, ARGV[2], 'COUNT', ARGV[3])
+local page = redis.call('ZSCAN', room, ARGV[3], 'COUNT', ARGV[4])
 return { now, total, page[1], page[2] }

@@ -56,6 +56,27 @@ static void add_time(pat__op *op) {
         pat__arg_int(op, now_ms);
 }
 
+static void add_room_ttl(pat__op *op) {
+    const pat_presence *const presence = op->handle;
+    pat__arg_int(op, pat__max(presence->timeout_ms + EXTRA_TTL_MS,
+                              presence->clock.now_ms ? PAT__CLOCKED_TTL_MS : 0));
+}
+
+/* The latest time that agrees with this machine's clock. It changes only once a second, so that
+ * heartbeats fuse. A pat_clock is taken as it is. */
+static int64_t latest_plausible_ms(const pat_presence *presence) {
+    return presence->clock.now_ms ? PAT__LAST_MS : (pat__unix_ms() / 1000 + 2) * 1000;
+}
+
+/* See includes/future.lua. */
+static bool is_online(double deadline_ms, int64_t now_ms) {
+    const double left_ms = deadline_ms - (double)now_ms;
+    if (!(left_ms >= 1 && left_ms <= (double)PAT__MAX_EXACT))
+        return left_ms >= 1;
+    const int exponent = (int)((left_ms - (double)(int64_t)left_ms) * 100 + 0.5);
+    return exponent == 0 || exponent > 62 || left_ms <= (double)(INT64_C(1) << exponent);
+}
+
 static void call_on_room(pat__op *op, const pat__script *script, pat_str room) {
     pat__call(op, script);
     add_room(op, room);
@@ -79,8 +100,8 @@ pat_op pat_presence_heartbeat(const pat_presence *presence, pat_str room, pat_st
         pat__call(op, &heartbeat_lua);
         add_time(op);
         pat__arg_int(op, presence->timeout_ms);
-        pat__arg_int(op, pat__max(presence->timeout_ms + EXTRA_TTL_MS,
-                                  presence->clock.now_ms ? PAT__CLOCKED_TTL_MS : 0));
+        add_room_ttl(op);
+        pat__arg_int(op, latest_plausible_ms(presence));
         add_item(op, room, member);
         pat__repeat_if_unread(op);
     }
@@ -115,7 +136,7 @@ static bool split_deadlines(pat__command *const *commands, size_t count, redisRe
         double deadline_ms = 0;
         if (!pat__reply_is_nil(replies[1 + i]) && !pat__reply_double(replies[1 + i], &deadline_ms))
             return false;
-        answers[i] = pat__reply_new_int(deadline_ms > (double)now_ms);
+        answers[i] = pat__reply_new_int(is_online(deadline_ms, now_ms));
     }
     return true;
 }
@@ -163,6 +184,7 @@ pat_op pat_presence_count(const pat_presence *presence, pat_str room, int64_t *c
     pat__op *const op = pat__op_new(&kind, presence, count);
     if (pat__op_ok(op) && pat__check_subject(op, "room", room)) {
         call_on_room(op, &count_lua, room);
+        add_room_ttl(op);
         pat__merge_equal(op);
     }
     return pat__op_ready(op);
@@ -202,7 +224,7 @@ static void read_page(pat__op *op, const pat__replies *replies) {
             pat__op_unexpected(op);
         else if (!(deadline_ms <= (double)PAT__MAX_EXACT))
             pat__op_fail(op, PAT_EDATA, "the room holds a score that is not a time");
-        else if (deadline_ms >= (double)now_ms + 1)
+        else if (is_online(deadline_ms, now_ms))
             attendees[page->count++] =
                 (pat_attendee){.member = pat__copy_and_advance(&text, pat__string_at(rows, 2 * i)),
                                .remaining_ms = (int64_t)deadline_ms - now_ms};
@@ -221,6 +243,7 @@ pat_op pat_presence_list(const pat_presence *presence, pat_str room, int64_t cur
         pat__check_range(op, "cursor", cursor, 0, INT64_MAX) &&
         pat__check_range(op, "size", (int64_t)size, 1, PAT_MAX_BATCH)) {
         call_on_room(op, &list_lua, room);
+        add_room_ttl(op);
         pat__arg_int(op, cursor);
         pat__arg_int(op, (int64_t)size);
         pat__merge_equal(op);
