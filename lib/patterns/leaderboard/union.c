@@ -2,6 +2,7 @@
  * summed in a staging board in the target's slot, which expires if the operation is abandoned. */
 #include "patterns/leaderboard/board.h"
 
+#include "core/number.h"
 #include "core/token.h"
 #include "patterns/leaderboard/union_add.lua.h"
 #include "patterns/leaderboard/union_commit.lua.h"
@@ -9,7 +10,7 @@
 
 #include <math.h>
 
-enum { STAGING_TTL_MS = 10 * 60 * 1000, TOKEN_SIZE = 9, MAX_RESCANS = 3 };
+enum { STAGING_TTL_MS = 10 * 60 * 1000, TOKEN_SIZE = 9, MAX_RESCANS = 3, MAX_SAMPLES = 8 };
 enum { MEMBER, SCORE, TIME, ROW_SIZE };
 
 typedef struct {
@@ -18,11 +19,13 @@ typedef struct {
     pat__board_views sources;
     double *weights;
     int64_t ttl_ms;
-    pat_str staging;      /* The part of the staging keys that is unique to this union. */
-    size_t source;        /* The one being scanned. */
-    pat_str first_member; /* Of its scan: see union_scan.lua. */
+    pat_str staging;              /* The part of the staging keys that is unique to this union. */
+    size_t source;                /* The one being scanned. */
+    pat_str samples[MAX_SAMPLES]; /* The first members of its scan: see union_scan.lua. */
+    size_t sample_count;
     int rescans;
     bool at_start;
+    bool has_seen;       /* The staging board has members of this source. */
     int64_t size, steps; /* What the staging board should have by now. */
 } union_op;
 
@@ -77,7 +80,8 @@ static void send_scan(union_op *self, pat_str cursor) {
     const pat__board_view *const source = &self->sources.views[self->source];
     pat__board_call(&self->op, &PAT__BOARD_VARIANT(union_scan_lua, source->board), source);
     PAT__ARG(&self->op, cursor);
-    PAT__ARG(&self->op, self->first_member);
+    for (size_t i = 0; i < self->sample_count; i++)
+        PAT__ARG(&self->op, self->samples[i]);
     self->at_start = pat__equal(cursor, PAT__LIT("0"));
 }
 
@@ -86,6 +90,8 @@ static void send_add(union_op *self, const redisReply *rows, bool last) {
     call_on_staging(self, &union_add_lua);
     self->steps++;
     pat__arg_int(op, last);
+    pat__arg_int(op, self->has_seen);
+    self->has_seen = !last && (self->has_seen || rows->elements > 0);
     for (size_t at = 0; at < rows->elements && pat__op_ok(op); at += ROW_SIZE) {
         double score;
         if (!pat__reply_double(rows->element[at + SCORE], &score))
@@ -96,6 +102,13 @@ static void send_add(union_op *self, const redisReply *rows, bool last) {
         pat__arg_double(op, pat__op_ok(op) ? score : 0);
         PAT__ARG(op, pat__string_at(rows, at + TIME));
     }
+}
+
+static void take_samples(union_op *self, const redisReply *rows) {
+    self->sample_count = pat__min_size(rows->elements / ROW_SIZE, MAX_SAMPLES);
+    for (size_t i = 0; i < self->sample_count; i++)
+        self->samples[i] =
+            pat__op_copy(&self->op, PAT__PARTS(pat__string_at(rows, i * ROW_SIZE + MEMBER)));
 }
 
 /* Each round trip writes one batch and reads the next. */
@@ -119,8 +132,8 @@ static void on_scanned(pat__op *op, const pat__replies *replies) {
         pat__op_unexpected(op);
         return;
     }
-    if (self->at_start && rows->elements > 0)
-        self->first_member = pat__op_copy(op, PAT__PARTS(pat__string_at(rows, MEMBER)));
+    if (self->at_start)
+        take_samples(self, rows);
     /* A rescan is harmless, because members already seen are skipped. Rescans are limited because a
      * board whose first members keep leaving also looks as if its order had changed. */
     const bool again = order_changed && self->rescans++ < MAX_RESCANS;

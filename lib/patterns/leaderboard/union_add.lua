@@ -5,9 +5,10 @@
 --
 -- KEYS, ARGV        begin as in includes/staging.lua
 -- ARGV[A + 4]       '1' if the source ends with this step
--- ARGV[A + 3i + 2]  member i
--- ARGV[A + 3i + 3]  its weighted score
--- ARGV[A + 3i + 4]  the time of its stamp in the source, or 0
+-- ARGV[A + 5]       '1' if an earlier step had members of this source
+-- ARGV[A + 3i + 3]  member i
+-- ARGV[A + 3i + 4]  its weighted score
+-- ARGV[A + 3i + 5]  the time of its stamp in the source, or 0
 -- Reply             the staging board's size, or -1 if part of it was lost
 --#include core/includes/permission.lua
 --#include patterns/leaderboard/includes/board.lua
@@ -21,6 +22,10 @@ end
 require_command('INCR', step_key)
 require_command('PEXPIRE', board, '0')
 require_command('UNLINK', board)
+local seen = KEYS[BOARD_KEYS + 2]
+if ARGV[BOARD_ARGS + 5] == '1' and call('PEXPIRE', seen, staging_ttl) == 0 then
+    return -1 -- A member that the scan repeats would count twice.
+end
 
 --#include patterns/leaderboard/includes/require_once.lua
 --#include patterns/leaderboard/includes/score.lua
@@ -29,7 +34,7 @@ require_command('UNLINK', board)
 --#if stamped
 --#include patterns/leaderboard/includes/stamp.lua
 --#end
-local mode, seen = 'add', KEYS[BOARD_KEYS + 2]
+local mode = 'add'
 
 local function add(at)
     local member, score = ARGV[at], ARGV[at + 1]
@@ -43,7 +48,7 @@ local function add(at)
 end
 
 local ok, failure = pcall(function()
-    for i = BOARD_ARGS + 5, #ARGV, 3 do
+    for i = BOARD_ARGS + 6, #ARGV, 3 do
         if call('SADD', seen, ARGV[i]) == 1 then
             add(i)
         end

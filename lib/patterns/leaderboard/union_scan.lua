@@ -3,7 +3,7 @@
 --
 -- KEYS, ARGV   begin as in includes/board.lua
 -- ARGV[A + 1]  the cursor
--- ARGV[A + 2]  the first member that this scan returned
+-- ARGV[A + 2]  and the rest: the first few members that this scan returned
 -- Reply        the next cursor; an array of each member, its score, and the time of its stamp or 0; and
 --              1 if the scan has ended but must be repeated, else 0
 --#include patterns/leaderboard/includes/board.lua
@@ -28,15 +28,23 @@ local function scan_from(cursor)
 end
 
 -- Each server process scans in its own order, so after a failover or a migration a cursor skips members.
--- It shows in that a new scan begins with other members.
+-- It shows in that a new scan begins with other members. One might be near the start again by chance, so
+-- all of them must be, except those that have left the board.
 local function order_changed()
-    local head = scan_from('0')[2]
-    for i = 1, math.min(#head, 40), 2 do
-        if head[i] == ARGV[BOARD_ARGS + 2] then
-            return false
+    local head, in_head, any_in_head = scan_from('0')[2], {}, false
+    for i = 1, math.min(#head, 64), 2 do
+        in_head[head[i]] = true
+    end
+    for i = BOARD_ARGS + 2, #ARGV do
+        local member = ARGV[i]
+--#inline patterns/leaderboard/includes/element.lua
+        if in_head[member] then
+            any_in_head = true
+        elseif element and call('ZSCORE', board, element) then
+            return true
         end
     end
-    return true
+    return not any_in_head
 end
 
 local cursor = ARGV[BOARD_ARGS + 1]
