@@ -86,8 +86,9 @@ void pat_jobs_clear(pat_jobs *jobs);
 PAT_MUST_USE pat_op pat_queue_push(const pat_queue *queue, pat_str payload,
                                    const pat_push_options *options, pat_pushed *out);
 
-/* Leases up to max jobs, at least 1, waiting up to wait_ms for the first. It stops early at 16 MB
- * of payloads. Jobs of a reserve that is in doubt come back when their leases end. */
+/* Leases up to max jobs, at least 1, waiting up to wait_ms for the first. It takes 500 a step, and
+ * stops early at 16 MB of payloads. Jobs of a reserve that is in doubt come back when their leases
+ * end. */
 PAT_MUST_USE pat_op pat_queue_reserve(const pat_queue *queue, size_t max, int64_t wait_ms,
                                       pat_jobs *out);
 

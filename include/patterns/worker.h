@@ -2,7 +2,10 @@
  *
  * It waits without polling and keeps retrying through any outage. Callbacks run on the loop's
  * thread, except on_job with the threads option. Any thread may call the functions that take a
- * worker, until it has stopped; it cannot stop while a job is unfinished. */
+ * worker, until it has stopped; it cannot stop while a job is unfinished.
+ *
+ * Of the jobs that have been running in workers that crashed, it runs only one at a time once a
+ * job has been tried twice or has one attempt left. So a job that kills its worker dies alone. */
 #ifndef PATTERNS_WORKER_H
 #define PATTERNS_WORKER_H
 

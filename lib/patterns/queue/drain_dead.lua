@@ -4,15 +4,17 @@
 -- KEYS     see includes/keys.lua
 -- ARGV[1]  'retry' or 'purge'
 -- ARGV[2]  the most jobs
--- ARGV[3]  the cutoff: jobs that died later are left. '0' in the first step, for the present
+-- ARGV[3]  the cutoff: jobs that died later are left. '0' in the first step, for the latest so far
 -- Reply    how many jobs, and the cutoff
 --#include core/includes/time.lua
 --#include patterns/queue/includes/call_all.lua
 --#include patterns/queue/includes/keys.lua
---#include patterns/queue/includes/state.lua
 local now = server_us()
 --#include patterns/queue/includes/changes.lua
-local cutoff = ARGV[3] ~= '0' and ARGV[3] or string.format('%d', math.max(tonumber(last_stamp) or 0, now))
+local cutoff = ARGV[3]
+if cutoff == '0' and dead_count > 0 then
+    cutoff = string.format('%d', call('ZRANGE', dead, '-1', '-1', 'WITHSCORES')[2])
+end
 local ids = call('ZRANGEBYSCORE', dead, '-inf', cutoff, 'LIMIT', '0', ARGV[2])
 for i, record in ipairs(call_all('HMGET', records, ids)) do
     if ARGV[1] == 'retry' then

@@ -30,19 +30,34 @@ struct pat_queue {
 /* Begins a call of script with the keys of includes/keys.lua. */
 void pat__queue_call(pat__op *op, const pat_queue *queue, const pat__script *script);
 
-/* pat_queue_reserve(). If it gets jobs and until_ms is not NULL, that is set to the monotonic time
- * until which their leases are safe. Unlike valid_ms, this stays true if a callback runs late. */
+/* What a worker's reserve adds to pat_queue_reserve(). reserve.lua says what a suspect is. */
+typedef struct {
+    bool may_take_suspect;
+    /* These two are set if it gets jobs. */
+    bool first_is_suspect;
+    int64_t valid_until_ms; /* Monotonic. Unlike valid_ms, it stays true if a callback runs late. */
+} pat__worker_reserve;
+
+/* The most jobs that one call of a script leases, so that the server is never busy for long. */
+enum { PAT__RESERVE_STEP = 500 };
+
+/* pat_queue_reserve() if worker is NULL. Otherwise max must be at most PAT__RESERVE_STEP. */
 pat_op pat__queue_reserve(const pat_queue *queue, size_t max, int64_t wait_ms, pat_jobs *out,
-                          int64_t *until_ms);
+                          pat__worker_reserve *worker);
 
 bool pat__check_job_id(pat__op *op, pat_str id);
 
 /* Whether reply has the shape that includes/reply.lua gives. If so, sets *count to its jobs. */
 bool pat__is_jobs_reply(const redisReply *reply, size_t *count);
 
-/* Reads such a reply into the operation's result, a pat_jobs, and its last element into *number.
- * Returns false after failing the operation. */
-bool pat__read_jobs(pat__op *op, const redisReply *reply, int64_t *number);
+/* The number at the end of such a reply. */
+static inline int64_t pat__jobs_reply_number(const redisReply *reply) {
+    return reply->element[reply->elements - 1]->integer;
+}
+
+/* Reads the jobs of such replies into the operation's result, a pat_jobs. Returns false after
+ * failing the operation. */
+bool pat__read_jobs(pat__op *op, redisReply *const *replies, size_t reply_count);
 void pat__jobs_clear(void *jobs);
 
 #endif

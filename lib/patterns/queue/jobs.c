@@ -67,25 +67,31 @@ bool pat__is_jobs_reply(const redisReply *reply, size_t *count) {
     return reply->element[3 * *count]->type == REDIS_REPLY_INTEGER;
 }
 
-bool pat__read_jobs(pat__op *op, const redisReply *reply, int64_t *number) {
+bool pat__read_jobs(pat__op *op, redisReply *const *replies, size_t reply_count) {
     pat_jobs *const out = op->out;
-    size_t count, bytes = 0;
-    if (!pat__is_jobs_reply(reply, &count))
-        return pat__op_unexpected(op);
-    *number = reply->element[3 * count]->integer;
-    if (count == 0)
-        return true;
-    for (size_t i = 0; i < 3 * count; i++)
-        bytes += pat__string_at(reply, i).len + 1;
-    pat_job *const jobs = pat__op_alloc_result(op, count * sizeof *jobs + bytes);
-    if (!jobs)
-        return false;
-    out->jobs = jobs;
-    out->count = count;
-    char *text = (char *)(jobs + count);
-    for (size_t i = 0; i < count; i++)
-        if (!read_job(&jobs[i], pat__string_at(reply, 2 * i), pat__string_at(reply, 2 * i + 1),
-                      pat__string_at(reply, 2 * count + i), &text))
+    size_t count, total = 0, bytes = 0;
+    for (size_t r = 0; r < reply_count; r++) {
+        if (!pat__is_jobs_reply(replies[r], &count))
             return pat__op_unexpected(op);
+        total += count;
+        for (size_t i = 0; i < 3 * count; i++)
+            bytes += pat__string_at(replies[r], i).len + 1;
+    }
+    if (total == 0)
+        return true;
+    pat_job *job = pat__op_alloc_result(op, total * sizeof *job + bytes);
+    if (!job)
+        return false;
+    out->jobs = job;
+    out->count = total;
+    char *text = (char *)(job + total);
+    for (size_t r = 0; r < reply_count; r++) {
+        const redisReply *const reply = replies[r];
+        count = reply->elements / 3;
+        for (size_t i = 0; i < count; i++)
+            if (!read_job(job++, pat__string_at(reply, 2 * i), pat__string_at(reply, 2 * i + 1),
+                          pat__string_at(reply, 2 * count + i), &text))
+                return pat__op_unexpected(op);
+    }
     return true;
 }

@@ -39,7 +39,10 @@ pat_op pat_queue_retry(const pat_queue *queue, pat_str id, bool *found) {
 
 static void read_dead(pat__op *op, const pat__replies *replies) {
     pat_jobs *const jobs = op->out;
-    if (pat__read_jobs(op, replies->at[0], &jobs->total) && jobs->total < (int64_t)jobs->count)
+    if (!pat__read_jobs(op, replies->at, 1))
+        return;
+    jobs->total = pat__jobs_reply_number(replies->at[0]);
+    if (jobs->total < (int64_t)jobs->count)
         pat__op_unexpected(op);
 }
 

@@ -1,5 +1,6 @@
 /* Leasing jobs. A reserve that finds none learns when the next job is due, and waits until then. A
- * script that adds a job meanwhile wakes it through the queue's channel. */
+ * script that adds a job meanwhile wakes it through the queue's channel. A large reserve takes its
+ * jobs in several steps. */
 #include "patterns/queue/internal.h"
 
 #include "core/clock.h"
@@ -11,14 +12,18 @@
 
 enum {
     TOKEN_BYTES = PAT__LEASE_TOKEN_LENGTH / 4 * 3,
-    LONGEST_WAIT_MS = 30000, /* A producer without channel rights wakes nobody. */
-    MAX_MERGED_JOBS = 500    /* reserve.lua makes at least this many due jobs ready. */
+    LONGEST_WAIT_MS = 30000,    /* A producer without channel rights wakes nobody. */
+    MAX_REPLY_BYTES = 16777216, /* As in includes/reply.lua, for all steps together. */
+    MAX_STEPS = PAT_MAX_BATCH / PAT__RESERVE_STEP
 };
 
 typedef struct {
     pat__op op;
-    int64_t max, *until_ms;
-    int64_t asked_ms; /* When this attempt began; 0 for the first. */
+    size_t max;
+    pat__worker_reserve *worker;
+    int64_t asked_ms;             /* When this attempt began; 0 for the first. */
+    redisReply *steps[MAX_STEPS]; /* The replies that had jobs. */
+    size_t step_count, job_count, bytes;
 } reserve_op;
 
 /* Moves jobs first to first + count - 1 of a reply to a new one of the same shape. */
@@ -42,7 +47,7 @@ static redisReply *take_jobs(redisReply *from, size_t first, size_t count) {
 /* Each caller in turn takes as many jobs as it asked for. */
 static bool split_jobs(pat__command *const *commands, size_t count, redisReply **reply,
                        redisReply **answers) {
-    const size_t max = (size_t)((const reserve_op *)commands[0]->op)->max;
+    const size_t max = ((const reserve_op *)commands[0]->op)->max;
     size_t total, taken = 0;
     if (!pat__is_jobs_reply(*reply, &total) || total > count * max)
         return false;
@@ -60,11 +65,11 @@ static const pat__call_form *merge_reserves(pat__op *call, pat__command *const *
                                             size_t *count) {
     static const pat__call_form form = {.split = split_jobs};
     const pat__command *const first = commands[0];
-    const size_t max = (size_t)((const reserve_op *)first->op)->max;
-    *count = pat__min_size(*count, max < MAX_MERGED_JOBS ? MAX_MERGED_JOBS / max : 1);
+    const size_t max = ((const reserve_op *)first->op)->max;
+    *count = pat__min_size(*count, PAT__RESERVE_STEP / max);
     if (*count == 1)
         return NULL;
-    pat__queue_call(call, first->op->handle, &reserve_lua);
+    pat__queue_call(call, first->op->handle, &reserve_lua[false]);
     for (size_t i = 0; i < first->shared.args; i++)
         PAT__ARG(call, pat__shared_arg(first, i));
     PAT__ARG(call, pat__item_arg(first, 0));
@@ -74,68 +79,116 @@ static const pat__call_form *merge_reserves(pat__op *call, pat__command *const *
 
 static pat__step_fn read_reserved;
 
-static void try_to_reserve(pat__op *op, const pat__replies *none) {
-    reserve_op *const self = (reserve_op *)op;
+static size_t step_size(const reserve_op *self) {
+    return pat__min_size(self->max - self->job_count, PAT__RESERVE_STEP);
+}
+
+static void send_step(reserve_op *self) {
+    pat__op *const op = &self->op;
     const pat_queue *const queue = op->handle;
     unsigned char token[TOKEN_BYTES];
     char text[PAT__LEASE_TOKEN_LENGTH];
-    (void)none;
     if (!pat__random(op, token, sizeof token))
         return;
-    self->asked_ms = op->started_ms ? pat__monotonic_ms() : 0;
     op->step = read_reserved;
-    pat__queue_call(op, op->handle, &reserve_lua);
-    if (!self->until_ms) /* A worker already takes as many jobs at once as it can. */
+    pat__queue_call(op, queue, &reserve_lua[self->worker != NULL]);
+    /* A worker already takes as many jobs at once as it can. */
+    if (!self->worker && self->max < PAT__RESERVE_STEP)
         pat__set_rewrite(op, merge_reserves);
     PAT__ARG(op, (pat_str){queue->settings, sizeof queue->settings});
-    pat__arg_int(op, self->max);
-    pat__arg_int(op, pat__op_wait_left_ms(op) > 0);
+    pat__arg_int(op, (int64_t)step_size(self));
+    pat__arg_int(op, self->job_count == 0 && pat__op_wait_left_ms(op) > 0);
     pat__item(op);
     PAT__ARG(op, pat__base64(text, token, sizeof token));
+    if (self->worker) {
+        pat__arg_int(op, self->worker->may_take_suspect);
+    } else if (self->job_count > 0) {
+        pat__arg_int(op, 1);
+        pat__arg_int(op, MAX_REPLY_BYTES - (int64_t)self->bytes);
+    }
 }
 
-static void read_reserved(pat__op *op, const pat__replies *replies) {
-    const reserve_op *const self = (reserve_op *)op;
-    pat_jobs *const jobs = op->out;
-    int64_t due_ms;
-    if (!pat__read_jobs(op, replies->at[0], &due_ms))
-        return;
-    if (jobs->count > (size_t)self->max) {
-        pat__op_unexpected(op);
-    } else if (jobs->count > 0) {
-        const int64_t until_ms = pat__lease_end_ms(((const pat_queue *)op->handle)->lease_ms,
-                                                   pat__or_default(self->asked_ms, op->started_ms));
-        jobs->valid_ms = pat__max(0, until_ms - pat__monotonic_ms());
-        if (self->until_ms)
-            *self->until_ms = until_ms;
-    } else if (due_ms == 0) { /* The call stopped at one of its limits, and jobs remain. */
-        pat__op_unchanged(op);
+static void try_to_reserve(pat__op *op, const pat__replies *none) {
+    reserve_op *const self = (reserve_op *)op;
+    (void)none;
+    self->asked_ms = op->started_ms ? pat__monotonic_ms() : 0;
+    send_step(self);
+}
+
+static void ask_again(pat__op *op, int64_t due_ms) {
+    pat__op_unchanged(op);
+    if (due_ms == 0) { /* The call stopped at one of its limits, and jobs remain. */
         pat__op_progress(op);
         try_to_reserve(op, NULL);
     } else {
-        pat__op_unchanged(op);
         op->step = try_to_reserve;
         pat__op_wait(op, due_ms > 0 ? pat__min(due_ms, LONGEST_WAIT_MS) : LONGEST_WAIT_MS);
     }
 }
 
+/* Takes ownership of a reply that has count jobs. */
+static void keep_step(reserve_op *self, redisReply **reply, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        self->bytes +=
+            pat__string_at(*reply, 2 * i + 1).len + pat__string_at(*reply, 2 * count + i).len;
+    self->job_count += count;
+    self->steps[self->step_count++] = *reply;
+    *reply = NULL;
+}
+
+static void read_reserved(pat__op *op, const pat__replies *replies) {
+    reserve_op *const self = (reserve_op *)op;
+    size_t count;
+    if (!pat__is_jobs_reply(replies->at[0], &count) || count > step_size(self)) {
+        pat__op_unexpected(op);
+        return;
+    }
+    const int64_t number = pat__jobs_reply_number(replies->at[0]);
+    if (self->job_count + count == 0) {
+        ask_again(op, number);
+        return;
+    }
+    keep_step(self, &replies->at[0], count);
+    const int64_t until_ms = pat__lease_end_ms(((const pat_queue *)op->handle)->lease_ms,
+                                               pat__or_default(self->asked_ms, op->started_ms));
+    const int64_t valid_ms = pat__max(0, until_ms - pat__monotonic_ms());
+    /* Once the first leases have ended, a further step could take the same jobs again. */
+    if (count == PAT__RESERVE_STEP && self->job_count < self->max &&
+        self->bytes < MAX_REPLY_BYTES && valid_ms > 0) {
+        send_step(self);
+    } else if (pat__read_jobs(op, self->steps, self->step_count)) {
+        ((pat_jobs *)op->out)->valid_ms = valid_ms;
+        if (self->worker) {
+            self->worker->valid_until_ms = until_ms;
+            self->worker->first_is_suspect = number == 1;
+        }
+    }
+}
+
+static void free_steps(pat__op *op) {
+    reserve_op *const self = (reserve_op *)op;
+    while (self->step_count > 0)
+        pat__reply_free(self->steps[--self->step_count]);
+}
+
 pat_op pat__queue_reserve(const pat_queue *queue, size_t max, int64_t wait_ms, pat_jobs *out,
-                          int64_t *until_ms) {
+                          pat__worker_reserve *worker) {
     static const pat__op_kind kind = {.name = "queue_reserve",
                                       .handle = "queue",
                                       .size = sizeof(reserve_op),
                                       .out_size = sizeof *out,
-                                      .clear = pat__jobs_clear};
+                                      .clear = pat__jobs_clear,
+                                      .end = free_steps};
     pat__op *const op = pat__op_new(&kind, queue, out);
     if (pat__op_ok(op) &&
         pat__check_range(op, "max", (int64_t)pat__min_size(max, INT64_MAX), 1, PAT_MAX_BATCH) &&
         pat__check_range(op, "wait_ms", wait_ms, 0, PAT_MAX_DURATION_MS)) {
-        ((reserve_op *)op)->max = (int64_t)max;
-        ((reserve_op *)op)->until_ms = until_ms;
+        ((reserve_op *)op)->max = max;
+        ((reserve_op *)op)->worker = worker;
         op->max_wait_ms = wait_ms;
         if (wait_ms > 0) {
             op->channel = queue->channel;
-            pat__op_queue_for(op, op->channel, 0, try_to_reserve);
+            pat__op_queue_for(op, op->channel, worker && !worker->may_take_suspect, try_to_reserve);
         }
         try_to_reserve(op, NULL);
     }

@@ -1,14 +1,21 @@
 #!lua flags=allow-oom
+--#option for_worker
 -- Leases ready jobs, after making ready those that are due or whose leases have ended.
+--
+-- A job that kills its worker ends the leases of all that ran beside it. So a worker's call marks a job
+-- as a suspect if its lease ended on a repeated attempt, or before its last, and a worker runs only one
+-- suspect at a time. Suspects are in ready with positive scores: to other callers, the lowest priorities.
 --
 -- KEYS     see includes/keys.lua
 -- ARGV[1]  see includes/settings.lua
--- ARGV[2]  the most jobs for one caller
+-- ARGV[2]  the most jobs for one caller; at most 500 for all together
 -- ARGV[3]  '1' if the callers wait when they get nothing
 -- ARGV[4]  the token of the new leases
--- ARGV[5]  how many callers share this call; absent for one
+-- ARGV[5]  how many callers share this call; absent for one. For a worker, '1' if it may take a suspect
+-- ARGV[6]  the bytes that the reply may still have; absent in a reserve's first step
 -- Reply    see includes/reply.lua. If a caller gets nothing, the number is the ms until a job may be
---          ready, 0 to ask again, or -1 if none is delayed or leased
+--          ready, 0 to ask again, or -1 if none is delayed or leased. If a worker gets jobs, it is 1 if
+--          the first is a suspect, else 0
 --#include core/includes/permission.lua
 --#include core/includes/time.lua
 --#include patterns/queue/includes/call_all.lua
@@ -18,29 +25,28 @@
 --#include patterns/queue/includes/sets.lua
 --#include patterns/queue/includes/settings.lua
 --#include patterns/queue/includes/state.lua
-local MIN_MOVED, MAX_COUNTED_ATTEMPTS = 500, 2147483647
-local EXPIRED_REASON = 'its lease ended without an answer'
+local MAX_COUNTED_ATTEMPTS = 2147483647
 local format, sub, read = string.format, string.sub, struct.unpack
-local per_caller, waits = tonumber(ARGV[2]), ARGV[3] == '1'
-local most, now = per_caller * (ARGV[5] or 1), server_us()
+local per_caller, waits, now = tonumber(ARGV[2]), ARGV[3] == '1', server_us()
+--#if for_worker
+local most = per_caller
+--#else
+local most = per_caller * (ARGV[5] or 1)
+--#end
 
-local has_ready = ready_count > 0
-if leased_count + delayed_count > 0 then
-    local now_text, limit = format('%d', now), format('%d', math.max(per_caller, MIN_MOVED))
+local has_ready, has_more_to_do = ready_count > 0, false
+if leased_count + delayed_count > 0 or not has_ready then
+    local now_text, limit = format('%d', now), '500'
+    local is_behind = last_stamp and last_stamp - now > MAX_LEAD
+    if is_behind then
+        --#include patterns/queue/includes/step_back.lua
+        has_more_to_do = is_scanning
+    end
     local expired = leased_count > 0 and call('ZRANGEBYSCORE', leased, '-inf', now_text, 'LIMIT', '0', limit) or {}
     local due = delayed_count > 0 and call('ZRANGEBYSCORE', delayed, '-inf', now_text, 'LIMIT', '0', limit) or {}
     if #expired + #due > 0 then
         --#include patterns/queue/includes/changes.lua
-        for _, ids in ipairs({ expired, due }) do
-            for i, record in ipairs(call_all('HMGET', records, ids)) do
-                local attempts = read('>I4', record, ATTEMPTS_AT)
-                if ids == expired and attempts >= setting(MAX_ATTEMPTS) then
-                    changes.move(ids[i], record, 'x', attempts, changes.next_stamp(), EXPIRED_REASON)
-                else
-                    changes.move(ids[i], record, 'r', attempts)
-                end
-            end
-        end
+        --#include patterns/queue/includes/take_back.lua
         -- What the rest of the script needs must be checked before this first write.
         require_command('ZRANGE', ready, '0', '0')
         require_command('ZREMRANGEBYRANK', ready, '0', '0')
@@ -53,15 +59,27 @@ if leased_count + delayed_count > 0 then
 end
 
 local last_rank = format('%d', most - 1)
+--#if for_worker
+local suspect = has_ready and call('ZRANGEBYSCORE', ready, '(0', '+inf', 'LIMIT', '0', '1')[1]
+local ids = suspect and call('ZRANGEBYSCORE', ready, '-inf', '0', 'LIMIT', '0', ARGV[2])
+    or has_ready and call('ZRANGE', ready, '0', last_rank) or {}
+local takes_suspect = suspect and ARGV[5] == '1'
+if takes_suspect then
+    table.insert(ids, 1, suspect)
+    ids[most + 1] = nil
+end
+--#else
 local ids = has_ready and call('ZRANGE', ready, '0', last_rank) or {}
+--#end
 for i = 1, #ids do
     ids[i] = sub(ids[i], STAMP_SIZE + 1)
 end
-local count, found, bytes = #ids, call_all('HMGET', records, ids), 0
+local count, found = #ids, call_all('HMGET', records, ids)
+local bytes = ARGV[6] and MAX_REPLY_BYTES - ARGV[6] or 0
 local written, leases, heads = {}, {}, {}
 if count > 2 then -- Allocating the lists at their full size is cheaper than letting them grow.
-    written = { unpack(heads, 1, math.min(3 * count + 1, 4000)) }
-    leases = { unpack(heads, 1, math.min(2 * count, 4000)) }
+    written = { unpack(heads, 1, 3 * count + 1) }
+    leases = { unpack(heads, 1, 2 * count) }
 end
 local lease_end = count > 0 and format('%d', now + setting(LEASE_MS) * 1000)
 for i = 1, count do
@@ -89,16 +107,30 @@ end
 if #ids > 0 then
     require_command('ZADD', leased, '0', '')
     require_command('HSET', records, '', '')
+    --#if for_worker
+    if takes_suspect then
+        require_command('ZREMRANGEBYRANK', ready, '0', '0')
+        call('ZREM', ready, suspect)
+    end
+    local ordinary = takes_suspect and #ids - 1 or #ids
+    if ordinary > 0 then
+        call('ZREMRANGEBYRANK', ready, '0', suspect and format('%d', ordinary - 1) or last_rank)
+    end
+    --#else
     call('ZREMRANGEBYRANK', ready, '0', last_rank)
+    --#end
     add_to_set(leased, leased_count, leases)
     call_all('HSET', records, written)
+    --#if for_worker
+    return jobs_reply(written, ids, takes_suspect and 1 or 0)
+    --#end
 elseif waits and woken then
     call('HDEL', state, 'woken')
 end
 
 -- A caller that waits, and gets nothing while others get jobs, asks again: woken is still set.
 local wait_ms = 0
-if #ids == 0 or not waits and #ids == count and count <= most - per_caller then
+if not has_more_to_do and (#ids == 0 or not waits and #ids == count and count <= most - per_caller) then
     local next_due = math.huge
     for _, key in ipairs(job_count > dead_count and { delayed, leased } or {}) do
         next_due = math.min(next_due, tonumber(call('ZRANGE', key, '0', '0', 'WITHSCORES')[2]) or next_due)

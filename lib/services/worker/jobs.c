@@ -14,7 +14,7 @@ typedef struct {
     batch *batch;
     pat__link link;
     pat__renewer renewer;
-    bool renewed;
+    bool renewed, is_suspect;
     atomic_bool finished; /* Set by pat_worker_finish(), before the loop collects the job. */
     pat_job_outcome outcome;
     char *reason;
@@ -108,6 +108,8 @@ static void send_outcome(pat__timer *timer) {
 
 static void complete(active_job *self) {
     self->batch->worker->unfinished--;
+    if (self->is_suspect)
+        self->batch->worker->runs_suspect = false;
     self->batch->references++; /* For the outcome. The renewer drops its own. */
     pat__renewer_finish(&self->renewer);
     send_outcome(&self->retry);
@@ -188,9 +190,12 @@ void pat__job_batch_start(batch *self) {
     worker->unfinished += self->jobs.count;
     for (size_t i = 0; i < self->jobs.count; i++) {
         active_job *const job = &self->active[i];
-        *job = (active_job){.job = self->jobs.jobs[i], .batch = self};
+        *job = (active_job){.job = self->jobs.jobs[i],
+                            .batch = self,
+                            .is_suspect = i == 0 && worker->reserve.first_is_suspect};
+        worker->runs_suspect |= job->is_suspect;
         pat__list_init(&job->link);
-        pat__renewer_init(&job->renewer, worker->queue->lease_ms, worker->valid_until_ms);
+        pat__renewer_init(&job->renewer, worker->queue->lease_ms, worker->reserve.valid_until_ms);
         pat__renewer_start(&job->renewer, &events, worker->service.engine);
         if (worker->service.stopping) /* An earlier handler may have closed the client. */
             worker->stopping = true;

@@ -17,9 +17,11 @@ struct pat_worker {
     pat__thread_pool *pool; /* NULL without threads. */
 
     struct pat__job_batch *batch; /* Receives the jobs of the reserve in flight, if any. */
-    int64_t valid_until_ms;       /* When those jobs' leases end. */
+    pat__worker_reserve reserve;
     pat_ticket ticket;
-    int64_t resume_ms; /* No reserve before this, after a failure. */
+    bool runs_suspect;     /* An unfinished job may have killed a worker before. */
+    bool restarts_reserve; /* The reserve was cancelled, because it may not take a suspect. */
+    int64_t resume_ms;     /* No reserve before this, after a failure. */
     unsigned failures;
     bool started;       /* A reserve has succeeded. */
     size_t unfinished;  /* Jobs whose outcome is not known. */

@@ -32,9 +32,10 @@ static void on_reserved(const pat_error *outcome, void *arg) {
     if (outcome->status == PAT_OK) {
         worker->failures = 0;
         worker->started = true;
-    } else {
+    } else if (outcome->status != PAT_ECANCELED || !worker->restarts_reserve) {
         on_reserve_failed(worker, outcome);
     }
+    worker->restarts_reserve = false;
     pat__job_batch_start(worker->batch);
     worker->batch = NULL;
     advance(worker);
@@ -49,8 +50,9 @@ static void reserve(pat_worker *worker, size_t count) {
         on_reserve_failed(worker, &pat__no_memory);
         return;
     }
+    worker->reserve = (pat__worker_reserve){.may_take_suspect = !worker->runs_suspect};
     pat_op op = pat__queue_reserve(worker->queue, count, worker->started ? PAT_MAX_DURATION_MS : 0,
-                                   jobs, &worker->valid_until_ms);
+                                   jobs, &worker->reserve);
     worker->ticket = pat__engine_start(worker->service.engine, &op, 1, NULL, on_reserved, worker);
     if (worker->ticket == 0)
         on_reserved(&pat__no_memory, worker);
@@ -84,6 +86,12 @@ static void shut_down(pat_worker *worker) {
     uv_close((uv_handle_t *)&worker->wakeup, on_closed);
 }
 
+/* Nothing would wake a waiting reserve for the suspects that it has passed over. */
+static void restart_reserve(pat_worker *worker) {
+    worker->restarts_reserve = true;
+    pat_cancel(worker->service.engine, worker->ticket);
+}
+
 /* Reserves more jobs if there is room. A worker that is stopping is closed once it has no jobs. */
 static void advance(pat_worker *worker) {
     const size_t room = (size_t)worker->options.concurrency - worker->unfinished;
@@ -96,6 +104,8 @@ static void advance(pat_worker *worker) {
         pat__service_wake(&worker->service, pause_ms);
     else if (!worker->batch && room > 0)
         reserve(worker, pat__min_size(room, MAX_RESERVE));
+    else if (worker->batch && !worker->reserve.may_take_suspect && !worker->runs_suspect)
+        restart_reserve(worker);
 }
 
 static void work(pat__service *service) {

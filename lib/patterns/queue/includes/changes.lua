@@ -1,13 +1,14 @@
 -- Moving jobs between states. changes.move() and changes.erase() only note a change, at most one for
--- each job, and changes.commit() then writes them all in a few commands. The includer must have
--- declared now, for stamps.lua.
+-- each job, and changes.commit() then writes them all in a few commands.
 --#defines changes
+--#needs now
 --#include core/includes/permission.lua
 --#include patterns/queue/includes/call_all.lua
 --#include patterns/queue/includes/keys.lua
 --#include patterns/queue/includes/record.lua
 --#include patterns/queue/includes/sets.lua
 --#include patterns/queue/includes/stamps.lua
+--#include patterns/queue/includes/state.lua
 local changes = {}
 do
     local removed, added = {}, {} -- For each state, the arguments of its ZREM and its ZADD.
@@ -29,18 +30,30 @@ do
         return latest_stamp
     end
 
-    -- new_state is 'r', 'd' or 'x'. Without a stamp, a job that becomes ready keeps its own.
+    -- new_state is 'r', 'd', 'x', or 's' for ready as a suspect (see reserve.lua). Without a stamp, a job
+    -- that becomes ready keeps its own.
     changes.move = function(id, record, new_state, attempts, stamp, reason)
-        local stamp_bytes = stamp and struct.pack('>I7', stamp) or record:sub(STAMP_AT, REASON_AT - 1)
+        local stamp_bytes = stamp and struct.pack('>I7', new_state == 'x' and now or stamp)
+            or record:sub(STAMP_AT, REASON_AT - 1)
+        local token, rest = NO_LEASE, record:sub(SIZE_AT, STAMP_AT - 1)
         remove_from_set(id, record)
-        if new_state == 'r' then
-            append(added, 'r', ready_score(record:byte(PRIORITY_AT)), stamp_bytes .. id)
+        if new_state == 'r' or new_state == 's' then
+            local priority = record:byte(PRIORITY_AT)
+            append(added, 'r', ready_score(new_state == 's' and priority - 256 or priority), stamp_bytes .. id)
+            new_state = 'r'
+            if stamp and stamp > now + MAX_LEAD then
+                token = struct.pack('>I7', now) .. NO_LEASE:sub(STAMP_SIZE + 1)
+            end
         else
             append(added, new_state, string.format('%d', stamp), id)
+            -- step_back.lua must not take this delay for one that was set before the clock stepped back.
+            if new_state == 'd' and struct.unpack('>I7', record, PUSHED_AT) > now then
+                rest = record:sub(SIZE_AT, PUSHED_AT - 1) .. struct.pack('>I7', now)
+            end
         end
         written[#written + 1] = id
-        written[#written + 1] = new_state .. NO_LEASE .. struct.pack('>I4', attempts)
-            .. record:sub(SIZE_AT, STAMP_AT - 1) .. stamp_bytes .. (reason or '')
+        written[#written + 1] = new_state .. token .. struct.pack('>I4', attempts) .. rest .. stamp_bytes
+            .. (reason or '')
     end
 
     changes.erase = function(id, record)

@@ -6,7 +6,8 @@
 -- KEYS[2]  state     a hash: see state.lua
 -- KEYS[3]  records   a hash of records by id: see record.lua
 -- KEYS[4]  payloads  a hash of payloads by id
--- KEYS[5]  ready     a sorted set of stamp .. id, scored by the negated priority
+-- KEYS[5]  ready     a sorted set of stamp .. id, scored by the negated priority; plus 256 for
+--                    a suspect (see reserve.lua)
 -- KEYS[6]  delayed   a sorted set of ids, scored by when they are due
 -- KEYS[7]  leased    a sorted set of ids, scored by when their leases end
 -- KEYS[8]  dead      a sorted set of ids, scored by when they died

@@ -1,8 +1,11 @@
 -- Where the fields of a job's record begin. Numbers are big-endian, and times are in microseconds.
 -- jobs.c has the same offsets, counted from 0.
 --#defines STATE_AT, ATTEMPTS_AT, SIZE_AT, PRIORITY_AT, PUSH_TOKEN_AT, PUSHED_AT, STAMP_AT, REASON_AT
---#defines NO_LEASE, STAMP_SIZE
-local STATE_AT = 1 -- 'r'eady, 'd'elayed, 'l'eased or 'x' for dead; then the lease's token or NO_LEASE
+--#defines TOKEN_AT, NO_LEASE, STAMP_SIZE
+local STATE_AT = 1 -- 'r'eady, 'd'elayed, 'l'eased or 'x' for dead
+-- The lease's token, or NO_LEASE. If a job's stamp was ahead of the clock when it became ready again, this
+-- begins with the time at which it did.
+local TOKEN_AT = 2
 local ATTEMPTS_AT = 14
 local SIZE_AT = 18 -- of the payload
 local PRIORITY_AT = 22

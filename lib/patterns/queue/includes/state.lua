@@ -4,6 +4,8 @@
 --        it orders the jobs of one priority
 -- woken  present from a wake-up until a worker next waits. While it is, nobody needs waking. If it
 --        is lost, one message too many is sent rather than one too few
---#defines last_stamp, woken
+-- scan   see step_back.lua, which alone reads it
+--#defines last_stamp, woken, MAX_LEAD
 --#include patterns/queue/includes/keys.lua
+local MAX_LEAD = 10000 -- If a stamp is further ahead of the time than this, the clock has stepped back.
 local last_stamp, woken = unpack(call('HMGET', state, 'stamp', 'woken'))
