@@ -2,22 +2,24 @@
 
 #include <inttypes.h>
 
-enum { ALGORITHMS = 4, CLOCKS = 2, VARIANTS = 8 };
+enum { ALGORITHMS = 4, CLOCKS = 2, VARIANTS = 9 };
 
-/* The variants of an algorithm and a clock share their keys, except for the last two. */
+/* The variants of an algorithm and a clock share their keys, except for the last three. */
 static pat_ratelimit *handles[CLOCKS][ALGORITHMS][VARIANTS];
 static pat_verdict spent[CLOCKS][ALGORITHMS];
 
 /* On the server's clock the window is so long that nothing comes back during a run. */
 static void open_handles(void) {
-    static const pat_ratelimit_options variants[VARIANTS] = {{.limit = 12},
-                                                             {.limit = 40},
-                                                             {.limit = 12, .blocks = true},
-                                                             {.limit = 20, .block_ms = DAY_MS},
-                                                             {.limit = 200, .fail_open = true},
-                                                             {.limit = 0},
-                                                             {.limit = 12, .group = "all"},
-                                                             {.limit = 12, .shards = 2}};
+    static const pat_ratelimit_options variants[VARIANTS] = {
+        {.limit = 12},
+        {.limit = 40},
+        {.limit = 12, .blocks = true},
+        {.limit = 20, .block_ms = DAY_MS},
+        {.limit = 200, .fail_open = true},
+        {.limit = 0},
+        {.limit = 12, .group = "all"},
+        {.limit = 12, .shards = 2},
+        {.limit = 12, .blocks = true, .key_template = "old:{:<subject>}:<window>"}};
     for (size_t clock = 0; clock < CLOCKS; clock++) {
         for (size_t algorithm = 0; algorithm < ALGORITHMS; algorithm++) {
             for (size_t i = 0; i < VARIANTS; i++) {
@@ -26,6 +28,8 @@ static void open_handles(void) {
                 options.algorithm = (pat_ratelimit_algorithm)algorithm;
                 options.window_ms = clock ? HOUR_MS : 3650 * DAY_MS;
                 options.burst = algorithm == PAT_TOKEN_BUCKET && i == 1 ? 7 : 0;
+                if (algorithm != PAT_FIXED_WINDOW)
+                    options.key_template = NULL;
                 if (clock)
                     options.clock = shared_clock();
                 handles[clock][algorithm][i] = MUST_MAKE(pat_ratelimit_new, &options);

@@ -83,6 +83,20 @@ TEST(a_block_keeps_its_length_when_block_ms_changes, .rows = 2) {
     EXPECT(check(1).allowed);
 }
 
+TEST(a_block_that_another_plan_begins_outdates_a_cached_wait) {
+    pat_ratelimit_options options = per_minute(PAT_FIXED_WINDOW, 1);
+    options.blocks = true;
+    options.deny_cache = MUST_MAKE(pat_deny_cache_new, 0);
+    pat_ratelimit *const lenient = use(options);
+    EXPECT_INT(flood(2), 1);
+    options.block_ms = HOUR_MS;
+    use(options);
+    EXPECT(check(1).blocked);
+    limiter = lenient;
+    EXPECT_INT(check(1).retry_after_ms, HOUR_MS);
+    pat_deny_cache_free(options.deny_cache);
+}
+
 TEST(a_lost_count_gives_one_quota_and_no_more, EACH_ALGORITHM) {
     use(on_server_time(row, 3, AGES_MS));
     const pat_verdict spent = check(3);

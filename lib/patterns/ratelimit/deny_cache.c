@@ -148,6 +148,10 @@ void pat__deny_cache_add(const pat_ratelimit *limiter, pat__subject_id id, int64
     bucket *const place = lock_bucket(limiter, id, WAYS);
     if (!place)
         return;
+    /* A block outdates the waits of the name's other limiters. */
+    for (denial *way = place->ways; entry.blocked && way < place->ways + WAYS; way++)
+        if (concerns(way, id) && !way->blocked)
+            *way = (denial){0};
     denial *chosen = &place->ways[0];
     for (denial *way = place->ways; way < place->ways + WAYS; way++) {
         if (concerns(way, id) && way->rule == entry.rule) {
