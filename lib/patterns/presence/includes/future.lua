@@ -5,13 +5,13 @@
 --#defines future_limit, latest_deadline
 --#needs now
 
--- If deadline is from the future, returns the latest that it could rightly be. Otherwise, or for nil, returns false.
-local function future_limit(deadline)
-    local exponent = math.floor((deadline or 0) % 1 * 100 + 0.5)
-    return exponent > 0 and deadline - now > 2 ^ exponent and now + 2 ^ exponent
+-- If score is from the future, returns the latest that it could rightly be. Otherwise, or for nil, returns false.
+local function future_limit(score)
+    local exponent = math.floor((score or 0) % 1 * 100 + 0.5)
+    return exponent > 0 and score - now > 2 ^ exponent and now + 2 ^ exponent
 end
 
 -- Returns nil for an empty room, and to a user who may not ask.
-local function latest_deadline(room)
-    return redis.pcall('ZRANGE', room, '-1', '-1', 'WITHSCORES')[2]
+local function latest_deadline(key)
+    return redis.pcall('ZRANGE', key, '-1', '-1', 'WITHSCORES')[2]
 end
