@@ -201,6 +201,17 @@ static int64_t silent_since_ms(const pat__pipeline *pipeline) {
                 : pipeline->endpoint->reactor->config->silence_ms);
 }
 
+/* how is ERROR or TIMEOUT: what the blocked command gets. */
+static void send_unblock(pat__pipeline *shared, pat__pipeline *blocked, const char *how) {
+    pat__digits id;
+    pat__pipeline_send(shared,
+                       PAT__PARTS(PAT__LIT("CLIENT"), PAT__LIT("UNBLOCK"),
+                                  pat__format_int(&id, server_of(blocked)->client_id),
+                                  pat_cstr(how)),
+                       NULL);
+    pat__connection_flush(shared->connection);
+}
+
 /* The shared connection tells whether the server is silent, or only this link. A raw command that
  * blocks may do so for any time, and is never overdue. */
 static void check_dedicated(pat__node *node, pat__pipeline *pipeline) {
@@ -208,6 +219,10 @@ static void check_dedicated(pat__node *node, pat__pipeline *pipeline) {
     pat__pipeline *const shared = shared_pipeline(node);
     if (!shared)
         return;
+    /* The server times a blocked command by its wall clock, which may have stepped back. */
+    if (!is_retired(node, pipeline) && pat__pipeline_is_ready(shared) && !shared->was_silent &&
+        !pat__list_empty(&pipeline->sent) && pat__command_at(pipeline->sent.next)->is_slice)
+        send_unblock(shared, pipeline, "TIMEOUT");
     const int64_t overdue_ms =
         pat__pipeline_quiet_since_ms(pipeline) + node->nodes->reactor->config->silence_ms;
     if (pipeline->was_ready && (dedicated->use != PAT__BLOCKING || pipeline->blocks_ms > 0) &&
@@ -313,20 +328,13 @@ static void on_demoted(pat__pipeline *pipeline) {
  * It is closed instead, unless it answers soon. */
 static void on_unblock(pat__pipeline *pipeline) {
     pat__node *const node = node_of(pipeline);
-    pat__digits id;
     if (is_retired(node, pipeline)) {
         pipeline->give_up_ms = node->nodes->reactor->config->silence_ms;
         return;
     }
     pat__pipeline *const shared = shared_pipeline(node);
-    if (!shared)
-        return;
-    pat__pipeline_send(shared,
-                       PAT__PARTS(PAT__LIT("CLIENT"), PAT__LIT("UNBLOCK"),
-                                  pat__format_int(&id, server_of(pipeline)->client_id),
-                                  PAT__LIT("ERROR")),
-                       NULL);
-    pat__connection_flush(shared->connection);
+    if (shared)
+        send_unblock(shared, pipeline, "ERROR");
 }
 
 static void on_resend(pat__pipeline *pipeline, pat__command *command, pat__when when) {
