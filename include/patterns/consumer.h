@@ -35,7 +35,8 @@ typedef struct {
     void (*on_error)(const pat_error *error, void *arg); /* A failure that it recovers from. */
     void *arg;
     bool only_new;      /* If it creates the group at start-up, existing entries are skipped. */
-    int batch;          /* Entries read at a time, up to 1000. Default 64. */
+    int batch;          /* Entries read at a time, up to 1000. By default up to 64, and fewer if the
+ handler is slow, which leaves the rest to other consumers. */
     int concurrency;    /* Entries that may await pat_consumer_finish(), up to 1000. Default 1. */
     int max_deliveries; /* Default 10. */
     int64_t claim_after_ms; /* Idle time after which a consumer counts as dead. Default 30,000. */

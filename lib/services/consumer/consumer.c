@@ -48,6 +48,8 @@ void pat_consumer_finish(pat_consumer *consumer, const pat_stream_entry *entry,
         else
             set_action(consumer, held, PAT__RETRY, NULL);
         consumer->running_count--;
+        consumer->pace.handled++;
+        consumer->pace.handled_us += pat__monotonic_us() - held->started_us;
         pat__service_wake(&consumer->service, 0);
         return;
     }
@@ -76,6 +78,7 @@ static void handle(pat_consumer *self, pat__held_entry *held) {
     } else {
         pat__list_move(&self->running, &held->link);
         self->running_count++;
+        held->started_us = pat__monotonic_us();
         const pat_entry_outcome outcome = self->options.on_entry(self, entry, self->options.arg);
         const bool may_finish_later = !self->service.run_outcome; /* Not in pat_consumer_run(). */
         if (outcome != PAT_ENTRY_LATER || !may_finish_later)
@@ -191,6 +194,7 @@ pat_consumer *pat_consumer_start(pat_async *client, const pat_stream *stream,
         .stream = stream,
         .dead = dead,
         .recovering = true};
+    pat__pace_init(&self->pace, options);
     char *text = (char *)(self + 1);
     self->group = pat__copy_and_advance(&text, group);
     self->name = pat__copy_and_advance(&text, name);

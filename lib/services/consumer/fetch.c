@@ -99,7 +99,7 @@ static void claim_one(pat_consumer *self) {
 
 static void on_read(const pat_error *outcome, void *arg) {
     pat_consumer *const self = arg;
-    self->backlogged = self->new_entries.count == (size_t)self->options.batch;
+    self->backlogged = self->new_entries.count == (size_t)self->pace.read_size;
     if (outcome->status == PAT_OK && !pat__consumer_hold(self, &self->new_entries, false))
         outcome = &pat__no_memory;
     if (pat__consumer_request_done(self, &self->read, outcome))
@@ -113,7 +113,8 @@ static void on_read(const pat_error *outcome, void *arg) {
 /* With a backlog the read does not block, so it can share a round trip with the acknowledgements.
  */
 static void read_new(pat_consumer *self) {
-    pat_op op = pat_stream_read(self->stream, self->group, self->name, (size_t)self->options.batch,
+    pat_op op = pat_stream_read(self->stream, self->group, self->name,
+                                pat__pace_next_read(&self->pace, &self->options),
                                 self->backlogged ? 0 : PAT_MAX_DURATION_MS, &self->new_entries);
     pat__consumer_request_start(self, &self->read, &op, 1, NULL, on_read);
 }

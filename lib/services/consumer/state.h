@@ -16,6 +16,7 @@ typedef struct {
     pat__link link;
     struct pat__entry_batch *batch;
     const pat_stream_entry *entry;
+    int64_t started_us; /* When the handler got it. */
     pat__entry_action action;
     const char *reason; /* For PAT__DEAD_LETTER. */
     size_t op_index;    /* Of the operation that reports it, in report_errors. */
@@ -32,9 +33,18 @@ typedef struct pat__entry_batch {
 typedef struct {
     pat_ticket ticket; /* 0 if none is in flight. */
     int64_t due_ms;    /* The earliest start of the next one. */
+    int64_t started_us;
     unsigned failures;
     bool blocks_handlers; /* No handler starts until this request is done. */
 } pat__consumer_request;
+
+/* What pace.c needs to choose the size of a read. */
+typedef struct {
+    bool is_fixed;               /* The options give it. */
+    int64_t read_size;           /* Of the latest read. */
+    int64_t handled, handled_us; /* Entries finished since then, and how long they took. */
+    int64_t round_trip_us;       /* The shortest so far, or 0. */
+} pat__pace;
 
 struct pat_consumer {
     pat__service service;
@@ -46,6 +56,7 @@ struct pat_consumer {
     size_t held_count, running_count;
 
     pat__consumer_request read, claim, report, renew; /* claim also creates the group. */
+    pat__pace pace;
     pat_stream_entries new_entries, claimed;
     pat_stream_id cursor;   /* Of the scan of pending entries. */
     bool recovering;        /* It is claiming its own pending entries, before any others. */
@@ -78,6 +89,15 @@ bool pat__consumer_hold(pat_consumer *self, pat_stream_entries *entries, bool re
 
 /* Frees an entry. The server may still have it as pending. */
 void pat__consumer_release(pat_consumer *self, pat__held_entry *held);
+
+/* pace.c */
+
+/* given is the options without their defaults. */
+void pat__pace_init(pat__pace *pace, const pat_consumer_options *given);
+void pat__pace_note_round_trip(pat__pace *pace, int64_t took_us);
+
+/* Returns the size of the read that is about to start. */
+size_t pat__pace_next_read(pat__pace *pace, const pat_consumer_options *options);
 
 /* request.c */
 
