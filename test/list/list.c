@@ -236,3 +236,32 @@ TEST(merged_pushes_each_get_their_own_length, .rows = 2) {
     for (size_t i = 0; i < got.count; i++)
         EXPECT_STR(got.items[i], ((pat_str){(const char *)&numbers[i], sizeof(int)}));
 }
+
+TEST(a_waiting_pop_outlasts_the_key_and_its_items) {
+    int outcome = -1;
+    app_open(db_options());
+    EXPECT(pat_start(app_client, pat_list_pop(jobs, 9, HOUR_MS, &got), keep_outcome, &outcome));
+    APP_UNTIL(is_blocked());
+    server_do(owner(), "EVAL %s 1 " KEY,
+              "redis.call('RPUSH', KEYS[1], 'gone') return redis.call('DEL', KEYS[1])");
+    RUN_OK(db, pat_list_push(jobs, S("next"), NULL));
+    APP_UNTIL(outcome == PAT_OK);
+    EXPECT_INT(got.count, 1);
+    EXPECT_STR(got.items[0], S("next"));
+}
+
+TEST(changed_options_lose_no_item) {
+    RUN_OK(db, pat_list_push(jobs, S("first"), NULL));
+    RUN_OK(db, pat_list_push(jobs, S("second"), NULL));
+    use((pat_list_options){.push_left = true, .max_payload = 1});
+    EXPECT_INT(pop(9, 0), 2);
+    EXPECT_STR(got.items[0], S("second"));
+}
+
+TEST(a_burst_of_pushes_takes_few_commands) {
+    static pat_op ops[PAT_MAX_BATCH];
+    for (size_t i = 0; i < COUNT_OF(ops); i++)
+        ops[i] = pat_list_push(jobs, S("a"), NULL);
+    RUN_ALL_OK(db, ops, COUNT_OF(ops));
+    EXPECT(db_calls("rpush") <= PAT_MAX_BATCH / 50 && pop(PAT_MAX_BATCH, 0) == PAT_MAX_BATCH);
+}

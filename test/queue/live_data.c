@@ -77,13 +77,12 @@ static void note_error(const pat_error *error, void *arg) {
 
 TEST(a_waiting_worker_reports_a_lost_key_and_resumes_after_a_clear) {
     PUSH(S("a"), .delay_ms = HOUR_MS);
-    PUSH(S("b"), .delay_ms = 1);
-    USE_QUEUE(.lease_ms = 300);
-    reserve(1, PATIENCE_MS);
-    delete_key("delayed");
     app_open(db_options());
     MUST_MAKE(pat_worker_start, app_client, queue,
               &(pat_worker_options){.on_job = count_job, .on_error = note_error});
+    APP_UNTIL(db_calls("ssubscribe") == 1 && db_calls("hmget") >= 4);
+    delete_key("delayed");
+    server_do(owner(), "SPUBLISH mail:queue{mail} x"); /* In place of its check every 30 s. */
     APP_UNTIL(reported == PAT_EDATA);
     EXPECT_INT(handled, 0);
     RUN_OK(db, pat_queue_clear(queue));

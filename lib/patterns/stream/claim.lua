@@ -29,6 +29,14 @@ local function take(id, deliveries)
     rows[#rows + 1] = { id, entry and entry[2] or false, deliveries + (entry and 1 or 0) }
 end
 
+-- An entry that was delivered before the clock stepped back shows no idle time until the clock has caught
+-- up. Starting that time again does no harm to one that really was delivered just now.
+local function restart_idle_time(id, holder)
+    if redis.call('XRANGE', key, id, id)[1] then
+        redis.call('XCLAIM', key, group, holder, '0', id, 'JUSTID')
+    end
+end
+
 local owner = idle_ms < 0 and { consumer } or {}
 local page = math.max(most, 20)
 for _ = 1, MAX_EXAMINED, page do
@@ -40,6 +48,8 @@ for _ = 1, MAX_EXAMINED, page do
             if #rows == most then
                 return { rows, cursor, 1 }
             end
+        elseif row[3] <= 0 and not excluded[cursor] then
+            restart_idle_time(cursor, row[2])
         end
     end
     if #pending < page then
