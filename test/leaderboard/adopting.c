@@ -88,7 +88,7 @@ TEST(adopted_weeks_of_any_age_can_be_merged_and_summed) {
     EXPECT_INT(db_keys("board:").count, 2);
     EXPECT_INT(db_ttl_ms(S(THIS_WEEK)), -1);
     boards[1] = BOARD(.key = THIS_WEEK);
-    RUN_FAILS(db, leaderboard_merged_top(boards, 2, 5, &page), PAT_EINVAL);
+    RUN_FAILS(db, leaderboard_merged_top(boards, 2, 5, NULL), PAT_EINVAL);
 }
 
 static const struct {
