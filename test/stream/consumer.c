@@ -8,8 +8,15 @@ static void setup(void) {
 
 DEPLOYMENT_FIXTURE(setup, rig_teardown)
 
+/* Both figures must come from one call: between two, a read can turn the lag into pending entries.
+ */
+static bool is_all_done(void) {
+    const pat_stream_group group = group_stats();
+    return group.pending == 0 && group.lag == 0;
+}
+
 static void await_all_done(void) {
-    APP_UNTIL(group_stats().pending == 0 && group_stats().lag == 0);
+    APP_UNTIL(is_all_done());
 }
 
 static bool is_blocked(void) {
