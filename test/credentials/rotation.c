@@ -263,6 +263,33 @@ TEST(a_forbidden_channel_is_tried_with_the_new_user) {
     APP_UNTIL(messages == 1);
 }
 
+/* The channel that is allowed keeps the connection open, as the old user. */
+TEST(a_forbidden_channel_is_not_tried_again_with_the_old_user) {
+    db_do("ACL SETUSER old resetchannels &sport");
+    start_subscriber(false);
+    APP_UNTIL(errors == 1 && subscriptions == 1);
+    EXPECT_STATUS(pat_async_set_credentials(app_client, "new", "new-secret", NULL), PAT_OK);
+    APP_UNTIL(subscriptions == 2);
+    EXPECT(!strstr(server_text(db_owner(S("news")), "INFO commandstats"), "rejected_calls=2"));
+    publish();
+    APP_UNTIL(messages == 1);
+}
+
+/* A second subscriber has "news" tried at once. "sport" is tried again when its pause ends. */
+TEST(a_channel_that_was_forbidden_is_not_subscribed_twice) {
+    pat_subscriber_options only_news = listening;
+    only_news.channel_count = 1;
+    db_do("ACL SETUSER old resetchannels");
+    start_subscriber(false);
+    APP_UNTIL(errors == 2);
+    db_do("ACL SETUSER old allchannels");
+    MUST_MAKE(pat_subscriber_start, app_client, pubsub, &only_news);
+    APP_UNTIL(subscriptions >= 3);
+    publish();
+    APP_UNTIL(messages == 2);
+    EXPECT_INT(db_calls("subscribe"), 2);
+}
+
 static void note_outcome(const pat_error *outcome, void *arg) {
     EXPECT_OUTCOME(*outcome, PAT_OK);
     *(bool *)arg = true;

@@ -130,10 +130,8 @@ static void assign_channels(pat__channels *channels) {
 static void retry_denied(pat__channels *channels) {
     for (size_t i = 0; i < channels->table.bucket_count; i++)
         for (pat__table_entry *at = channels->table.buckets[i]; at; at = at->next)
-            if (pat__channel_of(at)->state == PAT__DENIED) {
-                pat__timer_stop(&pat__channel_of(at)->timer);
+            if (pat__channel_of(at)->state == PAT__DENIED)
                 pat__channel_unassign(pat__channel_of(at));
-            }
 }
 
 void pat__channels_flush(pat__channels *channels) {

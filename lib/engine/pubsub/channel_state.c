@@ -12,6 +12,8 @@ pat__channel *pat__channel_find(const pat__channels *channels, pat__channel_kind
 }
 
 void pat__channel_unassign(pat__channel *channel) {
+    if (channel->state == PAT__DENIED) /* Its pause is over. */
+        pat__timer_stop(&channel->timer);
     channel->state = PAT__UNASSIGNED;
     channel->connection = NULL;
     pat__list_move(&channel->channels->unassigned, &channel->link);

@@ -45,6 +45,10 @@ static pat__channel *oldest_pending(pat__pubsub_connection *self) {
     return pat__list_empty(&self->pending) ? NULL : pat__channel_at(self->pending.next);
 }
 
+static bool is_expecting(const pat__pubsub_connection *self) {
+    return self->pinged || !pat__list_empty(&self->pending);
+}
+
 static void forget(pat__channel *unsubscribed) {
     pat__list_remove(&unsubscribed->link);
     free(unsubscribed);
@@ -115,6 +119,18 @@ static void authenticate(pat__pubsub_connection *self) {
         pat__list_move(&self->pending, at);
         send_subscribe(self, pat__channel_at(at));
     }
+}
+
+/* Returns false while AUTH has to wait for replies. No channel may be added then: the old user may
+ * be denied it, and a stream of new channels would put AUTH off for ever. */
+static bool authenticate_if_due(pat__pubsub_connection *self) {
+    if (self->connection->state != PAT__READY ||
+        !pat__connection_has_old_credentials(self->connection))
+        return true;
+    if (is_expecting(self))
+        return false;
+    authenticate(self);
+    return true;
 }
 
 /* reply is NULL if the server has refused without one. */
@@ -245,6 +261,8 @@ bool pat__pubsub_subscribe(pat__channel *channel, const pat__address *address) {
     pat__pubsub_connection *self = find(channel->channels, address);
     if (!self && !(self = open_connection(channel->channels, address)))
         return false;
+    if (!authenticate_if_due(self))
+        return true;
     channel->state = PAT__SUBSCRIBING;
     channel->connection = self;
     pat__list_move(&self->pending, &channel->link);
@@ -262,10 +280,6 @@ void pat__pubsub_unsubscribe(pat__channel *channel) {
     pat__connection_send(self->connection,
                          PAT__PARTS(pat_cstr(verbs[channel->kind].unsubscribe), channel->name));
     pat__connection_send(self->connection, PAT__PARTS(PAT__LIT("PING")));
-}
-
-static bool is_expecting(const pat__pubsub_connection *self) {
-    return self->pinged || !pat__list_empty(&self->pending);
 }
 
 static void on_watchdog(pat__timer *timer) {
@@ -292,11 +306,9 @@ static void close_unused(pat__pubsub_connection *self) {
 /* The time for an answer counts from the write, which a slow callback may have held up. */
 static void flush(pat__pubsub_connection *self) {
     pat__reactor *const reactor = self->connection->reactor;
-    if (self->connection->state == PAT__READY) {
-        if (!is_expecting(self) && pat__connection_has_old_credentials(self->connection))
-            authenticate(self);
+    authenticate_if_due(self);
+    if (self->connection->state == PAT__READY)
         pat__connection_flush(self->connection);
-    }
     if (is_expecting(self) && !pat__timer_is_active(&self->watchdog)) {
         self->expecting_since_ms = reactor->now_ms;
         pat__timer_start(&reactor->timers, &self->watchdog,

@@ -4,8 +4,8 @@
 
 #include "engine/pubsub/channel_state.h"
 
-/* Subscribes on the connection to address, which is opened if need be. Returns false if memory is
- * out. */
+/* Subscribes on the connection to address, which is opened if need be. While that connection waits
+ * to authenticate again, the channel stays unassigned. Returns false if memory is out. */
 bool pat__pubsub_subscribe(pat__channel *channel, const pat__address *address);
 
 /* Unsubscribes an active channel that has left the table, and takes ownership of it. */
