@@ -32,8 +32,8 @@ typedef struct {
 
 /* Receives events, one at a time: on the loop of a pat_async; or on a thread that is inside a call
  * to a pat_client, or that runs one of its services. It holds up the client, so it should only log
- * or count. Running an operation, a Redlock function or a service's _run function on the same
- * pat_client from here is PAT_EINVAL. */
+ * or count. Running an operation or a service's _run function on the same pat_client from here
+ * is PAT_EINVAL. */
 typedef void pat_event_fn(const pat_event *event, void *arg);
 
 /* A completed operation. It holds no subject, session id or message. Its strings last until the

@@ -2,8 +2,8 @@
  *
  * It survives the loss of a minority of them, whereas a lock on one primary may be granted twice
  * after a failover. It relies on clocks as any lease does, and has no fence. These functions block,
- * ask all servers in parallel, and may be called by any number of threads. From the on_event of one
- * of the clients they are PAT_EINVAL. */
+ * ask all servers in parallel, and may be called by any number of threads. A call from the on_event
+ * of one of the clients opens connections of its own. */
 #ifndef PATTERNS_REDLOCK_H
 #define PATTERNS_REDLOCK_H
 

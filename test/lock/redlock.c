@@ -295,18 +295,19 @@ static void remake_with(pat_client_options each) {
 
 static size_t connects, breakers_open;
 
-/* The waiting acquire would otherwise queue behind the call that caused the event. */
 static void use_the_redlock(const pat_event *event, void *arg) {
-    pat_lease lease = {0};
+    const pat_str log = pat_cstr(text("log %zu", connects));
+    pat_lease lease;
+    bool was_held;
     (void)arg;
-    take(HOUR_MS, PAT_EINVAL);
-    EXPECT_STATUS(pat_redlock_extend(redlock, S("door"), &lease, NULL), PAT_EINVAL);
-    EXPECT_STATUS(pat_redlock_release(redlock, S("door"), &lease, NULL, &err), PAT_EINVAL);
-    EXPECT_MENTIONS(err, "event callback");
+    EXPECT_STATUS(pat_redlock_acquire(redlock, log, HOUR_MS, &lease, NULL), PAT_OK);
+    EXPECT_STATUS(pat_redlock_extend(redlock, log, &lease, NULL), PAT_OK);
+    EXPECT_STATUS(pat_redlock_release(redlock, log, &lease, &was_held, NULL), PAT_OK);
+    EXPECT(was_held);
     connects += event->kind == PAT_EVENT_CONNECTED;
 }
 
-TEST(the_clients_get_its_events_and_may_not_use_it_from_there) {
+TEST(the_clients_get_its_events_and_may_use_it_from_there) {
     remake_with((pat_client_options){.on_event = use_the_redlock});
     EXPECT(take(HOUR_MS, PAT_OK).held);
     WAIT_UNTIL(!take(0, PAT_OK).held && connects == SERVERS);

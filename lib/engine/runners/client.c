@@ -60,15 +60,20 @@ static process_state *state_of(pat_client *client, pat_error *err) {
     return current;
 }
 
-static bool check_not_in_event(const process_state *state, pat_error *err) {
-    return !pat__monitor_in_callback(&state->resources->monitor) ||
+bool pat__client_in_event(const pat_client *client) {
+    const process_state *const state = if_ours(client->state);
+    return state && pat__monitor_in_callback(&state->resources->monitor);
+}
+
+bool pat__client_check_not_in_event(const pat_client *client, pat_error *err) {
+    return !pat__client_in_event(client) ||
            pat__error(err, PAT_EINVAL,
                       "a client cannot be used from inside its own event callback");
 }
 
 static pat__driver *driver_of(pat_client *client, pat_error *err) {
     process_state *const state = state_of(client, err);
-    if (!state || !check_not_in_event(state, err))
+    if (!state || !pat__client_check_not_in_event(client, err))
         return NULL;
     pat__driver *current = state->driver;
     pat__driver *const made =
@@ -187,11 +192,6 @@ pat__config *pat__client_config(const pat_client *client) {
 pat__resources *pat__client_resources(pat_client *client, pat_error *err) {
     const process_state *const state = state_of(client, err);
     return state ? state->resources : NULL;
-}
-
-bool pat__client_check_not_in_event(const pat_client *client, pat_error *err) {
-    const process_state *const state = if_ours(client->state);
-    return !state || check_not_in_event(state, err);
 }
 
 bool pat__client_interrupted(const pat_client *client) {

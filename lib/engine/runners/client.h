@@ -10,7 +10,9 @@ pat__config *pat__client_config(const pat_client *client);
  * out. */
 pat__resources *pat__client_resources(pat_client *client, pat_error *err);
 
-/* Fails with PAT_EINVAL if the calling thread is inside the client's on_event. */
+/* Whether the calling thread is inside the client's on_event. The second fails with PAT_EINVAL if
+ * it is. */
+bool pat__client_in_event(const pat_client *client);
 bool pat__client_check_not_in_event(const pat_client *client, pat_error *err);
 
 bool pat__client_interrupted(const pat_client *client);

@@ -24,8 +24,7 @@ static pat__quorum *find(pat__client_state *state, pat_client *const *servers, s
     return NULL;
 }
 
-static pat__quorum *add(pat__client_state *state, pat_client *const *servers, size_t count,
-                        pat_error *err) {
+static pat__quorum *open_quorum(pat_client *const *servers, size_t count, pat_error *err) {
     pat__quorum *const quorum = calloc(1, sizeof *quorum);
     if (!quorum) {
         pat__out_of_memory(err);
@@ -39,6 +38,33 @@ static pat__quorum *add(pat__client_state *state, pat_client *const *servers, si
     for (size_t i = 0; i < count; i++)
         quorum->servers[i] = servers[i];
     pat__redlock_queues_init(&quorum->waiters);
+    return quorum;
+}
+
+static void close_quorum(pat__quorum *quorum) {
+    pat__shared_loop_close(&quorum->loop);
+    pat__redlock_queues_destroy(&quorum->waiters);
+    if (!quorum->state)
+        pat__monitor_destroy(&quorum->monitor);
+    free(quorum);
+}
+
+/* It reports no events: each new connection would call on_event, which may make another. */
+pat__quorum *pat__quorum_new_unshared(pat_client *const *servers, size_t count, pat_error *err) {
+    pat__quorum *const quorum = open_quorum(servers, count, err);
+    if (!quorum)
+        return NULL;
+    pat__monitor_init(&quorum->monitor, NULL, NULL);
+    for (size_t i = 0; i < count; i++)
+        quorum->loop.loop.engines[i]->reactor.monitor = &quorum->monitor;
+    return quorum;
+}
+
+static pat__quorum *add(pat__client_state *state, pat_client *const *servers, size_t count,
+                        pat_error *err) {
+    pat__quorum *const quorum = open_quorum(servers, count, err);
+    if (!quorum)
+        return NULL;
     quorum->state = state;
     pat__list_init(&quorum->link);
     pat__list_move(&state->quorums, &quorum->link);
@@ -67,15 +93,16 @@ pat__quorum *pat__quorum_get(pat_client *const *servers, size_t count, pat_error
 
 void pat__quorum_release(pat__quorum *quorum) {
     pat__client_state *const state = quorum->state;
+    if (!state) {
+        close_quorum(quorum);
+        return;
+    }
     pthread_mutex_lock(&state->mutex);
     const bool last = --quorum->references == 0;
     if (last)
         pat__list_remove(&quorum->link);
     pthread_mutex_unlock(&state->mutex);
-    if (last) {
-        pat__shared_loop_close(&quorum->loop);
-        pat__redlock_queues_destroy(&quorum->waiters);
-        free(quorum);
-    }
+    if (last)
+        close_quorum(quorum);
     pat__client_state_release(state);
 }

@@ -17,11 +17,15 @@ typedef struct {
      * memory, so that their order does not matter. */
     pat__client_state *state;
     pat__link link;
-    size_t references; /* Guarded by state->mutex. */
+    size_t references;    /* Guarded by state->mutex. */
+    pat__monitor monitor; /* Used only by an unshared quorum, whose state is NULL. */
 } pat__quorum;
 
 /* Returns a reference to the quorum of these clients, in whatever order they are given, or NULL. */
 pat__quorum *pat__quorum_get(pat_client *const *servers, size_t count, pat_error *err);
+
+/* Returns a reference to a quorum that no other caller gets, or NULL. */
+pat__quorum *pat__quorum_new_unshared(pat_client *const *servers, size_t count, pat_error *err);
 
 /* Dropping the last reference closes the connections. */
 void pat__quorum_release(pat__quorum *quorum);

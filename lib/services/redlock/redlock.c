@@ -24,6 +24,7 @@ typedef struct {
     pat_str resource;
     pat_lease lease;
     pat__quorum *quorum;
+    bool owns_quorum;
     pat__votes votes;
     pat_error outcome;
     int cancel_state;
@@ -108,16 +109,21 @@ static bool begin_call(redlock_call *self, const pat_lease *lease) {
     if (!self->redlock || !lease)
         return pat__error(&self->outcome, PAT_EINVAL, "%s is NULL",
                           lease ? "redlock" : "the lease");
-    /* This thread may be running the quorum's loop, or be ahead of this call in a queue. */
-    for (size_t i = 0; i < self->redlock->count; i++)
-        if (!pat__client_check_not_in_event(self->redlock->servers[i], &self->outcome))
-            return false;
+    /* Inside on_event, this thread may be running the shared quorum's loop, or be ahead of this
+     * call in one of its queues. */
+    pat_redlock *const redlock = self->redlock;
+    for (size_t i = 0; i < redlock->count; i++)
+        self->owns_quorum |= pat__client_in_event(redlock->servers[i]);
     self->lease = *lease;
-    self->quorum = quorum_of(self->redlock, &self->outcome);
+    self->quorum = self->owns_quorum
+                       ? pat__quorum_new_unshared(redlock->servers, redlock->count, &self->outcome)
+                       : quorum_of(redlock, &self->outcome);
     return self->quorum != NULL;
 }
 
 static pat_status end_call(redlock_call *self, pat_error *err) {
+    if (self->owns_quorum && self->quorum)
+        pat__quorum_release(self->quorum);
     pthread_setcancelstate(self->cancel_state, &self->cancel_state);
     if (err)
         *err = self->outcome;
