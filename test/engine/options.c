@@ -72,6 +72,8 @@ static const char *const misplaced_passwords[] = {
     "redis://user:x@" SECRET "@example.test:port",
     "redis://example.test?password=" SECRET,
     "redis://example.test/0?password=" SECRET,
+    "redis://example.test?password:" SECRET,
+    "redis://example.test?password%3D" SECRET,
     "redis://example.test:7000,password=" SECRET,
     "redis:/user:" SECRET "@example.test:port",
     "user:" SECRET "@redis://example.test",

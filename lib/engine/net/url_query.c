@@ -40,6 +40,16 @@ static bool parse_choice(pat_str name, pat_str value, const spellings *words, pa
     return true;
 }
 
+/* If the = is mistyped or escaped, a password may follow the name. */
+static pat_str leading_word(pat_str text) {
+    static const char letters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
+    size_t length = 0;
+    while (length < text.len && memchr(letters, text.ptr[length], sizeof letters - 1))
+        length++;
+    return (pat_str){text.ptr, length};
+}
+
 static bool parse_parameter(pat_str text, pat__url_query *out, pat_error *err) {
     const pat_str name = pat__split(&text, '=');
     const pat_str value = text.ptr ? text : PAT__LIT("");
@@ -47,11 +57,13 @@ static bool parse_parameter(pat_str text, pat__url_query *out, pat_error *err) {
         return parse_choice(name, value, &switch_words, &out->tls, err);
     if (is_one_of(name, "ssl_cert_reqs"))
         return parse_choice(name, value, &verify_words, &out->verify, err);
-    if (!is_one_of(name, "db"))
+    if (!is_one_of(name, "db")) {
+        const pat_str word = leading_word(name);
         return pat__error(err, PAT_EINVAL,
-                          "bad URL: unknown parameter \"%.*s\"; it takes only db, ssl, tls and "
+                          "bad URL: unknown parameter \"%.*s%s\"; it takes only db, ssl, tls and "
                           "ssl_cert_reqs, so use the client's options",
-                          PAT__SHOW(name));
+                          PAT__SHOW(word), word.len < name.len ? "..." : "");
+    }
     if (out->db.ptr && !pat__equal(out->db, value))
         return reject_repeat(name, err);
     out->db = value;
