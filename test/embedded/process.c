@@ -82,6 +82,8 @@ static int use_the_parents_client(int loop) {
     EXPECT_OUTCOME(err, PAT_EINVAL);
     EXPECT_MENTIONS(err, "fork");
     EXPECT_MENTIONS(MUST_REFUSE(pat_keeper_start, client, NULL), "fork");
+    EXPECT_STATUS(pat_async_set_credentials(client, "child", "secret", NULL), PAT_EINVAL);
+    EXPECT_STATUS(pat_async_reload_tls(client, NULL), PAT_EINVAL);
     pat_cancel(client, started.ticket);
     pat_async_dispatch(client);
     pat_async_close(client, set_flag, &closed);

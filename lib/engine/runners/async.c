@@ -56,20 +56,22 @@ void pat_async_stats(const pat_async *client, pat_stats *out) {
         pat__monitor_stats(client ? &client->resources->monitor : NULL, out);
 }
 
-static pat_status refuse_null(pat_error *err) {
-    pat__error(err, PAT_EINVAL, "client is NULL");
-    return PAT_EINVAL;
+/* Any thread may ask, so it does not look at whether the client is closing. */
+static bool may_change_secrets(const pat_async *client, pat_error *err) {
+    if (client && !pat__engine_is_inherited(client))
+        return true;
+    return pat__error(err, PAT_EINVAL, "%s", pat__engine_refusal(client)->message);
 }
 
 pat_status pat_async_set_credentials(pat_async *client, const char *username, const char *password,
                                      pat_error *err) {
-    return client
-               ? pat__secrets_set_credentials(&client->resources->secrets, username, password, err)
-               : refuse_null(err);
+    if (!may_change_secrets(client, err))
+        return PAT_EINVAL;
+    return pat__secrets_set_credentials(&client->resources->secrets, username, password, err);
 }
 
 pat_status pat_async_reload_tls(pat_async *client, pat_error *err) {
-    return client ? pat__secrets_reload_tls(&client->resources->secrets, client->resources->config,
-                                            err)
-                  : refuse_null(err);
+    if (!may_change_secrets(client, err))
+        return PAT_EINVAL;
+    return pat__secrets_reload_tls(&client->resources->secrets, client->resources->config, err);
 }
