@@ -130,7 +130,7 @@ static void report_failure(pat__timer *timer) {
 }
 
 void pat__connection_fail_later(pat__connection *connection, pat_status status, const char *cause) {
-    if (connection->output_failed)
+    if (connection->state == PAT__CLOSED || connection->output_failed)
         return;
     connection->output_failed = true;
     pat__error(&connection->failure, status, "%s", cause);
