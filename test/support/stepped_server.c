@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 stepped_server stepped_server_start(const char *config) {
@@ -27,6 +28,26 @@ stepped_server stepped_server_start(const char *config) {
                             offset};
 }
 
+static int64_t real_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static bool shows_offset(const server *s, int64_t offset_ms) {
+    enum { TOLERANCE_MS = 20 };
+    const int64_t before_ms = real_ms();
+    redisReply *const time = server_command(s, "TIME");
+    if (time->type != REDIS_REPLY_ARRAY)
+        fatal("a stepped server must answer TIME");
+    const int64_t unstepped_ms = strtoll(time->element[0]->str, NULL, 10) * 1000 +
+                                 strtoll(time->element[1]->str, NULL, 10) / 1000 - offset_ms;
+    freeReplyObject(time);
+    return unstepped_ms >= before_ms - TOLERANCE_MS && unstepped_ms <= real_ms() + TOLERANCE_MS;
+}
+
 void stepped_server_set_offset(const stepped_server *self, int64_t offset_ms) {
     *self->offset_us = offset_ms * 1000;
+    /* Valkey reads the wall clock only now and then. */
+    WAIT_UNTIL(!server_is_answering(self->server) || shows_offset(self->server, offset_ms));
 }
