@@ -169,6 +169,72 @@ TEST(no_call_fails_while_another_thread_rotates, .threaded = true) {
     EXPECT_INT(refusals, 0);
 }
 
+enum { WORKERS = 4, ROUNDS = 60 };
+
+typedef struct {
+    pat_locks *locks;
+    pat_counter *counter;
+    pat_list *list;
+    atomic_int finished;
+} workload;
+
+/* It needs the shared connection, a pub/sub one and dedicated ones. */
+static void use_every_connection(workload *load, bool pushes) {
+    pat_lease lease;
+    pat_items items = {0};
+    RUN_OK(client, pat_lock_acquire(load->locks, S("door"), PATIENCE_MS, &lease));
+    EXPECT(lease.held);
+    pat_op both[] = {pat_counter_add(load->counter, S("a"), 1, NULL),
+                     pat_lock_release(load->locks, S("door"), &lease, NULL)};
+    RUN_ALL_OK(client, both, COUNT_OF(both));
+    RUN_OK(client, pushes ? pat_list_push(load->list, S("item"), NULL)
+                          : pat_list_pop(load->list, 1, PATIENCE_MS, &items));
+    EXPECT_INT(items.count, !pushes);
+    pat_items_clear(&items);
+}
+
+static void work_or_rotate(size_t index, void *arg) {
+    workload *const load = arg;
+    for (int i = 0; index < WORKERS && i < ROUNDS; i++)
+        use_every_connection(load, index % 2);
+    load->finished += index < WORKERS;
+    for (int i = 0; index == WORKERS && load->finished < WORKERS; i++) {
+        set_credentials(i % 2 ? "new" : "old", i % 2 ? "new-secret" : "old-secret");
+        RUN_OK(client, pat_ping());
+    }
+}
+
+TEST(waiting_and_writing_calls_are_exact_during_rotations, .threaded = true) {
+    workload load = {.locks = MUST_MAKE(pat_locks_new, &(pat_locks_options){.name = "app"}),
+                     .counter = MUST_MAKE(pat_counter_new, &(pat_counter_options){.name = "app"}),
+                     .list = MUST_MAKE(pat_list_new, &(pat_list_options){.name = "inbox"})};
+    int64_t total;
+    threads_join(threads_start(WORKERS + 1, work_or_rotate, &load));
+    RUN_OK(client, pat_counter_get(load.counter, S("a"), &total));
+    EXPECT_INT(total, WORKERS * ROUNDS);
+    EXPECT_INT(refusals, 0);
+    pat_list_free(load.list);
+    pat_counter_free(load.counter);
+    pat_locks_free(load.locks);
+}
+
+TEST(a_keeper_follows_and_keeps_its_lease, .threaded = true) {
+    pat_locks *const locks =
+        MUST_MAKE(pat_locks_new, &(pat_locks_options){.name = "app", .lease_ms = 3000});
+    pat_lease lease;
+    RUN_OK(db, pat_lock_acquire(locks, S("door"), 0, &lease));
+    const pat_keeper_options options = {.locks = locks, .resource = S("door"), .lease = &lease};
+    pat_keeper *const keeper = MUST_MAKE(pat_keeper_start_thread, client, &options);
+    WAIT_UNTIL(connections_with(" cmd=evalsha user=old") > 0);
+    set_credentials("new", "new-secret");
+    WAIT_UNTIL(all_have_changed_user());
+    db_do("ACL DELUSER old");
+    WAIT_UNTIL(connections_with(" cmd=evalsha user=new") > 0);
+    EXPECT(pat_keeper_held(keeper));
+    pat_keeper_stop(keeper);
+    pat_locks_free(locks);
+}
+
 static void expect_echo(const pat_error *outcome, void *reply) {
     EXPECT_OUTCOME(*outcome, PAT_OK);
     EXPECT_INT(reply_to_integer(*(redisReply **)reply), messages++);
@@ -180,7 +246,8 @@ TEST(replies_stay_in_step_when_a_busy_connection_is_refused) {
     static redisReply *replies[CALLS];
     app_open(as_old_user());
     for (int i = 0; i < CALLS; i++) {
-        const pat_str words[] = {S("ECHO"), pat_cstr(text("%d", i))};
+        /* The hash tag keeps them on one node of a cluster. */
+        const pat_str words[] = {S("ECHO"), pat_cstr(text("%d{a}", i))};
         EXPECT(pat_start(app_client, pat_command(PAT_READS, words, 2, &replies[i]), expect_echo,
                          &replies[i]));
         if (i == 0)
