@@ -67,13 +67,13 @@ bool pat__summary_add(pat__status_summary *summary, size_t index, pat_status sta
         return false;
     }
     const bool in_doubt = status == PAT_EINDOUBT, was_in_doubt = summary->status == PAT_EINDOUBT;
-    const bool speaks =
+    const bool decides =
         summary->failed++ == 0 || (in_doubt == was_in_doubt ? index < summary->index : in_doubt);
-    if (speaks) {
+    if (decides) {
         summary->index = index;
         summary->status = status;
     }
-    return speaks;
+    return decides;
 }
 
 pat_status pat__summary_status(const pat__status_summary *summary) {

@@ -158,7 +158,7 @@ void pat__connection_note_auth_refusal(pat__connection *connection, const redisR
                         (pat_event){.kind = PAT_EVENT_CREDENTIALS_REFUSED, .detail = why.message});
 }
 
-static pat__io described(pat__io io, pat_error *err) {
+static pat__io describe_failure(pat__io io, pat_error *err) {
     char text[64];
     if (io == PAT__IO_FAILED)
         pat__error(err, PAT_EUNAVAILABLE, "%s", pat__socket_error_text(errno, text, sizeof text));
@@ -186,8 +186,9 @@ void pat__connection_flush(pat__connection *connection) {
     while (io == PAT__IO_DONE && pat__connection_unsent(connection) > 0) {
         const char *const bytes = connection->output.data + connection->output_sent;
         size_t size = pat__connection_unsent(connection);
-        io = connection->tls ? pat__tls_write(connection->tls, bytes, &size, &why)
-                             : described(pat__socket_write(connection->fd, bytes, &size), &why);
+        io = connection->tls
+                 ? pat__tls_write(connection->tls, bytes, &size, &why)
+                 : describe_failure(pat__socket_write(connection->fd, bytes, &size), &why);
         if (io == PAT__IO_DONE) {
             connection->output_sent += size;
             connection->written += size;
@@ -252,11 +253,11 @@ static void on_handshake_reply(pat__connection *connection, const redisReply *re
 
 static void parse(pat__connection *connection, const char *bytes, size_t size) {
     connection->reply_bytes += size;
-    bool sound = connection->reply_bytes <= PAT_MAX_REPLY_BYTES &&
-                 redisReaderFeed(connection->reader, bytes, size) == REDIS_OK;
-    while (sound && connection->state != PAT__CLOSED) {
+    bool is_valid = connection->reply_bytes <= PAT_MAX_REPLY_BYTES &&
+                    redisReaderFeed(connection->reader, bytes, size) == REDIS_OK;
+    while (is_valid && connection->state != PAT__CLOSED) {
         void *reply = NULL;
-        sound = redisReaderGetReply(connection->reader, &reply) == REDIS_OK;
+        is_valid = redisReaderGetReply(connection->reader, &reply) == REDIS_OK;
         if (!reply)
             break;
         connection->reply_bytes = connection->reply_items = 0;
@@ -270,11 +271,11 @@ static void parse(pat__connection *connection, const char *bytes, size_t size) {
             on_handshake_reply(connection, reply);
         freeReplyObject(reply);
     }
-    if (sound && announces_too_much(connection->reader)) {
+    if (is_valid && announces_too_much(connection->reader)) {
         connection->reply_bytes = (size_t)PAT_MAX_REPLY_BYTES + 1;
-        sound = false;
+        is_valid = false;
     }
-    if (!sound)
+    if (!is_valid)
         fail_to_parse(connection);
 }
 
@@ -296,8 +297,8 @@ static bool read_input(pat__connection *connection, bool wait) {
         const pat__io io =
             connection->tls
                 ? pat__tls_read(connection->tls, bytes, &size, &why)
-                : described(pat__socket_read(connection->fd, bytes, &size, wait && reads == 1),
-                            &why);
+                : describe_failure(
+                      pat__socket_read(connection->fd, bytes, &size, wait && reads == 1), &why);
         if (io == PAT__IO_FAILED)
             pat__connection_fail(connection, why.status, "%s%s", why.message,
                                  why.status == PAT_EUNAVAILABLE ? hint_for_early_close(connection)

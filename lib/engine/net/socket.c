@@ -15,7 +15,7 @@ static void set_option(int fd, int level, int option, int value) {
     (void)setsockopt(fd, level, option, &value, sizeof value);
 }
 
-static int give_up(int fd) {
+static int close_with_errno(int fd) {
     const int error = errno;
     close(fd);
     return -error;
@@ -26,7 +26,7 @@ int pat__above_standard_streams(int fd) {
         return fd < 0 ? -errno : fd;
     const int higher = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (higher < 0)
-        return give_up(fd);
+        return close_with_errno(fd);
     close(fd);
     return higher;
 }
@@ -46,7 +46,7 @@ int pat__socket_open(const struct sockaddr *address, socklen_t length) {
 #endif
     }
     if (connect(fd, address, length) < 0 && errno != EINPROGRESS && errno != EINTR)
-        return give_up(fd);
+        return close_with_errno(fd);
     return fd;
 }
 

@@ -212,7 +212,7 @@ static pat__io outcome(SSL *tls, int result, pat_error *err) {
     return PAT__IO_FAILED;
 }
 
-static bool names(X509 *certificate, const char *host) {
+static bool is_issued_for(X509 *certificate, const char *host) {
     if (is_address(host))
         return X509_check_ip_asc(certificate, host, 0) == 1;
     if (host[0] == '.') /* OpenSSL would take it for any name in that domain. */
@@ -230,10 +230,10 @@ pat__io pat__tls_handshake(const pat__tls_context *context, pat__tls *tls, const
 
     X509 *const certificate = SSL_get_peer_certificate(tls);
     const char *const name = expected_name(context, host);
-    bool matches = certificate && names(certificate, name);
+    bool matches = certificate && is_issued_for(certificate, name);
     for (size_t i = 0; certificate && !matches && !context->server_name[0] && i < url->seed_count;
          i++)
-        matches = names(certificate, url->seeds[i].host);
+        matches = is_issued_for(certificate, url->seeds[i].host);
     X509_free(certificate);
     if (matches)
         return PAT__IO_DONE;

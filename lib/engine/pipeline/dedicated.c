@@ -21,7 +21,7 @@ pat__dedicated *pat__dedicated_open(pat__endpoint *endpoint) {
     return dedicated;
 }
 
-static void give_back(pat__pipeline *pipeline, pat__command *command) {
+static void return_to_router(pat__pipeline *pipeline, pat__command *command) {
     const bool failed_to_connect = !pipeline->connection && !pipeline->was_ready;
     if (failed_to_connect && pipeline->failure.status != PAT_EUNAVAILABLE) {
         pat__command_fail(command, &pipeline->failure);
@@ -34,14 +34,14 @@ static void give_back(pat__pipeline *pipeline, pat__command *command) {
     }
 }
 
-static void give_back_assigned(pat__dedicated *dedicated) {
+static void return_assigned(pat__dedicated *dedicated) {
     while (!pat__list_empty(&dedicated->assigned))
-        give_back(&dedicated->pipeline, pat__command_at(dedicated->assigned.next));
+        return_to_router(&dedicated->pipeline, pat__command_at(dedicated->assigned.next));
 }
 
 void pat__dedicated_free(pat__dedicated *dedicated) {
     static const pat_error unneeded = {PAT_EUNAVAILABLE, "the connection was closed", {0}};
-    give_back_assigned(dedicated);
+    return_assigned(dedicated);
     pat__pipeline_close(&dedicated->pipeline, &unneeded);
     pat__timer_stop(&dedicated->timer);
     pat__list_remove(&dedicated->link);
@@ -71,15 +71,15 @@ static void send_wait(pat__dedicated *dedicated, int replicas, int64_t wait_ms,
     pat__connection_flush(pipeline->connection);
 }
 
-static bool *knows_command(pat__dedicated *dedicated) {
-    return dedicated->durability.fsync ? &dedicated->knows_waitaof : &dedicated->knows_wait;
+static bool *wait_support_of(pat__dedicated *dedicated) {
+    return dedicated->durability.fsync ? &dedicated->supports_waitaof : &dedicated->supports_wait;
 }
 
 static void on_support_checked(pat__pipeline *pipeline, const pat__server_call *call) {
     pat__dedicated *const dedicated = pat__dedicated_of(pipeline);
     pat_error refusal;
     if (!pat__reply_is_error(call->reply)) {
-        *knows_command(dedicated) = true;
+        *wait_support_of(dedicated) = true;
         return;
     }
     pat__describe_server_error(call->reply, &refusal);
@@ -152,14 +152,14 @@ static void confirm(pat__dedicated *dedicated) {
     send_wait(dedicated, dedicated->durability.replicas, dedicated->durability.wait_ms, on_waited);
 }
 
-static void on_unused(pat__timer *timer) {
+static void on_idle_timeout(pat__timer *timer) {
     PAT__CONTAINER_OF(timer, pat__dedicated, timer)->retired = true;
 }
 
 bool pat__dedicated_advance(pat__dedicated *dedicated) {
     pat__pipeline *const pipeline = &dedicated->pipeline;
     if (dedicated->retired)
-        give_back_assigned(dedicated);
+        return_assigned(dedicated);
     const bool has_assigned = !pat__list_empty(&dedicated->assigned);
     if (!pipeline->connection ||
         (pipeline->awaited == 0 && !has_assigned &&
@@ -168,7 +168,7 @@ bool pat__dedicated_advance(pat__dedicated *dedicated) {
     if (!pat__pipeline_authenticate_if_due(pipeline) || !pat__pipeline_is_ready(pipeline) ||
         pipeline->calls.count > 0)
         return true;
-    if (has_assigned && dedicated->durability.wait_ms > 0 && !*knows_command(dedicated)) {
+    if (has_assigned && dedicated->durability.wait_ms > 0 && !*wait_support_of(dedicated)) {
         send_wait(dedicated, 0, 1, on_support_checked);
     } else if (has_assigned) {
         pipeline->blocks_ms = pat__command_at(dedicated->assigned.next)->blocks_ms;
@@ -178,7 +178,7 @@ bool pat__dedicated_advance(pat__dedicated *dedicated) {
     } else if (dedicated->use != PAT__IDLE) {
         dedicated->use = PAT__IDLE;
         pat__reactor_start_timer(pipeline->endpoint->reactor, &dedicated->timer, IDLE_LIFE_MS,
-                                 on_unused);
+                                 on_idle_timeout);
     }
     return true;
 }

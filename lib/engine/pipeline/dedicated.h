@@ -11,8 +11,8 @@ typedef struct {
     bool retired; /* It takes no more work, and closes once nobody waits for what it has. */
     pat__list assigned;
     pat__durability durability;
-    bool knows_wait, knows_waitaof; /* The server has shown that it accepts them. */
-    pat__timer timer;               /* Repeats CLIENT UNBLOCK, or retires it when it is idle. */
+    bool supports_wait, supports_waitaof; /* The server has shown that it accepts them. */
+    pat__timer timer; /* Repeats CLIENT UNBLOCK, or retires it when it is idle. */
     int64_t unblock_pause_ms;
 } pat__dedicated;
 

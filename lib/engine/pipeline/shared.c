@@ -47,7 +47,7 @@ static void on_hello(pat__pipeline *pipeline, const pat__server_call *call) {
 }
 
 /* A replica refuses a pattern's write, which makes asking unnecessary. */
-static bool has_telling_write(const pat__list *queue) {
+static bool has_pattern_write(const pat__list *queue) {
     PAT__EACH (at, queue)
         if (pat__command_at(at)->effect.writes && !pat__command_at(at)->op->is_barrier)
             return true;
@@ -68,7 +68,7 @@ static void check_role_if_due(pat__shared *shared, const pat__list *queue) {
     if (age_ms < ROLE_CHECK_MS || !pat__connection_server(pipeline->connection)->is_primary)
         return;
     shared->awaits_role = age_ms >= ROLE_TRUST_MS && has_publish(queue);
-    if (!shared->awaits_role && has_telling_write(queue))
+    if (!shared->awaits_role && has_pattern_write(queue))
         return;
     shared->role_checked_ms = now;
     pat__pipeline_send(pipeline, PAT__PARTS(PAT__LIT("HELLO"), PAT__LIT("2")), on_hello);

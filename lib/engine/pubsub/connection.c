@@ -172,8 +172,8 @@ static void on_error(pat__pubsub_connection *self, const redisReply *error) {
 }
 
 /* Returns false if the reply is none that a subscribing connection gets. */
-static bool on_notice(pat__pubsub_connection *self, pat__channel_kind kind, pat_str verb,
-                      const redisReply *reply) {
+static bool on_push(pat__pubsub_connection *self, pat__channel_kind kind, pat_str verb,
+                    const redisReply *reply) {
     static const pat_error moved = {PAT_EUNAVAILABLE, "the channel's slot has moved", {0}};
     const bool is_message = pat__equal(verb, pat_cstr(verbs[kind].message));
     pat__channel_event event = {.what = is_message ? PAT__MESSAGE : PAT__SUBSCRIBED};
@@ -228,7 +228,7 @@ static void on_reply(void *owner, redisReply *reply) {
         if (understood)
             on_pong(self);
         for (size_t kind = 0; !understood && kind < PAT__COUNT(verbs); kind++)
-            understood = on_notice(self, (pat__channel_kind)kind, verb, reply);
+            understood = on_push(self, (pat__channel_kind)kind, verb, reply);
     }
     freeReplyObject(reply);
     if (!understood)

@@ -21,9 +21,9 @@ typedef struct {
     pat_error *errs;
     pat__status_summary summary;
     pat__buffer call;
-} pipeline;
+} context_run;
 
-static void record(pipeline *run, size_t index, pat_status status) {
+static void record(context_run *run, size_t index, pat_status status) {
     pat__summary_add(&run->summary, index, status);
     run->ops[index] = NULL;
     run->running--;
@@ -34,7 +34,7 @@ static bool is_unanswered(const pat__command *command) {
 }
 
 /* A malformed reply fails the command that it answered. The rest are lost as in any other way. */
-static void fail_link(const pipeline *run, pat__command *command, bool garbled) {
+static void fail_for_context(const context_run *run, pat__command *command, bool garbled) {
     const redisContext *const context = run->context;
     command->in_doubt =
         command->delivery.state == PAT__SENT && pat__changes_data(command->effect) && !garbled;
@@ -42,13 +42,13 @@ static void fail_link(const pipeline *run, pat__command *command, bool garbled) 
                  "the context has failed: %s", context->errstr);
 }
 
-static void send_command(pipeline *run, pat__command *command) {
+static void send_command(context_run *run, pat__command *command) {
     if (!is_unanswered(command))
         return;
     pat__server_call call = pat__call_plan(&command, 1, NULL);
     run->call.len = 0;
     if (run->context->err)
-        fail_link(run, command, false);
+        fail_for_context(run, command, false);
     /* After NOSCRIPT, EVAL both runs the script and loads it. */
     else if (pat__call_write(&call, &command, NULL, command->delivery.script_misses > 0,
                              &run->call) &&
@@ -58,20 +58,20 @@ static void send_command(pipeline *run, pat__command *command) {
         pat__op_out_of_memory(command->op);
 }
 
-static void receive_reply(pipeline *run, pat__command *command) {
+static void receive_reply(context_run *run, pat__command *command) {
     void *reply = NULL;
     if (command->delivery.state != PAT__SENT)
         return;
     if (run->context->err)
-        fail_link(run, command, false);
+        fail_for_context(run, command, false);
     else if (redisGetReply(run->context, &reply) != REDIS_OK || !reply)
-        fail_link(run, command, run->context->err == REDIS_ERR_PROTOCOL);
+        fail_for_context(run, command, run->context->err == REDIS_ERR_PROTOCOL);
     else /* If the server lacks the script, the next round sends it again. */
         pat__call_answer_alone(command, reply);
     command->delivery.state = PAT__BUILT;
 }
 
-static void each_command(pipeline *run, void (*visit)(pipeline *, pat__command *)) {
+static void each_command(context_run *run, void (*visit)(context_run *, pat__command *)) {
     for (size_t i = 0; i < run->count; i++)
         for (size_t j = 0; run->ops[i] && j < run->ops[i]->command_count; j++)
             visit(run, &run->ops[i]->commands[j]);
@@ -85,7 +85,7 @@ static bool awaits_reply(const pat__op *op) {
 }
 
 /* Steps each operation that can, and returns how long all that remain may sleep. */
-static int64_t advance(pipeline *run) {
+static int64_t advance(context_run *run) {
     int64_t pause_ms = POLL_MS;
     for (size_t i = 0; i < run->count; i++) {
         pat__op *const op = run->ops[i];
@@ -103,7 +103,7 @@ static int64_t advance(pipeline *run) {
     return run->running > 0 ? pause_ms : 0;
 }
 
-static void perform(pipeline *run, pat_op *ops) {
+static void perform(context_run *run, pat_op *ops) {
     const int64_t now = pat__monotonic_ms();
     for (size_t i = 0; i < run->count; i++) {
         pat_error refusal;
@@ -127,7 +127,7 @@ static void perform(pipeline *run, pat_op *ops) {
 }
 
 /* hiredis raises SIGPIPE when the peer has gone. It is masked meanwhile, and ours is swallowed. */
-static void perform_without_sigpipe(pipeline *run, pat_op *ops) {
+static void perform_without_sigpipe(context_run *run, pat_op *ops) {
     sigset_t sigpipe, mask, pending;
     sigemptyset(&sigpipe);
     sigaddset(&sigpipe, SIGPIPE);
@@ -158,7 +158,7 @@ pat_status pat_context_run_all(redisContext *context, pat_op *ops, size_t count,
     pat_error refusal;
     if (count == 0)
         return PAT_OK;
-    pipeline run = {.context = context, .count = count, .running = count, .errs = errs};
+    context_run run = {.context = context, .count = count, .running = count, .errs = errs};
     if (!check_call(context, ops, &refusal))
         return pat__fail_all(ops, count, errs, &refusal);
     run.ops = calloc(count, sizeof(pat__op *));

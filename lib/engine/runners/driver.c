@@ -8,9 +8,9 @@
 
 enum {
     /* While replies come this fast, newcomers wait for the next one instead of waking the loop,
-     * which costs more than it saves. NAP_MS bounds their wait if it does not come. */
+     * which costs more than it saves. QUICK_POLL_MS bounds their wait if it does not come. */
     QUICK_ROUND_TRIP_US = 500,
-    NAP_MS = 2,
+    QUICK_POLL_MS = 2,
     LONGEST_READ_MS = 20 /* A blocking read ends within this, whatever the kernel's tick. */
 };
 
@@ -39,8 +39,8 @@ struct pat__driver {
     uv_loop_t loop;
     pat__engine *engine;
     pat__list started, finished;
-    uv_timer_t nap;
-    bool is_polling, overslept;
+    uv_timer_t poll_timer;
+    bool is_polling, poll_timed_out;
 };
 
 /* libuv may block after running a timer, unless it is told to stop. */
@@ -56,9 +56,9 @@ static void poll_loop(pat__driver *self) {
     self->is_polling = false;
 }
 
-static void on_nap_over(uv_timer_t *timer) {
-    pat__driver *const self = PAT__CONTAINER_OF(timer, pat__driver, nap);
-    self->overslept = true;
+static void on_poll_timeout(uv_timer_t *timer) {
+    pat__driver *const self = PAT__CONTAINER_OF(timer, pat__driver, poll_timer);
+    self->poll_timed_out = true;
     uv_stop(&self->loop);
 }
 
@@ -69,7 +69,7 @@ void pat__driver_free(pat__driver *driver) {
         pat_async_close(driver->engine, NULL, NULL);
         pat__engine_turn(driver->engine);
     }
-    uv_close((uv_handle_t *)&driver->nap, NULL);
+    uv_close((uv_handle_t *)&driver->poll_timer, NULL);
     pat__loop_close(&driver->loop, &driver->wakeup);
     pthread_mutex_destroy(&driver->mutex);
     free(driver);
@@ -87,7 +87,7 @@ pat__driver *pat__driver_new(pat__resources *resources, const atomic_bool *inter
         free(self);
         return NULL;
     }
-    uv_timer_init(&self->loop, &self->nap);
+    uv_timer_init(&self->loop, &self->poll_timer);
     self->engine = pat__engine_new(&self->loop, resources);
     if (!self->engine) {
         pat__driver_free(self);
@@ -116,7 +116,7 @@ static void on_done(const pat_error *outcome, void *arg) {
     pat__list_move(&who->driver->finished, &who->link);
 }
 
-static void start_newcomers(pat__driver *self) {
+static void start_inbox(pat__driver *self) {
     pat__list newcomers;
     pat__list_init(&newcomers);
     pthread_mutex_lock(&self->mutex);
@@ -155,11 +155,11 @@ static bool await_quick_reply(pat__driver *self) {
     if (self->started.next == self->started.prev) /* One caller is not worth a timer. */
         return false;
     uv_update_time(&self->loop);
-    uv_timer_start(&self->nap, on_nap_over, NAP_MS, 0);
-    self->overslept = false;
+    uv_timer_start(&self->poll_timer, on_poll_timeout, QUICK_POLL_MS, 0);
+    self->poll_timed_out = false;
     poll_loop(self);
-    uv_timer_stop(&self->nap);
-    return !self->overslept;
+    uv_timer_stop(&self->poll_timer);
+    return !self->poll_timed_out;
 }
 
 static void await_events(pat__driver *self) {
@@ -191,7 +191,7 @@ static void run_loop(pat__driver *self, const caller *me) {
         uv_run(&self->loop, UV_RUN_NOWAIT);
     for (;;) {
         pat__scheduler_set_interrupted(&engine->scheduler, *self->interrupted);
-        start_newcomers(self);
+        start_inbox(self);
         pat__engine_turn(engine);
         wake_finished(self, me);
         if (me->done)

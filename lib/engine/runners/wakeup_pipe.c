@@ -21,8 +21,8 @@ static void close_ends(uint64_t ends) {
     }
 }
 
-int pat__wakeup_pipe_fd(pat__wakeup_pipe *interrupt_pipe, pat_error *err) {
-    uint64_t ends = interrupt_pipe->ends;
+int pat__wakeup_pipe_fd(pat__wakeup_pipe *self, pat_error *err) {
+    uint64_t ends = self->ends;
     int pair[2];
     if (ends != 0)
         return reading_end(ends);
@@ -31,25 +31,25 @@ int pat__wakeup_pipe_fd(pat__wakeup_pipe *interrupt_pipe, pat_error *err) {
         return -1;
     }
     const uint64_t made = (uint64_t)pair[1] << 32 | (uint32_t)pair[0];
-    if (atomic_compare_exchange_strong(&interrupt_pipe->ends, &ends, made))
+    if (atomic_compare_exchange_strong(&self->ends, &ends, made))
         return pair[0];
     close_ends(made);
     return reading_end(ends);
 }
 
-void pat__wakeup_pipe_signal(const pat__wakeup_pipe *interrupt_pipe) {
-    const uint64_t ends = interrupt_pipe->ends;
+void pat__wakeup_pipe_signal(const pat__wakeup_pipe *self) {
+    const uint64_t ends = self->ends;
     if (ends != 0)
         (void)send(writing_end(ends), "!", 1, MSG_NOSIGNAL);
 }
 
-void pat__wakeup_pipe_clear(const pat__wakeup_pipe *interrupt_pipe) {
-    const uint64_t ends = interrupt_pipe->ends;
+void pat__wakeup_pipe_clear(const pat__wakeup_pipe *self) {
+    const uint64_t ends = self->ends;
     char bytes[64];
     while (ends != 0 && recv(reading_end(ends), bytes, sizeof bytes, 0) > 0)
         continue;
 }
 
-void pat__wakeup_pipe_close(pat__wakeup_pipe *interrupt_pipe) {
-    close_ends(atomic_exchange(&interrupt_pipe->ends, 0));
+void pat__wakeup_pipe_close(pat__wakeup_pipe *self) {
+    close_ends(atomic_exchange(&self->ends, 0));
 }

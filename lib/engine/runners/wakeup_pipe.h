@@ -12,10 +12,10 @@ typedef struct {
 } pat__wakeup_pipe;
 
 /* Returns a descriptor that is readable from the next signal until it is cleared, or -1. */
-int pat__wakeup_pipe_fd(pat__wakeup_pipe *interrupt_pipe, pat_error *err);
+int pat__wakeup_pipe_fd(pat__wakeup_pipe *self, pat_error *err);
 
-void pat__wakeup_pipe_signal(const pat__wakeup_pipe *interrupt_pipe);
-void pat__wakeup_pipe_clear(const pat__wakeup_pipe *interrupt_pipe);
-void pat__wakeup_pipe_close(pat__wakeup_pipe *interrupt_pipe);
+void pat__wakeup_pipe_signal(const pat__wakeup_pipe *self);
+void pat__wakeup_pipe_clear(const pat__wakeup_pipe *self);
+void pat__wakeup_pipe_close(pat__wakeup_pipe *self);
 
 #endif

@@ -26,7 +26,7 @@ static void stop_listening(pat__task *task) {
 }
 
 /* Commands in flight keep the operation alive, so that their late replies reach nobody else. */
-static void give_up_commands(pat__op *op) {
+static void abandon_commands(pat__op *op) {
     for (size_t i = 0; i < op->command_count; i++) {
         pat__command *const command = &op->commands[i];
         if (pat__is_in_flight(command)) {
@@ -73,7 +73,7 @@ static void finish(pat__task *task) {
     }
     op->runner = NULL;
     if (task->unresolved > 0)
-        give_up_commands(op);
+        abandon_commands(op);
     task->status = pat__op_finish(op, NULL);
     if (task->status != PAT_OK)
         pat__op_outcome(op, &outcome);
