@@ -31,7 +31,7 @@ struct pat__command {
     pat__op *op;
     pat__rewrite_fn *rewrite;
     const pat__script *script; /* NULL for a plain command, all of whose words are arguments. */
-    pat__words shared, own;    /* own: this item's part of a batch. */
+    pat__words shared, own;    /* The words before and after pat__item(). */
     size_t key_at, key_length; /* The first key, which chooses the node. */
     int64_t blocks_ms;         /* How long the server may hold it, beyond the timeout. */
     int slot;
@@ -41,10 +41,10 @@ struct pat__command {
     bool is_slice;  /* It is part of a wait (slices.h), whether it blocks or not. */
     bool publishes; /* It writes no key, so a server that refuses writes still accepts it. */
 
-    /* The runner's. */
+    /* The rest belongs to the runner. */
     bool in_doubt; /* It writes, and was sent without being answered. */
     struct redisReply *reply;
-    int64_t common, extra;
+    int64_t common, extra; /* See pat__replies. */
     pat__link link;
     struct pat__delivery {
         struct pat__pipeline *pipeline; /* Where it is in flight. */

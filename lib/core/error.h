@@ -30,11 +30,11 @@ void pat__error_clear(pat_error *err);
 /* Folds the statuses of a pipeline's operations into one. */
 typedef struct {
     size_t succeeded, failed;
-    size_t index; /* Of the failure that speaks for the rest: in doubt if any is, else the first. */
+    size_t index; /* Of the failure that decides: the first in doubt, or else the first. */
     pat_status status;
 } pat__status_summary;
 
-/* Returns whether this operation now speaks for the pipeline. */
+/* Returns whether this operation is now the failure that decides. */
 bool pat__summary_add(pat__status_summary *summary, size_t index, pat_status status);
 pat_status pat__summary_status(const pat__status_summary *summary);
 

@@ -15,14 +15,14 @@
 typedef struct {
     redisReply **at; /* One per command. A step may take one by setting its place to NULL. */
     size_t count;
-    int64_t common,
-        extra; /* What a batch script appended for all items and for this one, else 0. */
+    /* The integers that a batch script appended for all items and for this one (script.h), or 0. */
+    int64_t common, extra;
 } pat__replies;
 
 typedef void pat__step_fn(pat__op *op, const pat__replies *replies);
 
 typedef struct {
-    const char *name;   /* Starts each message. */
+    const char *name;   /* Begins each error message, and names it in on_operation. */
     const char *handle; /* What to call the handle if it is NULL. NULL if there is none. */
     size_t size; /* Of the pattern's own struct, which begins with a pat__op. 0: no struct. */
     size_t out_size;
@@ -30,7 +30,7 @@ typedef struct {
     pat__step_fn *step;
     void (*clear)(void *out); /* Frees what a result owns. */
     /* Runs once at the very end, whatever the outcome, with out already zeroed after a failure. It
-     * frees the operation's own state, and may have the last word on the result. */
+     * frees the operation's own state, and may still change the status and the result. */
     void (*end)(pat__op *op);
 } pat__op_kind;
 
@@ -75,13 +75,15 @@ struct pat_op_state {
     int64_t timeout_ms; /* The scheduler replaces 0 and PAT_OFF by what they stand for. */
     int64_t deadline_ms, sent_ms;
     pat__durability durability;
-    int64_t pause_ms;  /* Positive if the last step asked to wait. */
-    bool wait_expired; /* It asked to, and max_wait_ms was used up. */
-    bool wrote, unchanged, progressed, scratch_out;
+    int64_t pause_ms;           /* Positive if the last step asked to wait. */
+    bool wait_expired;          /* It asked to, and max_wait_ms was used up. */
+    bool wrote;                 /* An earlier step changed data, so a failure is in doubt. */
+    bool unchanged, progressed; /* See pat__op_unchanged() and pat__op_progress(). */
+    bool scratch_out;           /* The caller wants no result. */
     bool fell_short; /* A write was less durable than asked, so later ones need not be confirmed. */
-    void *runner;
-    size_t in_flight;
-    struct pat__allocation *kept;
+    void *runner;    /* A pat__submitter, or NULL once the operation has ended. */
+    size_t in_flight;             /* Commands that have been sent and not answered. */
+    struct pat__allocation *kept; /* From pat__op_alloc(). */
     pat__command *commands;
     size_t command_count, command_capacity;
     pat__buffer words;

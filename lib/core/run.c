@@ -76,7 +76,8 @@ void pat__op_advance(pat__op *op) {
 
     op->step(op, &replies);
 
-    /* A step that fails on what it read knows what the write did; one out of memory does not. */
+    /* If the step failed because of what the reply says, its status describes the write. If it ran
+     * out of memory, the caller cannot know what was written, and is told "in doubt". */
     if (wrote && !op->unchanged && (op->status == PAT_OK || op->status == PAT_ENOMEM))
         op->wrote = true;
     for (size_t i = 0; i < replies.count; i++)

@@ -8,7 +8,7 @@
 
 typedef enum {
     PAT__PERMANENT,    /* The same would happen again. */
-    PAT__UNRECOGNIZED, /* Probably so, too. */
+    PAT__UNRECOGNIZED, /* An error that we do not know. It is probably permanent. */
     PAT__FORBIDDEN,    /* By the ACL. One key of a batch may be to blame. */
     PAT__CROSS_SLOT,   /* The keys are in several slots. */
     PAT__TOO_LARGE,    /* A proxy limits the size of a command. */

@@ -1,8 +1,8 @@
 /* Waiting with a command that the server holds, such as BLPOP.
  *
  * The wait is cut into slices, which bounds how long a dead link goes unnoticed, and how long a
- * cancel takes for a user who may not unblock. An idle server looks at its timeouts only ten times
- * a second, so the end of the wait is spent polling. So is any part of it for which no dedicated
+ * cancel takes for a user who may not unblock. An idle server checks its timeouts only ten times a
+ * second, so the operation polls near the end of its wait. It also polls while no dedicated
  * connection can be spared. */
 #ifndef PAT__SLICES_H
 #define PAT__SLICES_H

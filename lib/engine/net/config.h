@@ -19,7 +19,8 @@ enum { PAT__DEFAULT_TIMEOUT_MS = 2000 };
 typedef struct {
     atomic_size_t references;
     pat__url url;
-    /* The first server and tls. Connections take the current ones from secrets.h. */
+    /* server and tls are only the initial values. Connections take the current ones from
+     * secrets.h. */
     pat__credentials *server, *sentinel;
     pat__tls_context *tls; /* NULL without TLS. */
     pat__tls_options tls_options;

@@ -22,8 +22,8 @@ typedef size_t array_length;
 typedef int array_length;
 #endif
 
-/* hiredis 1.x takes RESP3, which we never ask for, and nests without limit, though it frees a reply
- * by recursion. */
+/* hiredis 1.x parses RESP3, which we never ask for. It also allows any depth of nesting, and would
+ * overflow the stack when it frees such a reply. */
 static const char *fault_in_array(const redisReadTask *task) {
     if (task->type != REDIS_REPLY_ARRAY)
         return "RESP3 was not asked for";
@@ -218,8 +218,8 @@ static void fail_to_parse(pat__connection *connection) {
             connection->was_ready ? "" : "; is that a Redis server, and does it need rediss://?");
 }
 
-/* hiredis leaves the length of a string unread until all of the string has come. No other whole
- * line is ever left unread. */
+/* Whether the reader waits for a string that is too long. hiredis keeps the line with a string's
+ * length in its buffer until the whole string has come, and consumes any other line at once. */
 static bool announces_too_much(const redisReader *reader) {
     enum { LONGEST_LENGTH_LINE = 22 };
     const size_t unread = reader->len - reader->pos;

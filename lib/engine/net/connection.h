@@ -1,6 +1,6 @@
-/* One connection to a server. It resolves the name, connects, sets up TLS and shakes hands, and
- * then carries bytes out and replies in. It knows nothing of operations. Its callbacks run only
- * from the loop, a timer, pat__connection_poll(), pat__connection_wait() and
+/* One connection to a server. It resolves the name, connects, sets up TLS and does the handshake
+ * (handshake.h). Then it writes bytes and parses replies. It knows nothing of operations. Its
+ * callbacks run only from the loop, a timer, pat__connection_poll(), pat__connection_wait() and
  * pat__connection_fail(). */
 #ifndef PAT__CONNECTION_H
 #define PAT__CONNECTION_H
@@ -14,8 +14,9 @@
 #include "engine/net/tls.h"
 
 typedef struct {
-    /* May be NULL. Commands that it sends go out behind the handshake, so they must be harmless.
-     * Such a connection is not named in CLIENT LIST. */
+    /* May be NULL. Called before the handshake is answered: commands that it sends save a round
+     * trip, but may run on a server that is then rejected. Such a connection is not named in CLIENT
+     * LIST. */
     void (*connected)(void *owner);
     void (*ready)(void *owner);                    /* May be NULL. */
     void (*reply)(void *owner, redisReply *reply); /* The owner frees it. */
@@ -62,7 +63,7 @@ typedef struct pat__connection {
     pat__tls *tls;
     uint64_t tls_written;
     unsigned credentials_generation; /* Of those that it last sent. */
-    unsigned ignored_replies;        /* Those still due for the commands that name it. */
+    unsigned ignored_replies;        /* Replies still due for CLIENT SETNAME and SETINFO. */
     size_t output_sent;
     redisReader *reader;
     redisReplyObjectFunctions guarded_functions;
@@ -103,12 +104,12 @@ static inline bool pat__connection_awaits_own_replies(const pat__connection *con
     return connection->ignored_replies > 0;
 }
 
-/* Queues AUTH with the current credentials. From 7.2 on, a server that still has replies to write
- * refuses an AUTH without any reply. */
+/* Queues AUTH with the current credentials. Beware: from Redis 7.2 on, a wrong AUTH gets no reply
+ * at all if the server still has earlier replies to write. */
 void pat__connection_authenticate(pat__connection *connection);
 
-/* Reports that AUTH was refused, as an event. The connection goes on as the user that it was. error
- * is NULL if no reply came. */
+/* Reports that AUTH was refused, as an event. The connection keeps its old user. error is NULL if
+ * no reply came. */
 void pat__connection_note_auth_refusal(pat__connection *connection, const redisReply *error);
 
 /* Writes what is queued. A failure is reported in the next turn. */
@@ -118,7 +119,7 @@ static inline size_t pat__connection_unsent(const pat__connection *connection) {
     return connection->output.len - connection->output_sent;
 }
 
-/* Says what an open connection is waiting for, for a message when that is overdue. */
+/* The message for an open connection that has waited too long in its present state. */
 const char *pat__connection_silence(const pat__connection *connection);
 
 /* Closes the connection and calls events->closed. The address is added to the message. */

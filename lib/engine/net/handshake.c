@@ -130,8 +130,8 @@ static bool read_hello(pat__handshake *handshake, const redisReply *hello, pat_e
     return true;
 }
 
-/* Any other error, such as a missing permission, leaves the question open, and the server is used.
- */
+/* Reads the reply of check_server.lua. After any other error, such as a missing permission, the
+ * server is assumed to be usable. */
 static bool read_check(const redisReply *reply, pat_error *err) {
     int64_t long_size;
     if (pat__reply_int(reply, &long_size) && long_size < 8)

@@ -1,5 +1,6 @@
-/* What a new connection asks before it takes work: AUTH, HELLO and SELECT. A frozen server still
- * accepts connections, so any write that was sent before the answer would be in doubt. */
+/* What a new connection asks before it takes work: AUTH, HELLO and SELECT. Commands wait for the
+ * answer, because a frozen server still accepts connections, and a write that was sent to it would
+ * be in doubt. */
 #ifndef PAT__HANDSHAKE_H
 #define PAT__HANDSHAKE_H
 

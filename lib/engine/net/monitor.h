@@ -32,8 +32,8 @@ void pat__monitor_init(pat__monitor *monitor, pat_event_fn *on_event, void *even
 void pat__monitor_destroy(pat__monitor *monitor);
 
 /* Calls on_event, if there is one, with event and this address. If it is running already, the
- * thread that runs it delivers this event next. So events come one at a time, and on_event may wait
- * for a thread that has one to report. */
+ * thread that runs it delivers this event next. So events come one at a time, and reporting never
+ * blocks on another thread's on_event. */
 void pat__monitor_report(pat__monitor *monitor, const pat__address *address, pat_event event);
 
 /* Adds an operation to the latency histogram. */

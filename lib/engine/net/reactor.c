@@ -137,7 +137,7 @@ void pat__reactor_trim_uv_timer(pat__reactor *reactor) {
 }
 
 /* A turn only ever moves the libuv timer earlier, since most timers are stopped before they fire.
- * It is also the one handle that keeps the loop alive. */
+ * That timer is also the only handle that keeps the loop alive. */
 void pat__reactor_end_turn(pat__reactor *reactor, int64_t now, bool busy) {
     const pat__timer *const first = reactor->timers.first;
     const int64_t at_ms =

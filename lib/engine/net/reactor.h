@@ -81,11 +81,12 @@ void pat__reactor_run_timers(pat__reactor *reactor, int64_t now);
 void pat__reactor_end_callbacks(pat__reactor *reactor, int64_t now);
 void pat__reactor_end_turn(pat__reactor *reactor, int64_t now, bool busy);
 
-/* The loop's timer may be set for a deadline that has been met. This moves it to the first of our
- * timers, or stops it. Only for a loop that something else keeps alive. */
+/* The libuv timer may still be set for the deadline of an operation that has completed. This moves
+ * it to the earliest of our timers, or stops it. Only for a loop that something else keeps
+ * alive. */
 void pat__reactor_trim_uv_timer(pat__reactor *reactor);
 
-/* A clock that runs only while the application holds up work that is due, by blocking the loop. */
+/* For how long in all the application has blocked the loop while the engine had work to do. */
 static inline int64_t pat__reactor_stalled_ms(const pat__reactor *reactor, int64_t now) {
     return reactor->stalled_ms + (reactor->due_since_ms != 0 ? now - reactor->due_since_ms : 0);
 }

@@ -17,9 +17,9 @@ typedef struct {
 
 typedef struct {
     atomic_uint generation;  /* Grows when the credentials are replaced. */
-    atomic_bool was_refused; /* By an open connection. Setting the same ones again then retries. */
+    atomic_bool was_refused; /* The server refused them. Setting them again then retries. */
 
-    /* Guards the rest. The pointers are atomic for a forked child, which cannot take it. */
+    /* Guards the rest. The pointers are atomic because a forked child reads them without it. */
     pthread_mutex_t mutex;
     pat__credentials *_Atomic credentials;
     pat__tls_context *_Atomic tls; /* NULL without TLS. */

@@ -11,8 +11,8 @@ typedef struct pat__timer {
     int64_t at_ms;
     void (*callback)(struct pat__timer *timer); /* NULL only makes the engine take a turn. */
     struct pat__timer *child, *sibling;
-    struct pat__timer *
-        *place; /* The pointer in the heap that points here; NULL while it is stopped. */
+    /* The pointer in the heap that points here; NULL while it is stopped. */
+    struct pat__timer **place;
 } pat__timer;
 
 typedef struct {

@@ -19,7 +19,8 @@ typedef enum {
     PAT__DONE
 } pat__command_state;
 
-/* Whoever runs an operation. op->runner points to it, and is NULL once it has given up. */
+/* How a pipeline reports to the task that runs an operation. op->runner points to it, and becomes
+ * NULL when the operation ends, as at its deadline. */
 typedef struct pat__submitter {
     /* The command has a reply or has failed. The operation may be freed before this returns.
      * Returns false if the reply made no sense to it. */

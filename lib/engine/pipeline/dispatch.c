@@ -38,7 +38,8 @@ static void resend(pat__pipeline *pipeline, pat__command *command, pat__error_ac
                    const redisReply *error) {
     const pat__pipeline_events *const events = pipeline->endpoint->events;
     struct pat__delivery *const delivery = &command->delivery;
-    /* At its maximum the count goes on alternating, because the router looks at its parity. */
+    /* At its maximum the count alternates between two values, because the router pauses before
+     * every other redirect. */
     delivery->refusals =
         (uint8_t)(delivery->refusals < UINT8_MAX ? delivery->refusals + 1 : UINT8_MAX - 1);
     if (action == PAT__RESEND_SCRIPT)

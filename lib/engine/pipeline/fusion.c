@@ -68,8 +68,8 @@ static size_t use_keys(pat__plan *plan, const pat__command *command, uint8_t gro
     return last_conflict;
 }
 
-/* Keys are indexed only when a command wants to pass another, which a run of like commands never
- * does. */
+/* Whether the command may join an earlier group. Keys are indexed only now, so a run of commands of
+ * one kind pays nothing for it. */
 static bool keeps_order(pat__plan *plan, const pat__command *command, size_t group) {
     for (; plan->indexed < plan->placed; plan->indexed++)
         use_keys(plan, plan->placements[plan->indexed].command,

@@ -95,7 +95,8 @@ void pat__pipeline_close(pat__pipeline *pipeline, const pat_error *why) {
     if (!pipeline->connection)
         return;
     const uint64_t written = pipeline->connection->written;
-    /* A malformed reply fails the call that it answered. The rest are lost as in any other way. */
+    /* A malformed reply fails the call that it answered. The others are treated as after any lost
+     * connection. */
     const pat__sent_call *const oldest = pat__sent_calls_oldest(&pipeline->calls);
     size_t garbled_left =
         why->status == PAT_EPROTOCOL && oldest && pat__list_empty(&pipeline->unconfirmed)

@@ -65,7 +65,7 @@ struct pat__pipeline {
     pat__script_cache scripts;
     pat__form_trials trials;
 
-    int64_t busy_since_us; /* When calls last ceased to be empty. */
+    int64_t busy_since_us; /* When a call was last added while none was in flight. */
     bool is_timing;        /* The next reply ends a round trip. */
     int64_t last_write_ms; /* When the server last accepted a write, and so was a primary. */
 
@@ -106,8 +106,8 @@ void pat__pipeline_send(pat__pipeline *pipeline, const pat_str *words, size_t co
 bool pat__pipeline_authenticate_if_due(pat__pipeline *pipeline);
 
 /* Takes back the commands in flight that may be sent again, and resends them. Their replies here
- * will be dropped. Unless the server was replaced, the oldest call may be just slow, so a command
- * is taken back from that place only once. */
+ * will be dropped. The oldest call may merely be slow, and would then be slow again. So unless the
+ * server was replaced, a command is taken back at most once while it is the oldest. */
 void pat__pipeline_withdraw(pat__pipeline *pipeline, bool server_replaced);
 
 /* Takes a command out of flight. Returns false if its operation has given up, in which case the

@@ -9,7 +9,7 @@ typedef struct {
     pat__endpoint *endpoint;
     pat__list connections;
     pat__list blocking, durable; /* Commands that wait for a connection, in order of arrival. */
-    pat__list slices; /* The same, but one that gets none in the next flush is declined. */
+    pat__list slices; /* Parts of waits (core/slices.h), which poll if they get no connection. */
 } pat__pool;
 
 void pat__pool_init(pat__pool *pool, pat__endpoint *endpoint);

@@ -8,8 +8,8 @@
 
 enum {
     ROLE_CHECK_MS = 500,
-    ROLE_TRUST_MS = 1000, /* After so long, a publish waits for the check. */
-    /* A close that came this soon after a reply could as well have come just after the write. */
+    ROLE_TRUST_MS = 1000, /* If the last check is older, a publish waits for a new one. */
+    /* So soon after a read, polling for a closed connection is not worth a system call. */
     JUST_READ_US = 20
 };
 
@@ -46,7 +46,7 @@ static void on_hello(pat__pipeline *pipeline, const pat__server_call *call) {
         pipeline->endpoint->events->demoted(pipeline);
 }
 
-/* A replica refuses a pattern's write, which makes asking unnecessary. */
+/* A replica would refuse such a write, so it checks the role as well as HELLO does. */
 static bool has_pattern_write(const pat__list *queue) {
     PAT__EACH (at, queue)
         if (pat__command_at(at)->effect.writes && !pat__command_at(at)->op->is_barrier)
@@ -99,8 +99,8 @@ static pat_str allowed_prefix(pat__secrets *secrets, const pat__list *queue) {
 }
 
 /* Some proxies look like one server, and refuse keys of several slots. A fused call would find that
- * out too, but later commands would overtake it while it is sent again. So the first pipeline of a
- * connection waits for this check. */
+ * out too, but later commands would overtake it while it is sent again. So if several commands are
+ * queued on a new connection, they wait for this check. */
 static void check_slots(pat__shared *shared, const pat__list *queue) {
     pat__endpoint *const endpoint = shared->pipeline.endpoint;
     const pat_str prefix = allowed_prefix(endpoint->reactor->secrets, queue);

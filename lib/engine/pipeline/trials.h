@@ -2,7 +2,8 @@
  *
  * A form that needs MULTI, or a command that the original does not use, may be forbidden. Sending
  * the original after a refusal would let later commands overtake it. So the first call in such a
- * form is a trial: it is sent as well as the original, and its reply is only looked at. */
+ * form is a trial: it is sent as well as the original, and its reply only tells whether the form
+ * works. */
 #ifndef PAT__TRIALS_H
 #define PAT__TRIALS_H
 

@@ -130,13 +130,15 @@ static void on_auth_reply(pat__pipeline *pipeline, const pat__server_call *call)
         pat__connection_note_auth_refusal(pipeline->connection, call->reply);
 }
 
-/* AUTH waits until no reply is due. Otherwise a refusal could put replies out of step. */
+/* AUTH waits until no reply is due. Otherwise the server might refuse it without a reply, and later
+ * replies would be out of step. */
 bool pat__pipeline_authenticate_if_due(pat__pipeline *pipeline) {
     pat__connection *const connection = pipeline->connection;
     if (!pat__pipeline_is_ready(pipeline) || !pat__connection_has_old_credentials(connection))
         return true;
     if (pipeline->calls.count == 0 && pat__connection_awaits_own_replies(connection)) {
-        pat__pipeline_send(pipeline, PAT__PARTS(PAT__LIT("PING")), NULL); /* It ends after them. */
+        /* The reply to PING shows that those have come. */
+        pat__pipeline_send(pipeline, PAT__PARTS(PAT__LIT("PING")), NULL);
         pat__connection_flush(connection);
     }
     if (pipeline->calls.count > 0 || !add_internal_call(pipeline, on_auth_reply))

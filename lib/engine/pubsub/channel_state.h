@@ -17,8 +17,7 @@ typedef struct pat__channel {
         PAT__UNASSIGNED,
         PAT__SUBSCRIBING,
         PAT__ACTIVE,
-        PAT__RESUBSCRIBING, /* It is still live, but ends when its connection authenticates again.
-                             */
+        PAT__RESUBSCRIBING, /* Still delivering, until the reply to a new AUTH comes. */
         PAT__DENIED,
         PAT__UNSUBSCRIBING
     } state;

@@ -16,7 +16,7 @@ struct pat__pubsub_connection {
     pat__timer heartbeat, watchdog;
     int64_t heartbeat_ms;
     int64_t expecting_since_ms;
-    bool pinged;            /* Only with nothing pending, so that the next reply is its answer. */
+    bool pinged;            /* The next reply answers a PING, sent while nothing was pending. */
     bool is_authenticating; /* The reply to AUTH is due, and the old subscriptions still deliver. */
 };
 
@@ -102,8 +102,8 @@ static void on_pong(pat__pubsub_connection *self) {
 }
 
 /* A subscribed connection may not send AUTH. So it leaves all channels, authenticates and joins
- * them again. That is one write, which the server seldom interrupts, so a message is seldom missed.
- */
+ * them again. All that is one write, which the server usually runs without a break, so messages are
+ * seldom missed. */
 static void authenticate(pat__pubsub_connection *self) {
     bool has_left[PAT__COUNT(verbs)] = {false};
     PAT__EACH (at, &self->active) {
@@ -137,7 +137,7 @@ static bool authenticate_if_due(pat__pubsub_connection *self) {
 static void on_auth_reply(pat__pubsub_connection *self, const redisReply *reply) {
     const bool refused = !reply || pat__reply_is_error(reply);
     if (reply && refused && !pat__reply_has_code(reply, "WRONGPASS")) {
-        /* It may answer an UNSUBSCRIBE instead. A new connection will do. */
+        /* The error may belong to an UNSUBSCRIBE, so replies may be out of step. Reconnect. */
         pat__connection_fail(self->connection, PAT_EUNAVAILABLE, "it could not authenticate again");
         return;
     }
@@ -171,7 +171,8 @@ static void on_error(pat__pubsub_connection *self, const redisReply *error) {
     }
 }
 
-/* Returns false if the reply is none that a subscribing connection gets. */
+/* Handles a message, or the confirmation of a subscribe or unsubscribe. Returns false if the reply
+ * is none of these for this kind of channel. */
 static bool on_push(pat__pubsub_connection *self, pat__channel_kind kind, pat_str verb,
                     const redisReply *reply) {
     static const pat_error moved = {PAT_EUNAVAILABLE, "the channel's slot has moved", {0}};

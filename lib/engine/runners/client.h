@@ -21,7 +21,7 @@ bool pat__client_interrupted(const pat_client *client);
  */
 int pat__client_interrupt_fd(pat_client *client, pat_error *err);
 
-/* State that the services keep for a client. pat_client_free() calls release. */
+/* State that lib/services keeps for a client. pat_client_free() calls release. */
 typedef struct pat__client_extension {
     void (*release)(struct pat__client_extension *extension);
 } pat__client_extension;

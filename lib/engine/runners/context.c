@@ -33,7 +33,8 @@ static bool is_unanswered(const pat__command *command) {
     return !command->reply && command->op->status == PAT_OK;
 }
 
-/* A malformed reply fails the command that it answered. The rest are lost as in any other way. */
+/* A malformed reply fails the command that it answered. The others are treated as after any lost
+ * connection. */
 static void fail_for_context(const context_run *run, pat__command *command, bool garbled) {
     const redisContext *const context = run->context;
     command->in_doubt =

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 enum {
-    /* While replies come this fast, newcomers wait for the next one instead of waking the loop,
-     * which costs more than it saves. QUICK_POLL_MS bounds their wait if it does not come. */
+    /* While round trips are this short, a new caller does not wake the loop, which is costly: its
+     * work starts when the next reply comes. QUICK_POLL_MS bounds that delay. */
     QUICK_ROUND_TRIP_US = 500,
     QUICK_POLL_MS = 2,
     LONGEST_READ_MS = 20 /* A blocking read ends within this, whatever the kernel's tick. */
@@ -141,8 +141,8 @@ static void wake_finished(pat__driver *self, const caller *me) {
     }
 }
 
-/* Waits for a reply that is due any moment, and lets newcomers wait for it too. Returns false if it
- * did not wait, or no reply came. */
+/* Waits for a reply that is due any moment, without letting new callers wake the loop. Returns
+ * false if it did not wait, or no reply came. */
 static bool await_quick_reply(pat__driver *self) {
     const pat__reactor *const reactor = &self->engine->reactor;
     pat__connection *const only = pat__only_connection(reactor);

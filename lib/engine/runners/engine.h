@@ -24,8 +24,8 @@ struct pat_async {
     pat__list attachments;
     void (*on_closed)(void *arg);
     void *closed_arg;
-    pat__engine **owner_reference; /* An embedded client's. It is set to NULL when this is freed. */
-    pat__fork_mark *fork_mark;     /* An embedded client's too. */
+    pat__engine **owner_reference; /* An embedded client's pointer to it, which freeing it nulls. */
+    pat__fork_mark *fork_mark;     /* Set only for an embedded client. */
     pat__router router;
 };
 

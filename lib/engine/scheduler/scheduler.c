@@ -4,10 +4,12 @@
 
 #include <stdlib.h>
 
-/* What these callbacks start is sent before the next ones run. Otherwise a busy client and its
- * server would take turns at working, each idle while the other deals with the whole window. */
+/* After this many callbacks, the operations that they started are sent. Otherwise the server would
+ * idle while a busy client runs all its callbacks, and then the client would idle for the
+ * server. */
 enum { CALLBACKS_PER_TURN = 128 };
 
+/* A finished request with room for at most this many tasks is kept for reuse. */
 enum { LARGEST_SPARE = 16 };
 
 typedef struct pat__request {

@@ -134,8 +134,9 @@ static void expire_at(pat__task *task, int64_t at_ms) {
     pat__timer_start(&task->tasks->reactor->timers, &task->timer, at_ms, on_deadline);
 }
 
-/* Time in which the application blocked the loop is given back, once, unless the server had its
- * chance meanwhile. Otherwise a write that could only just be sent would end in doubt. */
+/* Extends the deadline, once, by the time for which the application blocked the loop. Otherwise a
+ * write that was sent just before its deadline would end in doubt. A command that has been in
+ * flight for half the timeout gets no extension. */
 static bool extend_for_stall(pat__task *task) {
     const pat__op *const op = task->op;
     const int64_t now = pat__monotonic_ms();
@@ -168,7 +169,8 @@ static void start_timeout(pat__task *task, int64_t now) {
 
 /* Waiting */
 
-/* An event from here on ends the next wait, however many steps come before it. */
+/* signalled is cleared before the step, so a message that comes during the step ends the next
+ * wait. */
 static void on_wait_over(pat__timer *timer) {
     pat__task *const task = PAT__CONTAINER_OF(timer, pat__task, timer);
     task->signalled = false;
@@ -215,7 +217,7 @@ static void begin_wait(pat__task *task) {
                              on_wait_over);
 }
 
-/* It asks a last time, so that its result is the server's. */
+/* Its wait has run out. It makes one last attempt, since the resource may be free by now. */
 static void on_parked_too_long(pat__timer *timer) {
     pat__task *const task = PAT__CONTAINER_OF(timer, pat__task, timer);
     pat__waiter_leave(&task->tasks->wait_queues, &task->waiter, false);
@@ -271,7 +273,7 @@ static void submit(pat__task *task) {
     pat__reactor_schedule(task->tasks->reactor);
     const bool waits = waits_on_server(op);
     task->has_waited |= waits;
-    /* An operation that is under way runs to its end, unless it could go on for ever. */
+    /* A cancel lets an operation finish its steps, unless it waits or their number is unbounded. */
     if (op->progressed || waits)
         pat__task_try_to_stop(task);
 }
@@ -319,7 +321,8 @@ static void on_requeued(pat__submitter *submitter) {
     pat__task_try_to_stop(task_of(submitter));
 }
 
-/* The operation goes on, so that it does not stop half done, and reports this at its end. */
+/* The operation is not failed now, which would leave it half done. It reports the error at its
+ * end. */
 static void on_not_durable(pat__submitter *submitter, const pat_error *why) {
     pat__task *const task = task_of(submitter);
     task->op->fell_short = true;

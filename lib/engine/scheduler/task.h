@@ -31,11 +31,12 @@ struct pat__task {
     int64_t started_us;
 
     pat__timer timer;   /* Its deadline, or the end of a wait. */
-    int64_t stalled_ms; /* The reactor's, when the deadline was set. */
+    int64_t stalled_ms; /* pat__reactor_stalled_ms() when the deadline was set. */
     bool was_extended;
     size_t unresolved; /* Commands of this step that have neither a reply nor a failure. */
-    bool waiting, was_parked;
-    bool signalled; /* Its channel has had an event since its last wait. */
+    bool waiting;      /* For its timer, a message, or its turn in a wait queue. */
+    bool was_parked;   /* That wait is for its turn. */
+    bool signalled;    /* Its channel has had an event since its last wait. */
     pat__listener *listener;
     pat__waiter waiter;
     pat_error *shortfall; /* Why its writes are less durable than was asked. */

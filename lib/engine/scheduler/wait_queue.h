@@ -1,8 +1,8 @@
 /* Operations of one engine that wait for the same resource form a queue, in order of arrival. Only
  * those at its front are active and ask the server. The others are parked, and cost nothing.
  *
- * One is active while the resource is scarce. Each success in a row lets one more be, so that a
- * burst of jobs or items is taken up in few round trips. */
+ * Normally one is active. Each success in a row makes one more active, so that a burst of jobs or
+ * items is taken up in few round trips. After a miss, only the first is active again. */
 #ifndef PAT__WAIT_QUEUE_H
 #define PAT__WAIT_QUEUE_H
 
