@@ -45,8 +45,8 @@ static int connections_with(const char *words) {
     const server *seen[16];
     size_t seen_count = 0;
     int count = 0;
-    for (char letter = 'a'; letter <= 'z'; letter++) {
-        const server *const node = db_owner((pat_str){&letter, 1});
+    for (const char *key = "abcdefghijklmnopqrstuvwxyz"; *key; key++) {
+        const server *const node = db_owner((pat_str){key, 1});
         bool is_new = true;
         for (size_t i = 0; i < seen_count; i++)
             is_new &= seen[i] != node;
