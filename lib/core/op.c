@@ -97,7 +97,8 @@ void pat__op_free(pat__op *op) {
 void pat__op_reset(pat__op *op) {
     enum { KEPT_BYTES = 64 * 1024 };
     if (!op->commands || op->status != PAT_OK || op->words.capacity > KEPT_BYTES) {
-        pat__op_clear(op);
+        if (op->commands)
+            pat__op_clear(op);
         memset(op, 0, offsetof(pat__op, first_commands));
         use_inline_storage(op);
     }

@@ -118,6 +118,17 @@ static void run_on_context(pat_op *ops, size_t count, pat_error *errs) {
     redisFree(context);
 }
 
+/* A client finds a cluster when it connects, and a proxy that wants one slot at its first call that
+ * could be fused. Until then, an operation on keys of several slots may need a second step. */
+static void learn_topology(pat_client *client) {
+    pat_presence *const rooms =
+        MUST_MAKE(pat_presence_new, &(pat_presence_options){.name = "none"});
+    const pat_status status =
+        pat_run(client, pat_presence_is_online(rooms, S(""), S(""), NULL), NULL);
+    EXPECT(status == PAT_OK || status == PAT_EAUTH);
+    pat_presence_free(rooms);
+}
+
 static void run_pipeline(pat_client *client, run_mode mode, pat_op *ops, size_t count,
                          pat_error *errs) {
     if (mode == ON_A_CONTEXT)
@@ -139,7 +150,7 @@ transcript *run_operations(const scenario *self, run_mode mode) {
     rng random = self->random;
     snapshot_restore(&self->data);
     shared_time.now_ms = self->clock_ms;
-    RUN_OK(client, pat_ping()); /* Until it has connected, a client does not know the topology. */
+    learn_topology(client);
     if (self->server_full)
         db_set_full(true);
     while (out->count < OPERATIONS) {

@@ -53,7 +53,7 @@ static void resend(pat__pipeline *pipeline, pat__command *command, pat__error_ac
 }
 
 static void refuse_call(pat__pipeline *pipeline, const pat__sent_call *sent,
-                        pat__command *const *commands) {
+                        pat__command *const *commands, size_t count) {
     const pat__server_call *const call = &sent->call;
     const bool form_refused =
         pat__form_note_reply(&pipeline->trials, call->form, call->reply) == PAT__FORM_REFUSED;
@@ -61,7 +61,7 @@ static void refuse_call(pat__pipeline *pipeline, const pat__sent_call *sent,
     pat__describe_server_error(call->reply, &cause);
     if (pat__classify_error(call->reply) == PAT__NO_SCRIPT)
         forget_scripts(pipeline, sent, commands[0]);
-    for (size_t i = 0; i < call->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         pat__command *const command = commands[i];
         const pat__error_action action =
             form_refused ? PAT__RESEND_ALONE : pat__call_error_action(call, command);
@@ -105,8 +105,9 @@ static bool answer_call(pat__pipeline *pipeline, const pat__server_call *call,
 static void finish_call(pat__pipeline *pipeline, pat__sent_call *oldest) {
     pat__command *commands[PAT__MAX_GROUP];
     redisReply *answers[PAT__MAX_GROUP];
+    const size_t count = oldest->call.count;
     commands[0] = pat__command_at(pipeline->sent.next);
-    for (size_t i = 1; i < oldest->call.count; i++)
+    for (size_t i = 1; i < count; i++)
         commands[i] = pat__command_at(commands[i - 1]->link.next);
     const bool refused = pat__reply_is_error(oldest->call.reply) &&
                          pat__call_error_action(&oldest->call, commands[0]) != PAT__GIVE_TO_STEP;
@@ -120,7 +121,7 @@ static void finish_call(pat__pipeline *pipeline, pat__sent_call *oldest) {
     pat__sent_calls_pop(&pipeline->calls);
     pipeline->endpoint->events->answered(pipeline, commands[0], refused ? sent.call.reply : NULL);
     if (refused)
-        refuse_call(pipeline, &sent, commands);
+        refuse_call(pipeline, &sent, commands, count);
     else if (!answer_call(pipeline, &sent.call, commands, answers))
         pat__connection_fail(pipeline->connection, PAT_EUNAVAILABLE,
                              "the reply to an earlier command made no sense");

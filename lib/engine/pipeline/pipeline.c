@@ -134,6 +134,7 @@ static bool can_withdraw(pat__link *at, size_t count, bool only_once) {
     bool awaited = false;
     for (; count > 0; count--, at = at->next) {
         const pat__command *const command = pat__command_at(at);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the list has that many commands. */
         if (command->op->runner &&
             (!command->effect.repeatable || (only_once && command->delivery.withdrawn)))
             return false;

@@ -22,7 +22,7 @@ pat__shared *pat__shared_open(pat__endpoint *endpoint) {
     pat__list_init(&shared->link);
     pat__list_init(&shared->deferred);
     shared->role_checked_ms = 0;
-    shared->awaits_role = shared->awaits_slots = shared->has_written = false;
+    shared->awaits_role = shared->awaits_slots = false;
     return shared;
 }
 
@@ -99,8 +99,8 @@ static pat_str allowed_prefix(pat__secrets *secrets, const pat__list *queue) {
 }
 
 /* Some proxies look like one server, and refuse keys of several slots. A fused call would find that
- * out too, but later commands would overtake it while it is sent again. So if several commands are
- * queued on a new connection, they wait for this check. */
+ * out too, but later commands would overtake it while it is sent again. So the first pipeline that
+ * could be fused waits for this check. */
 static void check_slots(pat__shared *shared, const pat__list *queue) {
     pat__endpoint *const endpoint = shared->pipeline.endpoint;
     const pat_str prefix = allowed_prefix(endpoint->reactor->secrets, queue);
@@ -115,7 +115,7 @@ static void check_slots(pat__shared *shared, const pat__list *queue) {
                                   {keys[0], length}, {keys[1], length}),
                        on_slots_checked);
     endpoint->slots_checked = true;
-    shared->awaits_slots = !shared->has_written && queue->next != queue->prev;
+    shared->awaits_slots = queue->next != queue->prev;
 }
 
 void pat__shared_write(pat__shared *shared, pat__list *queue) {
@@ -127,7 +127,6 @@ void pat__shared_write(pat__shared *shared, pat__list *queue) {
         if (!shared->awaits_role)
             check_role_if_due(shared, queue);
     }
-    shared->has_written = true;
     if (shared->awaits_role || shared->awaits_slots)
         pat__connection_flush(pipeline->connection);
     else

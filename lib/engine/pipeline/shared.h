@@ -11,7 +11,6 @@ typedef struct {
     pat__list deferred;
     int64_t role_checked_ms;
     bool awaits_role, awaits_slots; /* Nothing is sent until that check is answered. */
-    bool has_written;
 } pat__shared;
 
 static inline pat__shared *pat__shared_at(pat__link *link) {
