@@ -64,7 +64,7 @@ int64_t pat_latency_bound_us(size_t bucket);
  * included. */
 typedef struct {
     uint64_t operations[32]; /* Completed operations, indexed by pat_status. */
-    uint64_t round_trips;    /* Times that waiting work was written to a server together. */
+    uint64_t round_trips;    /* Times that work was sent to a server in one turn of the loop. */
     uint64_t fused;          /* Operations that shared a call to the server with others. */
     uint64_t retries;        /* Commands sent again after a refusal, a redirect or a loss. */
     uint64_t backlog;        /* Operations admitted and not yet completed, now. */

@@ -83,6 +83,20 @@ TEST(a_busy_worker_takes_about_a_round_trip_a_batch) {
     EXPECT_BETWEEN(stats.round_trips, 100, 120);
 }
 
+/* It blocks the loop, so what has not been written by then never arrives. */
+static pat_job_outcome await_earlier_acks(pat_worker *worker, const pat_job *job, void *arg) {
+    (void)worker, (void)job, (void)arg;
+    if (started++ % 64 == 0)
+        WAIT_UNTIL(counts().leased == 64);
+    return PAT_JOB_DONE;
+}
+
+TEST(a_batch_is_acknowledged_whatever_the_next_handlers_do) {
+    push_many(640);
+    START(.on_job = await_earlier_acks, .concurrency = 64);
+    APP_UNTIL(started == 640 && is_drained());
+}
+
 TEST(three_idle_workers_are_silent_and_all_start_on_one_push) {
     for (size_t i = 0; i < 3; i++)
         START(.on_job = finish_later);

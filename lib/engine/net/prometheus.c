@@ -19,7 +19,8 @@ static const struct {
     const char *family, *type, *help;
     size_t offset;
 } plain_metrics[] = {
-    {"round_trips_total", "counter", "Times that waiting work was written to a server together.",
+    {"round_trips_total", "counter",
+     "Times that work was sent to a server in one turn of the loop.",
      offsetof(pat_stats, round_trips)},
     {"fused_operations_total", "counter", "Operations that shared a call to the server.",
      offsetof(pat_stats, fused)},

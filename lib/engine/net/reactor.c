@@ -88,6 +88,7 @@ static void measure_stall(pat__reactor *reactor, int64_t now) {
 }
 
 void pat__reactor_begin_turn(pat__reactor *reactor, int64_t now) {
+    reactor->turn++;
     reactor->turn_due = true;
     reactor->has_background_work = false;
     measure_stall(reactor, now);

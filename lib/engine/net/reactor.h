@@ -39,6 +39,7 @@ struct pat__reactor {
     bool has_background_work;
 
     int64_t now_ms; /* When this turn's callbacks ended. For the stages after them. */
+    uint64_t turn;  /* Its number, from 1. */
     pat__list connections;
     bool has_closed_connections;
     int64_t round_trip_us; /* A moving average, over the shared connections. */

@@ -62,6 +62,7 @@ struct pat__pipeline {
     pat__list sent, unconfirmed;
     pat__sent_calls calls;
     size_t awaited, abandoned; /* Commands in flight, by whether their operation still waits. */
+    uint64_t counted_turn;     /* The latest turn whose writes have counted as a round trip. */
     pat__script_cache scripts;
     pat__form_trials trials;
 

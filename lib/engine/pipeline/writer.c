@@ -101,8 +101,10 @@ void pat__pipeline_write(pat__pipeline *pipeline, pat__list *queue, pat__list *d
             pat__connection_flush(connection);
     }
     pat__connection_flush(connection);
-    if (pipeline->awaited > awaited_before)
+    if (pipeline->awaited > awaited_before && pipeline->counted_turn != connection->reactor->turn) {
+        pipeline->counted_turn = connection->reactor->turn;
         pat__count(&connection->reactor->monitor->round_trips, 1);
+    }
     PAT__EACH (at, &left_out) {
         pat__command_at(at)->delivery.end_offset = end_offset(connection);
         pat__command_move(pat__command_at(at), PAT__DEFERRED, deferred);

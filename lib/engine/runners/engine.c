@@ -46,6 +46,12 @@ void pat__engine_turn(pat__engine *engine) {
     pat__reactor_end_turn(reactor, reactor->now_ms, is_busy(engine));
 }
 
+void pat__engine_write_now(pat__engine *engine) {
+    engine->reactor.now_ms = pat__monotonic_ms();
+    pat__router_route(&engine->router);
+    pat__router_flush(&engine->router, true);
+}
+
 static void on_turn(pat__reactor *reactor) {
     pat__engine_turn(engine_of(reactor));
 }

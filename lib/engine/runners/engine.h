@@ -47,6 +47,10 @@ static inline pat_ticket pat__engine_start(pat__engine *engine, pat_op *ops, siz
     return pat__scheduler_start(&engine->scheduler, ops, count, errs, done, arg);
 }
 
+/* Writes what has been started, without waiting for the end of the turn. Only for the done callback
+ * of a request. */
+void pat__engine_write_now(pat__engine *engine);
+
 static inline void pat__engine_start_timer(pat__engine *engine, pat__timer *timer, int64_t delay_ms,
                                            void (*callback)(pat__timer *)) {
     pat__reactor_start_timer(&engine->reactor, timer, delay_ms, callback);

@@ -106,16 +106,19 @@ static void send_outcome(pat__timer *timer) {
         on_outcome_sent(&pat__no_memory, self);
 }
 
-static void complete(active_job *self) {
+static void make_room(const active_job *self) {
     self->batch->worker->unfinished--;
     if (self->is_suspect)
         self->batch->worker->runs_suspect = false;
+}
+
+static void complete(active_job *self) {
     self->batch->references++; /* For the outcome. The renewer drops its own. */
     pat__renewer_finish(&self->renewer);
     send_outcome(&self->retry);
 }
 
-static void complete_all(pat__list *finished) {
+void pat__worker_send_outcomes(pat__list *finished) {
     PAT__EACH (at, finished) {
         pat__list_remove(at);
         complete(PAT__CONTAINER_OF(at, active_job, link));
@@ -140,7 +143,9 @@ void pat__worker_collect(pat_worker *worker) {
     pthread_mutex_lock(&worker->mutex);
     pat__list_move_all(&finished, &worker->finished);
     pthread_mutex_unlock(&worker->mutex);
-    complete_all(&finished);
+    PAT__EACH (at, &finished)
+        make_room(PAT__CONTAINER_OF(at, active_job, link));
+    pat__worker_send_outcomes(&finished);
 }
 
 /* A job whose lease expired while it waited behind others may be running elsewhere, so it is given
@@ -181,11 +186,10 @@ static void on_renewer_finished(pat__renewer *renewer) {
     release(PAT__CONTAINER_OF(renewer, active_job, renewer)->batch);
 }
 
-void pat__job_batch_start(batch *self) {
+bool pat__job_batch_start(batch *self, pat__list *finished) {
     static const pat__renewer_events events = {extend, on_lost, on_renewer_finished};
     pat_worker *const worker = self->worker;
-    pat__list finished;
-    pat__list_init(&finished);
+    size_t done = 0;
     self->references = self->jobs.count + 1; /* One is held until this returns. */
     worker->unfinished += self->jobs.count;
     for (size_t i = 0; i < self->jobs.count; i++) {
@@ -206,13 +210,14 @@ void pat__job_batch_start(batch *self) {
         const pat_job_outcome outcome = handle(job);
         if (outcome != PAT_JOB_LATER) {
             job->outcome = outcome;
-            pat__list_move(&finished, &job->link);
+            done += outcome == PAT_JOB_DONE;
+            make_room(job);
+            pat__list_move(finished, &job->link);
         }
     }
-    /* Nothing is sent while handlers block the loop, so an outcome that was started between them
-     * could time out unsent. */
-    complete_all(&finished);
+    const bool all_done = done == self->jobs.count;
     release(self);
+    return all_done;
 }
 
 void pat_worker_explain(pat_worker *worker, const pat_job *job, pat_str reason) {

@@ -17,6 +17,7 @@ struct pat_worker {
     pat__thread_pool *pool; /* NULL without threads. */
 
     struct pat__job_batch *batch; /* Receives the jobs of the reserve in flight, if any. */
+    pat_jobs *reserved;           /* That batch's jobs. */
     pat__worker_reserve reserve;
     pat_ticket ticket;
     bool runs_suspect;     /* An unfinished job may have killed a worker before. */
@@ -53,9 +54,13 @@ static inline int64_t pat__worker_backoff_ms(pat_worker *worker, unsigned failur
  * Returns NULL if memory is out. */
 struct pat__job_batch *pat__job_batch_new(pat_worker *worker, size_t count, pat_jobs **jobs);
 
-/* Passes the batch's jobs, if any, to on_job. The batch frees itself when all their outcomes have
- * been sent. */
-void pat__job_batch_start(struct pat__job_batch *self);
+/* Passes the batch's jobs, if any, to on_job, and moves those that finish at once to finished.
+ * Returns whether all of them are done. The batch frees itself when all outcomes have been sent. */
+bool pat__job_batch_start(struct pat__job_batch *self, pat__list *finished);
+
+/* Sends the outcomes of those jobs. That is left until all handlers have run, because nothing is
+ * written while they block the loop, and an outcome could time out unsent. */
+void pat__worker_send_outcomes(pat__list *finished);
 
 /* Sends the outcomes that were given to pat_worker_finish(). */
 void pat__worker_collect(pat_worker *worker);

@@ -9,6 +9,7 @@
 
 enum {
     MAX_RESERVE = 256, /* Jobs in one reserve. Memory for them is allocated beforehand. */
+    LARGE_BATCH = 32,
     HEARTBEAT_MS = 15000
 };
 
@@ -26,6 +27,22 @@ static void on_reserve_failed(pat_worker *worker, const pat_error *failure) {
         pat__service_startup_error(&worker->service, failure);
 }
 
+/* After a large batch of quick jobs, the next reserve is written before their acknowledgements. The
+ * server then acknowledges these jobs while the handlers run the next. Any other outcome may make a
+ * job ready, and so must come before the reserve. */
+static void run_batch(pat_worker *worker) {
+    const bool is_large = worker->reserved->count >= LARGE_BATCH;
+    pat__list finished;
+    pat__list_init(&finished);
+    const bool all_done = pat__job_batch_start(worker->batch, &finished);
+    worker->batch = NULL;
+    if (is_large && all_done && !pat__worker_must_stop(worker)) {
+        advance(worker);
+        pat__engine_write_now(worker->service.engine);
+    }
+    pat__worker_send_outcomes(&finished);
+}
+
 static void on_reserved(const pat_error *outcome, void *arg) {
     pat_worker *const worker = arg;
     worker->ticket = 0;
@@ -36,23 +53,20 @@ static void on_reserved(const pat_error *outcome, void *arg) {
         on_reserve_failed(worker, outcome);
     }
     worker->restarts_reserve = false;
-    pat__job_batch_start(worker->batch);
-    worker->batch = NULL;
+    run_batch(worker);
     advance(worker);
 }
 
-/* The first reserve does not wait for a job, so that it shows at once whether the worker can run.
- */
+/* The first reserve does not wait for a job, so it shows at once whether the worker can run. */
 static void reserve(pat_worker *worker, size_t count) {
-    pat_jobs *jobs;
-    worker->batch = pat__job_batch_new(worker, count, &jobs);
+    worker->batch = pat__job_batch_new(worker, count, &worker->reserved);
     if (!worker->batch) {
         on_reserve_failed(worker, &pat__no_memory);
         return;
     }
     worker->reserve = (pat__worker_reserve){.may_take_suspect = !worker->runs_suspect};
     pat_op op = pat__queue_reserve(worker->queue, count, worker->started ? PAT_MAX_DURATION_MS : 0,
-                                   jobs, &worker->reserve);
+                                   worker->reserved, &worker->reserve);
     worker->ticket = pat__engine_start(worker->service.engine, &op, 1, NULL, on_reserved, worker);
     if (worker->ticket == 0)
         on_reserved(&pat__no_memory, worker);
