@@ -9,6 +9,9 @@
  * server. */
 enum { CALLBACKS_PER_TURN = 128 };
 
+/* A cluster fuses only within a slot, so it needs more calls at once for the same saving. */
+enum { CLUSTER_CALLBACKS_PER_TURN = 512 };
+
 /* A finished request with room for at most this many tasks is kept for reuse. */
 enum { LARGEST_SPARE = 16 };
 
@@ -172,7 +175,10 @@ void pat__scheduler_run(pat__scheduler *scheduler) {
     /* Only those that are complete now: a callback may keep starting operations that fail. */
     pat__list due;
     pat__list_init(&due);
-    for (int i = 0; i < CALLBACKS_PER_TURN && !pat__list_empty(&scheduler->completed); i++)
+    const int most = scheduler->tasks.router->topology.kind == PAT__CLUSTER
+                         ? CLUSTER_CALLBACKS_PER_TURN
+                         : CALLBACKS_PER_TURN;
+    for (int i = 0; i < most && !pat__list_empty(&scheduler->completed); i++)
         pat__list_move(&due, scheduler->completed.next);
     PAT__EACH (at, &due)
         deliver(PAT__CONTAINER_OF(at, pat__request, link));
