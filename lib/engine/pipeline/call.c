@@ -33,8 +33,11 @@ pat__server_call pat__call_plan(pat__command *const *commands, size_t count, pat
     const pat__command *const first = commands[0];
     size_t items = first->merge_equal ? 1 : count;
     pat__server_call call = {.parts = 1};
-    if (scratch && first->rewrite && !first->delivery.unfused)
+    const bool may_rewrite = scratch && first->rewrite && !first->delivery.unfused;
+    if (may_rewrite)
         call.form = rewrite(commands, &items, scratch);
+    if (may_rewrite && !call.form && !(first->script && first->script->batch))
+        call.declined = (uint16_t)(items - 1);
     if (call.form) {
         call.script = scratch->commands[0].script;
         call.parts = (uint16_t)scratch->command_count;

@@ -10,9 +10,10 @@ typedef struct {
     const pat__call_form *form; /* NULL if the commands are sent as they were built. */
     uint16_t count;             /* The commands that it answers. */
     uint16_t items;             /* The same, or 1 if they are equal and share one reply. */
-    uint16_t parts;             /* Its own commands, without MULTI and EXEC. */
-    uint16_t received;          /* Replies so far. */
-    redisReply *reply;          /* Gathered from them. */
+    uint16_t declined; /* Commands after these that the rewrite function also left as built. */
+    uint16_t parts;    /* Its own commands, without MULTI and EXEC. */
+    uint16_t received; /* Replies so far. */
+    redisReply *reply; /* Gathered from them. */
 } pat__server_call;
 
 /* Plans a call for the first of count commands that can be fused, and for as many after it as one

@@ -54,10 +54,9 @@ static pat__server_call plan_call(pat__pipeline *pipeline, pat__command *const *
     return pat__call_plan(commands, count, NULL);
 }
 
-/* Sends one call for the first of the commands, and returns how many of them it serves. */
-static size_t send_call(pat__pipeline *pipeline, pat__command *const *commands, size_t count,
-                        int64_t now) {
-    const pat__server_call call = plan_call(pipeline, commands, count);
+/* Sends a call that was just planned, and returns how many of the commands it serves. */
+static size_t send_call(pat__pipeline *pipeline, pat__server_call call,
+                        pat__command *const *commands) {
     if (!write_call(pipeline, (pat__sent_call){.call = call}, commands)) {
         for (size_t i = 0; i < call.count; i++)
             pat__command_fail(commands[i], &pat__no_memory);
@@ -66,7 +65,7 @@ static size_t send_call(pat__pipeline *pipeline, pat__command *const *commands, 
     for (size_t i = 0; i < call.count; i++) {
         commands[i]->delivery.pipeline = pipeline;
         commands[i]->delivery.end_offset = end_offset(pipeline->connection);
-        commands[i]->op->sent_ms = now;
+        commands[i]->op->sent_ms = pipeline->endpoint->reactor->now_ms;
         commands[i]->op->in_flight++;
         pat__command_move(commands[i], PAT__SENT, &pipeline->sent);
     }
@@ -81,9 +80,12 @@ static void send_group(pat__pipeline *pipeline, pat__group *group) {
     size_t count = 0;
     PAT__EACH (at, &group->commands)
         commands[count++] = pat__command_at(at);
-    for (size_t sent = 0; sent < count;)
-        sent +=
-            send_call(pipeline, commands + sent, count - sent, pipeline->endpoint->reactor->now_ms);
+    for (size_t sent = 0; sent < count;) {
+        const pat__server_call call = plan_call(pipeline, commands + sent, count - sent);
+        sent += send_call(pipeline, call, commands + sent);
+        for (size_t i = 0; i < call.declined; i++, sent++)
+            send_call(pipeline, pat__call_plan(commands + sent, 1, NULL), commands + sent);
+    }
 }
 
 void pat__pipeline_write(pat__pipeline *pipeline, pat__list *queue, pat__list *deferred) {
