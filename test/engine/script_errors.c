@@ -8,17 +8,11 @@
 #include <regex.h>
 
 static void setup(void) {
-    rig_setup();
     loop_setup();
     server_do(redis, "SET text words");
 }
 
-static void teardown(void) {
-    loop_teardown();
-    rig_teardown();
-}
-
-FIXTURE(setup, teardown)
+FIXTURE(setup, loop_teardown)
 
 static pat_op call_faulty(const char *fault) {
     static const pat__op_kind kind = {.name = "faulty", .step = pat__step_count};

@@ -10,7 +10,7 @@ FUZZ_PROGRAMS := $(FUZZ_TARGETS:%=$(BUILD)/fuzzers/%)
 
 # The library is built again, instrumented, in a directory of its own.
 .PHONY: fuzz $(FUZZ_TARGETS:%=fuzzer/%)
-fuzz: ## Fuzz the parsers with libFuzzer, for SECONDS (30) each; takes FUZZ=target
+fuzz: | server ## Fuzz the parsers with libFuzzer, for SECONDS (30) each; takes FUZZ=target
 	@$(MAKE) BUILD="$(BUILD)/fuzz" CC="$(FUZZ_CC)" CFLAGS="$(FUZZ_CFLAGS)" \
 		$(addprefix fuzzer/,$(or $(FUZZ),$(FUZZ_TARGETS)))
 

@@ -1,5 +1,6 @@
 #include "snapshot.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static redisContext *primaries[MAX_SERVERS];
