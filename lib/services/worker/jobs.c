@@ -68,7 +68,9 @@ static void on_outcome_sent(const pat_error *outcome, void *arg) {
     active_job *const self = arg;
     pat_worker *const worker = self->batch->worker;
     if (outcome->status != PAT_OK) {
-        pat__service_error(&worker->service, outcome);
+        /* Closing the client cancels an outcome that is not yet sent. The retry sends it. */
+        if (outcome->status != PAT_ECANCELED || self->failures > 0)
+            pat__service_error(&worker->service, outcome);
         if (self->failures == 0)
             self->give_up_ms = pat__monotonic_ms() + worker->queue->lease_ms;
         if (self->failures == 0 || (!worker->stopping && pat__monotonic_ms() < self->give_up_ms)) {
