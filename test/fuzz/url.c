@@ -29,7 +29,9 @@ static void check_secrecy(pat_str tail) {
     pat_error err;
     memcpy(text, head, sizeof head - 1);
     memcpy(text + sizeof head - 1, tail.ptr, tail.len);
-    if (!pat__url_parse(&url, (pat_str){text, sizeof head - 1 + tail.len}, &err))
+    /* A message may quote the name of a parameter, which the fuzzer can make the same word. */
+    if (!pat__url_parse(&url, (pat_str){text, sizeof head - 1 + tail.len}, &err) &&
+        !memmem(tail.ptr, tail.len, "sesame", 6))
         REQUIRE(!strstr(err.message, "sesame"));
     pat__url_clear(&url);
     free(text);

@@ -115,6 +115,7 @@ TEST(ages_and_times_of_death_follow_the_corrected_clock) {
     const int64_t pushed_ms = jobs.jobs[1].pushed_ms;
     EXPECT(ASK(pat_queue_reject(queue, RECEIPT, S(""), &answer)));
     EXPECT(ASK(pat_queue_reject(queue, jobs.jobs[1].receipt, S(""), &answer)));
+    pat_jobs_clear(&jobs);
     RUN_OK(client, pat_queue_list_dead(queue, 0, 9, &jobs));
     EXPECT_BETWEEN(jobs.jobs[0].died_ms, pushed_ms, pushed_ms + MINUTE_MS);
 
