@@ -62,7 +62,7 @@ int64_t pat__period_at(const pat__calendar *calendar, int64_t unix_ms) {
     if (calendar->period == PAT_ALL_TIME)
         return 0;
     const int64_t unix_s = pat__floor_div(unix_ms, 1000);
-    const int64_t wall_s = unix_s + offset_s(&calendar->zone, unix_s),
+    const int64_t wall_s = pat__zone_wall_s(&calendar->zone, unix_s),
                   day = pat__floor_div(wall_s, DAY_S);
     switch (calendar->period) {
     case PAT_HOURLY:
@@ -85,15 +85,22 @@ int64_t pat__period_wall_start_s(pat_period kind, int64_t period) {
            DAY_S;
 }
 
-int64_t pat__period_start_ms(const pat__calendar *calendar, int64_t period) {
-    const pat_zone *const zone = &calendar->zone;
-    const int64_t wall_s = pat__period_wall_start_s(calendar->period, period);
+int64_t pat__zone_wall_s(const pat_zone *zone, int64_t unix_s) {
+    return unix_s + offset_s(zone, unix_s);
+}
+
+int64_t pat__zone_unix_s(const pat_zone *zone, int64_t wall_s) {
     /* Around a change of the clocks there are two candidates: the first to show that time counts.
      */
     const int64_t one = wall_s - offset_s(zone, wall_s - DAY_S),
                   other = wall_s - offset_s(zone, wall_s + DAY_S);
     const int64_t early = pat__min(one, other);
-    return (early + offset_s(zone, early) >= wall_s ? early : pat__max(one, other)) * 1000;
+    return pat__zone_wall_s(zone, early) >= wall_s ? early : pat__max(one, other);
+}
+
+int64_t pat__period_start_ms(const pat__calendar *calendar, int64_t period) {
+    const int64_t wall_s = pat__period_wall_start_s(calendar->period, period);
+    return pat__zone_unix_s(&calendar->zone, wall_s) * 1000;
 }
 
 static char *put(char *to, const char *before, int64_t number, int width) {

@@ -32,6 +32,11 @@ int64_t pat__period_start_ms(const pat__calendar *calendar, int64_t period);
 /* What the zone's clocks show at the start of a period, counted as if that were UTC. */
 int64_t pat__period_wall_start_s(pat_period kind, int64_t period);
 
+/* From a Unix time to what the zone's clocks show, and back. A time that they show twice is the
+ * first, and one that they skip is later by as much as they skip. */
+int64_t pat__zone_wall_s(const pat_zone *zone, int64_t unix_s);
+int64_t pat__zone_unix_s(const pat_zone *zone, int64_t wall_s);
+
 typedef struct {
     char text[40];
 } pat__period_text;

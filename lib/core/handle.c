@@ -58,13 +58,18 @@ void pat__handle_retain(const void *handle) {
     atomic_fetch_add_explicit(references_of(handle), 1, memory_order_relaxed);
 }
 
+static bool drops_last_reference(const void *handle) {
+    return handle && atomic_fetch_sub_explicit(references_of(handle), 1, memory_order_acq_rel) == 1;
+}
+
 void pat__handle_release(const void *handle) {
-    while (handle &&
-           atomic_fetch_sub_explicit(references_of(handle), 1, memory_order_acq_rel) == 1) {
-        const void *const dependency = ((const pat__handle *)handle)->dependency;
-        pat__free_const(handle);
-        handle = dependency;
-    }
+    if (!drops_last_reference(handle))
+        return;
+    const pat__handle *const self = handle;
+    for (size_t i = 0; i < PAT__COUNT(self->dependencies); i++)
+        if (drops_last_reference(self->dependencies[i]))
+            pat__free_const(self->dependencies[i]);
+    pat__free_const(handle);
 }
 
 bool pat__option_name(const char *option, const char *name, pat_error *err) {

@@ -10,9 +10,10 @@
 /* The first member of every handle. */
 typedef struct {
     atomic_size_t references;
-    pat_str name;           /* Not terminated: it is the start of prefix. */
-    pat_str prefix;         /* "name:kind" */
-    const void *dependency; /* Another handle, of which this one holds a reference. */
+    pat_str name;   /* Not terminated: it is the start of prefix. */
+    pat_str prefix; /* "name:kind" */
+    /* Handles of which this one holds a reference, or NULL. They have none of their own. */
+    const void *dependencies[2];
 } pat__handle;
 
 /* Allocates a zeroed handle of size bytes, with extra more after it for strings (see
