@@ -46,6 +46,8 @@ typedef struct {
     pat_str resource; /* Its ptr is NULL if the operation joins no queue. */
     uint64_t variant;
     pat__step_fn *retry;
+    int64_t amount; /* How much it needs. It never asks beside an earlier one that needs more. */
+    bool pause_is_needed; /* Its pauses are not polls: the resource is not free any sooner. */
 } pat__wait_queue_key;
 
 struct pat_op_state {
@@ -150,7 +152,7 @@ bool pat__op_wait(pat__op *op, int64_t ms);
  * wait ends, retry is called with no replies to build new ones. resource must outlast it. */
 static inline void pat__op_queue_for(pat__op *op, pat_str resource, uint64_t variant,
                                      pat__step_fn *retry) {
-    op->queue_key = (pat__wait_queue_key){resource, variant, retry};
+    op->queue_key = (pat__wait_queue_key){.resource = resource, .variant = variant, .retry = retry};
 }
 
 /* Declares that the writes just answered changed nothing, so a later failure is not in doubt. */

@@ -203,26 +203,34 @@ static void listen_if_subscribed(pat__task *task) {
     task->signalled = false;
 }
 
+/* Its wait runs out before its turn. It makes one last attempt, since the resource may be free. */
+static void on_parked_too_long(pat__timer *timer) {
+    pat__task *const task = PAT__CONTAINER_OF(timer, pat__task, timer);
+    pat__waiter_leave(&task->tasks->wait_queues, &task->waiter, false);
+    task->op->queue_key.resource.ptr = NULL;
+    step(task);
+}
+
+static void time_parked(pat__waiter *waiter) {
+    pat__task *const task = PAT__CONTAINER_OF(waiter, pat__task, waiter);
+    const int64_t left_ms = pat__waiter_is_hopeless(waiter) ? 0 : pat__op_wait_left_ms(task->op);
+    pat__reactor_start_timer(task->tasks->reactor, &task->timer, left_ms, on_parked_too_long);
+}
+
 static void begin_wait(pat__task *task) {
     const pat__op *const op = task->op;
     int64_t pause_ms = op->pause_ms;
     task->waiting = task->has_waited = true;
     if (pat__task_try_to_stop(task))
         return;
+    if (op->queue_key.pause_is_needed && task->waiter.queue)
+        pat__waiter_pause_queue(&task->waiter, pat__monotonic_ms() + pause_ms, time_parked);
     if (op->channel.ptr && !task->listener)
         start_listening(task);
     if (op->channel.ptr && !(task->listener && pat__is_listening(task->listener)))
         pause_ms = pat__min(pause_ms, POLL_MS);
     pat__reactor_start_timer(task->tasks->reactor, &task->timer, task->signalled ? 0 : pause_ms,
                              on_wait_over);
-}
-
-/* Its wait has run out. It makes one last attempt, since the resource may be free by now. */
-static void on_parked_too_long(pat__timer *timer) {
-    pat__task *const task = PAT__CONTAINER_OF(timer, pat__task, timer);
-    pat__waiter_leave(&task->tasks->wait_queues, &task->waiter, false);
-    task->op->queue_key.resource.ptr = NULL;
-    step(task);
 }
 
 static void park(pat__task *task) {
@@ -232,8 +240,7 @@ static void park(pat__task *task) {
     stop_listening(task);
     task->waiting = task->was_parked = task->has_waited = true;
     if (!pat__task_try_to_stop(task))
-        pat__reactor_start_timer(task->tasks->reactor, &task->timer, pat__op_wait_left_ms(op),
-                                 on_parked_too_long);
+        time_parked(&task->waiter);
 }
 
 /* For an operation that has just been told to wait. Returns whether it was parked. */

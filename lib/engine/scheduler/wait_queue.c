@@ -1,5 +1,7 @@
 #include "engine/scheduler/wait_queue.h"
 
+#include "core/number.h"
+
 #include <stdlib.h>
 
 enum { MAX_ACTIVE = 64 };
@@ -8,6 +10,8 @@ typedef struct pat__wait_queue {
     pat__table_entry entry;
     pat__list waiters;
     size_t successes; /* In a row. */
+    int64_t paused_until_ms;
+    int64_t earliest_end_ms; /* No waiter's wait runs out before this. */
     const pat__op_kind *kind;
     uint64_t variant;
     pat_str resource;
@@ -50,6 +54,9 @@ void pat__waiter_join(pat__wait_queues *queues, pat__waiter *waiter, const pat__
         waiter->queue = new_queue(queues, op, hash);
     if (!waiter->queue)
         return;
+    waiter->amount = op->queue_key.amount;
+    waiter->ends_ms = op->started_ms + op->max_wait_ms;
+    waiter->queue->earliest_end_ms = pat__min(waiter->queue->earliest_end_ms, waiter->ends_ms);
     pat__link *behind = &waiter->queue->waiters;
     while (behind->prev != &waiter->queue->waiters &&
            waiter_at(behind->prev)->sequence > waiter->sequence)
@@ -62,7 +69,9 @@ void pat__waiter_join(pat__wait_queues *queues, pat__waiter *waiter, const pat__
 /* The link after the last waiter that may be active. */
 static pat__link *end_of_active(wait_queue *queue) {
     pat__link *at = queue->waiters.next->next;
-    for (size_t active = 1; active < queue->successes && at != &queue->waiters; active++)
+    for (size_t active = 1; active < queue->successes && at != &queue->waiters &&
+                            waiter_at(at)->amount >= waiter_at(at->prev)->amount;
+         active++)
         at = at->next;
     return at;
 }
@@ -87,10 +96,30 @@ bool pat__waiter_park_after_miss(pat__waiter *waiter) {
     return waiter->is_parked;
 }
 
+bool pat__waiter_is_hopeless(const pat__waiter *waiter) {
+    return waiter->ends_ms < waiter->queue->paused_until_ms;
+}
+
+void pat__waiter_pause_queue(pat__waiter *first, int64_t until_ms, void (*expire)(pat__waiter *)) {
+    wait_queue *const queue = first->queue;
+    queue->paused_until_ms = until_ms;
+    if (until_ms <= queue->earliest_end_ms)
+        return;
+    queue->earliest_end_ms = INT64_MAX;
+    for (pat__link *at = queue->waiters.next; at != &queue->waiters; at = at->next) {
+        pat__waiter *const waiter = waiter_at(at);
+        queue->earliest_end_ms = pat__min(queue->earliest_end_ms, waiter->ends_ms);
+        if (waiter->is_parked && pat__waiter_is_hopeless(waiter))
+            expire(waiter);
+    }
+}
+
 void pat__waiter_leave(pat__wait_queues *queues, pat__waiter *waiter, bool succeeded) {
     wait_queue *const queue = waiter->queue;
     if (!queue)
         return;
+    if (queue->waiters.next == &waiter->link)
+        queue->paused_until_ms = 0;
     waiter->queue = NULL;
     waiter->is_parked = false;
     pat__list_remove(&waiter->link);

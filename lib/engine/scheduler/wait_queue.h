@@ -13,6 +13,8 @@
 typedef struct {
     struct pat__wait_queue *queue;
     uint64_t sequence; /* Its order of arrival. */
+    int64_t amount;    /* See pat__wait_queue_key. */
+    int64_t ends_ms;   /* When its wait runs out. */
     bool is_parked;
     pat__link link;
     pat__link woken_link;
@@ -34,6 +36,13 @@ bool pat__waiter_park_newcomer(pat__wait_queues *queues, pat__waiter *waiter, bo
 
 /* The waiter has found the resource taken. Parks it, unless it is first. Returns whether it did. */
 bool pat__waiter_park_after_miss(pat__waiter *waiter);
+
+/* The first waiter will not ask before until_ms. Calls expire for each parked one whose wait runs
+ * out sooner. */
+void pat__waiter_pause_queue(pat__waiter *first, int64_t until_ms, void (*expire)(pat__waiter *));
+
+/* Whether its wait runs out before the first waiter asks again. */
+bool pat__waiter_is_hopeless(const pat__waiter *waiter);
 
 /* Takes the waiter out of its queue, if it is in one, and wakes those whose turn it is then. */
 void pat__waiter_leave(pat__wait_queues *queues, pat__waiter *waiter, bool succeeded);
