@@ -20,12 +20,13 @@ PAT_BEGIN_DECLS
 /* How spending is counted. */
 typedef enum {
     PAT_SLIDING_WINDOW = 0, /* Exact: never more than limit in any window_ms. */
-    PAT_FIXED_WINDOW,       /* Windows start at multiples of window_ms of Unix time. */
+    PAT_FIXED_WINDOW,       /* Windows start at multiples of window_ms, or follow the calendar. */
     PAT_SLIDING_COUNTER,    /* Two weighted windows, rounded up: approximate, constant memory. */
     PAT_TOKEN_BUCKET        /* GCRA: holds burst, refills limit per window_ms. */
 } pat_ratelimit_algorithm;
 
 typedef struct pat_deny_cache pat_deny_cache;
+typedef struct pat_fallback pat_fallback;
 
 /* A limit. Limiters with equal name, group and shards share blocks. If their algorithm and window
  * are equal too, they share what was spent, whatever their limit. */
@@ -55,7 +56,23 @@ typedef struct {
                 const char *key_template;
                 uint64_t key_template_word;
             };
-            uint64_t unused[13];
+            /* In place of window_ms, for a fixed window: hours, days, ISO weeks or months in zone.
+             * With this or anchor_ms, this machine's clock chooses the window. */
+            __extension__ union {
+                pat_period period;
+                uint64_t period_word;
+            };
+            pat_zone zone;
+            /* A fixed window begins at this Unix time, and the others follow from it: with a period,
+             * on the same day and at the same time in zone, or on a shorter month's last day. */
+            int64_t anchor_ms;
+            /* In an outage this process decides by itself. Not with fail_open. */
+            __extension__ union {
+                pat_fallback *fallback;
+                uint64_t fallback_word;
+            };
+            int64_t fallback_limit; /* What it admits for each subject and window. Default: limit. */
+            uint64_t unused[8];
         };
     };
 } pat_ratelimit_options;
@@ -64,9 +81,9 @@ typedef struct {
 typedef struct {
     bool allowed;
     bool never;    /* This cost exceeds the capacity, or the block is for good; retry_after_ms is
-                      then window_ms. */
+                      then the window's length. */
     bool blocked;  /* Denied by a block. */
-    bool degraded; /* Allowed only because the limiter fails open. The numbers mean nothing. */
+    bool degraded; /* Given without the server, in an outage. The numbers are the fallback's; after failing open they mean nothing. */
     bool cached;   /* Answered by the deny cache, without asking the server. */
     int64_t limit, remaining; /* A token bucket's limit is its burst. Without a limit they are
                                  PAT_OFF and INT64_MAX. */
@@ -74,8 +91,11 @@ typedef struct {
     int64_t reset_after_ms;   /* Until the whole limit is available again. */
     int64_t more_after_ms;    /* Until remaining grows; 0 if nothing is spent. */
     int64_t spent;            /* What this check spent. */
-    int64_t receipt;          /* Tells pat_ratelimit_refund() where that was recorded. */
-    uint64_t reserved[8];
+    int64_t receipt;          /* Tells a refund or a settlement where that was recorded. */
+    __extension__ union {
+        uint64_t reserved[8];
+        int64_t period_ms; /* With a period, the length of the present window. Otherwise 0. */
+    };
 } pat_verdict;
 
 typedef struct pat_ratelimit pat_ratelimit;
@@ -90,10 +110,22 @@ void pat_ratelimit_free(pat_ratelimit *limiter);
  * is allowed even if nothing remains, unless the subject is blocked or the limit is 0. So to limit
  * failed logins, spend first and refund on success. A NULL subject is the empty one.
  *
- * A failure leaves a denial in out. With fail_open, PAT_EUNAVAILABLE, PAT_EINDOUBT, PAT_EOVERLOADED
+ * A failure leaves a denial in out. With fail_open or a fallback, PAT_EUNAVAILABLE, PAT_EINDOUBT, PAT_EOVERLOADED
  * and PAT_EFULL become PAT_OK and a degraded verdict. */
 PAT_MUST_USE pat_op pat_ratelimit_check(const pat_ratelimit *limiter, pat_str subject, int64_t cost,
                                         pat_verdict *out);
+
+/* Tells whether a check of this cost would be allowed. It spends nothing, creates no key and begins
+ * no block, so remaining is what is left now. */
+PAT_MUST_USE pat_op pat_ratelimit_peek(const pat_ratelimit *limiter, pat_str subject, int64_t cost,
+                                       pat_verdict *out);
+
+/* A check that sleeps until there is room, for up to wait_ms. As soon as it knows that this cannot
+ * suffice, it ends with PAT_OK and the denial. One client's waiters for a limit and subject are
+ * served in order. It begins no block, and in an outage it answers as a check does, without waiting.
+ */
+PAT_MUST_USE pat_op pat_ratelimit_wait(const pat_ratelimit *limiter, pat_str subject, int64_t cost,
+                                       int64_t wait_ms, pat_verdict *out);
 
 /* One of several limits to check together. */
 typedef struct {
@@ -117,7 +149,7 @@ typedef struct {
 /* Spends every charge or none. They must all have one group, or else one subject and equal shards.
  * Anything else is PAT_EINVAL on every topology, as is charging one limiter's subject twice. A
  * limiter with a key_template goes with any other, unless the server needs their keys in one slot
- * and they are not. It fails open only if every limiter does. */
+ * and they are not. It outlives an outage only if every limiter has fail_open or a fallback. */
 PAT_MUST_USE pat_op pat_ratelimit_check_all(const pat_charge *charges, size_t count,
                                             pat_verdicts *out);
 
@@ -125,6 +157,17 @@ PAT_MUST_USE pat_op pat_ratelimit_check_all(const pat_charge *charges, size_t co
  * check once: the server keeps no list of refunds. */
 PAT_MUST_USE pat_op pat_ratelimit_refund(const pat_ratelimit *limiter, pat_str subject,
                                          const pat_verdict *spent, int64_t cost);
+
+/* Replaces what that check spent by actual. A surplus is refunded, if it still counts. A shortfall
+ * is spent now, even past the limit, and the subject is then denied until enough has run out. out is
+ * what a check of cost 0 would then give, with actual as spent; it may be the same as spent.
+ *
+ * Settle a check once: the server keeps no list, so after PAT_EINDOUBT a repeat may count twice.
+ * With fail_open or a fallback, an outage gives PAT_OK and a degraded verdict, and the server may
+ * have recorded nothing. */
+PAT_MUST_USE pat_op pat_ratelimit_settle(const pat_ratelimit *limiter, pat_str subject,
+                                         const pat_verdict *spent, int64_t actual,
+                                         pat_verdict *out);
 
 /* Forgets all that subject has spent. A block stays. */
 PAT_MUST_USE pat_op pat_ratelimit_reset(const pat_ratelimit *limiter, pat_str subject);
@@ -149,6 +192,14 @@ pat_deny_cache *pat_deny_cache_new(size_t capacity, pat_error *err);
 /* Frees the cache once no limiter uses it. NULL is ignored. */
 void pat_deny_cache_free(pat_deny_cache *cache);
 
+/* Makes the memory in which limiters count during an outage, for about capacity subjects (0:
+ * 10,000). Beyond that, those that have used least of their limit are forgotten. Any limiters and
+ * threads may share it. Returns NULL with PAT_EINVAL or PAT_ENOMEM. */
+pat_fallback *pat_fallback_new(size_t capacity, pat_error *err);
+
+/* Frees the fallback once no limiter uses it. NULL is ignored. */
+void pat_fallback_free(pat_fallback *fallback);
+
 /* Which headers to format, besides Retry-After. Combine them with |. */
 typedef enum {
     PAT_HEADERS_DRAFT_10 = 1, /* RateLimit and RateLimit-Policy, as in the IETF's tenth draft. */
@@ -172,7 +223,7 @@ pat_status pat_ratelimit_headers(const pat_ratelimit *limiter, const pat_verdict
                                  pat_error *err);
 
 /* The same for several limits: the draft's headers list them all, the rest show the decisive one.
- * Policies of equal name get their windows appended, as in "api-1s" and "api-86400s". */
+ * Policies of equal name get their windows appended, as in "api-1s" and "api-month". */
 pat_status pat_ratelimit_headers_all(const pat_charge *charges, const pat_verdicts *verdicts,
                                      unsigned styles, char *buffer, size_t size, pat_headers *out,
                                      pat_error *err);

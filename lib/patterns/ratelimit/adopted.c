@@ -23,6 +23,8 @@ static const char *conflict_in(const pat_ratelimit_options *options) {
         return "gives the whole key, so there can be no shards";
     if (!options->name && (options->blocks || options->block_ms > 0))
         return "with blocks or block_ms needs a name, which starts the keys of the blocks";
+    if (options->period != PAT_ALL_TIME)
+        return NULL;
     if (options->window_ms < SECOND_MS && !strstr(options->key_template, "<window>"))
         return "needs <window>, since no time format can tell apart a window_ms under a second";
     return NULL;
@@ -30,10 +32,11 @@ static const char *conflict_in(const pat_ratelimit_options *options) {
 
 bool pat__adopted_parse(pat__key_template *out, const pat_ratelimit_options *options,
                         pat_error *err) {
+    const bool has_period = options->period != PAT_ALL_TIME;
     const pat__template_rules rules = {.option = "key_template",
                                        .has_subjects = true,
-                                       .has_windows = true,
-                                       .unit = unit_of(options->window_ms)};
+                                       .has_windows = !has_period,
+                                       .unit = has_period ? pat__time_unit_of(options->period) : unit_of(options->window_ms)};
     const char *const conflict = conflict_in(options);
     return conflict ? pat__error(err, PAT_EINVAL, "key_template %s", conflict)
                     : pat__key_template_parse(out, options->key_template, &rules, err);
@@ -63,10 +66,8 @@ bool pat__adopted_check_subject(pat__op *op, const pat_ratelimit *limiter, pat_s
 }
 
 void pat__adopted_counter_key(pat__op *op, const pat_ratelimit *limiter, pat_str subject,
-                              int64_t now_ms) {
-    const int64_t window = now_ms / limiter->window_ms;
-    const pat__template_values values = {
-        .subject = subject, .window = window, .start_s = window * limiter->window_ms / SECOND_MS};
+                              const pat__window *window) {
+    const pat__template_values values = pat__window_values(&limiter->windows, window, subject);
     pat__expanded_key key;
     if (pat__key_template_expand(op, &limiter->key_template, &values, &key))
         pat__key_parts(op, key.parts, key.count);

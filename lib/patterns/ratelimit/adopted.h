@@ -17,7 +17,7 @@ bool pat__adopted_check_subject(pat__op *op, const pat_ratelimit *limiter, pat_s
 
 /* These add a key to the latest command. The second is for a limiter with a lasting tag. */
 void pat__adopted_counter_key(pat__op *op, const pat_ratelimit *limiter, pat_str subject,
-                              int64_t now_ms);
+                              const pat__window *window);
 void pat__adopted_block_key(pat__op *op, const pat_ratelimit *limiter, pat_str subject);
 
 /* Fails op for the error reply to its command, which named an adopted key beside other keys. */

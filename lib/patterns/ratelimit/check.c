@@ -1,59 +1,27 @@
-/* Checking one limit or several. One is a list of one. */
-#include "patterns/ratelimit/limiter.h"
+/* Checking one limit or several. */
+#include "patterns/ratelimit/check.h"
 
 #include "core/clock.h"
 #include "core/number.h"
 #include "patterns/ratelimit/adopted.h"
 #include "patterns/ratelimit/check_all.lua.h"
+#include "patterns/ratelimit/deny_cache.h"
 #include "patterns/ratelimit/look.lua.h"
-#include "patterns/ratelimit/spend.h"
 #include "patterns/ratelimit/verdict.h"
 
-typedef struct {
-    const pat_ratelimit *limiter;
-    int64_t cost, now_ms;
-    pat__subject_id id; /* This and asked_ms are set only if it uses the cache. */
-    int64_t asked_ms;   /* When the operation was built, on the cache's clock. */
-} charge;
-
-typedef struct {
-    pat__spend_op base;
-    size_t count;
-    charge *charges;
-    pat_verdict *cached; /* What the deny cache said of the charge at cached_at. */
-    size_t cached_at;
-    bool spends;               /* Otherwise it only looks. */
-    const pat__script *script; /* Set if the step gets its errors. */
-    charge only;
-} check_op;
-
-static bool is_several(const check_op *self) {
-    return self->charges != &self->only;
-}
-
-static pat_verdict *verdicts_of(const check_op *self) {
-    return is_several(self) ? ((pat_verdicts *)self->base.op.out)->each : self->base.op.out;
-}
-
-static bool can_never_fit(const charge *one) {
-    return one->limiter->capacity != PAT_OFF && one->cost > one->limiter->capacity;
-}
-
-static bool is_hopeless(const charge *one) {
-    return can_never_fit(one) || one->limiter->capacity == 0;
-}
-
-static void sum_up(check_op *self) {
-    pat_verdict *const each = verdicts_of(self);
+void pat__check_sum_up(pat__check_op *self) {
+    pat_verdict *const each = pat__verdicts_of(self);
     size_t decisive = 0;
     for (size_t i = 0; i < self->count; i++) {
         const pat_ratelimit *const limiter = self->charges[i].limiter;
         pat_verdict *const verdict = &each[i];
-        verdict->limit = limiter->capacity;
-        verdict->never |= can_never_fit(&self->charges[i]);
-        verdict->allowed &= !is_hopeless(&self->charges[i]);
+        const int64_t window_ms = pat__window_length_ms(limiter, &self->charges[i].moment);
+        verdict->limit = pat__or_default(verdict->limit, limiter->capacity); /* A fallback sets its own. */
+        verdict->period_ms = pat__has_period(&limiter->windows) ? window_ms : 0;
+        verdict->never |= pat__can_never_fit(&self->charges[i]);
+        verdict->allowed &= !pat__is_hopeless(&self->charges[i]);
         if (verdict->never || limiter->capacity == 0)
-            verdict->retry_after_ms = limiter->window_ms;
+            verdict->retry_after_ms = window_ms;
         if (limiter->capacity == PAT_OFF && verdict->allowed)
             verdict->remaining = INT64_MAX;
         const pat_verdict *const best = &each[decisive];
@@ -63,10 +31,10 @@ static void sum_up(check_op *self) {
                 : verdict->remaining < best->remaining)
             decisive = i;
     }
-    const bool spends = each[decisive].allowed && !each[decisive].degraded;
+    const bool spends = self->spends && each[decisive].allowed && !each[decisive].degraded;
     for (size_t i = 0; spends && i < self->count; i++)
         each[i].spent = self->charges[i].limiter->capacity > 0 ? self->charges[i].cost : 0;
-    if (is_several(self)) {
+    if (pat__is_several(self)) {
         pat_verdicts *const all = self->base.op.out;
         all->allowed = each[decisive].allowed;
         all->degraded = each[decisive].degraded;
@@ -76,138 +44,168 @@ static void sum_up(check_op *self) {
     }
 }
 
-static bool uses_cache(const charge *one) {
-    return one->limiter->cache && one->cost > 0 && !is_hopeless(one);
+static bool uses_cache(const pat__charge *one) {
+    return one->limiter->cache && one->cost > 0 && !pat__is_hopeless(one);
 }
 
 /* The earliest time, on the cache's clock, from which the verdict's waits may count. */
-static int64_t measured_from_ms(const check_op *self, const charge *one) {
+static int64_t measured_from_ms(const pat__check_op *self, const pat__charge *one) {
     if (one->limiter->clock.now_ms)
         return one->asked_ms;
-    return (pat__limiter_adopts(one->limiter) ? one->asked_ms : self->base.op.started_ms) - 1;
+    return (one->limiter->key_names_window ? one->asked_ms : self->base.op.started_ms) - 1;
 }
 
-static void update_caches(const check_op *self) {
-    const pat_verdict *const each = verdicts_of(self);
+static void update_caches(const pat__check_op *self) {
+    const pat_verdict *const each = pat__verdicts_of(self);
     /* A shorter denial is not kept: it would answer the next such list with too short a wait. */
     int64_t uncached_wait_ms = 0;
     for (size_t i = 0; i < self->count; i++)
         if (!uses_cache(&self->charges[i]))
             uncached_wait_ms = pat__max(uncached_wait_ms, each[i].retry_after_ms);
     for (size_t i = 0; i < self->count; i++) {
-        const charge *const one = &self->charges[i];
+        const pat__charge *const one = &self->charges[i];
         const bool clocked = one->limiter->clock.now_ms;
         if (!uses_cache(one))
             continue;
         if (each[i].spent > 0)
             pat__deny_cache_spent(one->limiter, one->id);
-        else if (!each[i].allowed && each[i].retry_after_ms >= uncached_wait_ms)
+        else if (self->purpose == PAT__CHECK && !each[i].allowed && each[i].retry_after_ms >= uncached_wait_ms)
             pat__deny_cache_add(one->limiter, one->id, one->cost, measured_from_ms(self, one),
-                                clocked ? one->now_ms : pat__monotonic_ms() + 1, &each[i]);
+                                clocked ? one->moment.now_ms : pat__monotonic_ms() + 1, &each[i]);
     }
 }
 
 /* What a script is asked to spend. A cost that can never fit is denied here, so it only looks. */
-static int64_t cost_to_send(const charge *one) {
+static int64_t cost_to_send(const pat__charge *one) {
     return one->cost <= one->limiter->capacity ? one->cost : 0;
 }
 
 /* Whether the check is for spend.h, and not for the scripts that take a list. */
-static bool is_single_spend(const check_op *self) {
-    return self->spends && !is_several(self);
+static bool is_single_spend(const pat__check_op *self) {
+    return self->spends && !pat__is_several(self);
 }
 
-static bool make_verdicts(const check_op *self, pat__report *reports, int64_t server_us) {
+static bool make_verdicts(const pat__check_op *self, pat__report *reports, int64_t server_us) {
     bool all_spent = self->spends;
     for (size_t i = 0; i < self->count; i++)
         all_spent &= !reports[i].refused;
     for (size_t i = 0; i < self->count; i++) {
-        const charge *const one = &self->charges[i];
+        const pat__charge *const one = &self->charges[i];
         const pat_ratelimit *const limiter = one->limiter;
-        const bool adopts = pat__limiter_adopts(limiter);
-        const int64_t now_us = limiter->clock.now_ms || adopts ? one->now_ms * 1000 : server_us;
-        if (adopts)
-            reports[i].state.numbers[0] = one->now_ms - one->now_ms % limiter->window_ms;
         if (!all_spent && !reports[i].refused &&
             !pat__state_unspend(limiter, &reports[i].state, cost_to_send(one), true))
             return false;
-        if (!pat__verdict_from_report(limiter, now_us, one->cost, &reports[i],
-                                      &verdicts_of(self)[i]))
+        if (!pat__verdict_from_report(limiter, &one->moment, server_us, one->cost, &reports[i],
+                                      &pat__verdicts_of(self)[i]))
             return false;
     }
     return true;
 }
 
-static void read_verdicts(pat__op *op, const pat__replies *replies) {
-    check_op *const self = (check_op *)op;
+/* For what is decided without the server: nothing is known of the limits that did not decide. */
+static void assume_room(pat__check_op *self, bool degraded) {
+    for (size_t i = 0; i < self->count; i++)
+        pat__verdicts_of(self)[i] =
+            (pat_verdict){.allowed = true,
+                          .degraded = degraded,
+                          .cached = self->cached != NULL,
+                          .remaining = pat__max(0, self->charges[i].limiter->capacity)};
+    if (self->cached)
+        pat__verdicts_of(self)[self->cached_at] = *self->cached;
+}
+
+void pat__check_read(pat__op *op, const pat__replies *replies) {
+    pat__check_op *const self = (pat__check_op *)op;
     pat__report reports[PAT_MAX_CHARGES];
     int64_t server_us;
+    if (replies->count == 0) {
+        assume_room(self, false);
+        pat__check_sum_up(self);
+        return;
+    }
     if (pat__reply_is_error(replies->at[0])) {
         pat__adopted_fail(op, replies->at[0], self->script);
         return;
     }
     const bool valid =
         is_single_spend(self)
-            ? pat__read_spend(&self->base, replies, self->only.now_ms, reports, &server_us)
+            ? pat__read_spend(&self->base, replies, self->only.moment.now_ms, reports, &server_us)
             : pat__unpack_reply(replies, reports, self->count, &server_us);
     if (!valid || !make_verdicts(self, reports, server_us)) {
         pat__op_unexpected(op);
         return;
     }
-    sum_up(self);
+    pat__check_sum_up(self);
     update_caches(self);
 }
 
-/* For what is decided without the server: nothing is known of the limits that did not decide. */
-static void assume_room(check_op *self, bool degraded) {
-    for (size_t i = 0; i < self->count; i++)
-        verdicts_of(self)[i] =
-            (pat_verdict){.allowed = true,
-                          .degraded = degraded,
-                          .cached = self->cached != NULL,
-                          .remaining = pat__max(0, self->charges[i].limiter->capacity)};
-    if (self->cached)
-        verdicts_of(self)[self->cached_at] = *self->cached;
-    sum_up(self);
-}
-
-static void decide_locally(pat__op *op, const pat__replies *replies) {
-    (void)replies;
-    assume_room((check_op *)op, false);
-}
-
-static void end_check(pat__op *op) {
-    check_op *const self = (check_op *)op;
-    bool opens = op->status == PAT_EUNAVAILABLE || op->status == PAT_EINDOUBT ||
-                 op->status == PAT_EOVERLOADED || op->status == PAT_EFULL;
-    for (size_t i = 0; opens && i < self->count; i++)
-        opens = self->charges[i].limiter->fail_open && !is_hopeless(&self->charges[i]);
-    if (opens && self->count > 0) {
-        op->status = PAT_OK;
-        op->degraded = !self->cached;
-        assume_room(self, op->degraded);
+/* The fallbacks spend all or nothing. If another thread takes the room between the look and the
+ * spending, what was spent is given back. */
+static void ask_fallbacks(pat__check_op *self) {
+    pat_verdict *const each = pat__verdicts_of(self);
+    bool all_fit = true;
+    for (int pass = 0; pass <= self->spends && all_fit; pass++)
+        for (size_t i = 0; i < self->count; i++) {
+            const pat__charge *const one = &self->charges[i];
+            if (!one->limiter->fallback || one->limiter->capacity <= 0)
+                continue;
+            each[i] = pat__fallback_check(pat__local_count_of(one), one->cost,
+                                          pass == 0 ? PAT__LOOK : PAT__SPEND);
+            all_fit &= each[i].allowed;
+        }
+    for (size_t i = 0; !all_fit && i < self->count; i++) {
+        if (each[i].spent == 0)
+            continue;
+        const pat__local_count count = pat__local_count_of(&self->charges[i]);
+        pat__fallback_refund(count, each[i].spent, each[i].receipt);
+        each[i] = pat__fallback_check(count, 0, PAT__LOOK);
     }
-    for (size_t i = 0; is_several(self) && i < self->count; i++)
+}
+
+bool pat__check_survive_outage(pat__check_op *self) {
+    pat__op *const op = &self->base.op;
+    bool survives = op->status == PAT_EUNAVAILABLE || op->status == PAT_EINDOUBT ||
+                    op->status == PAT_EOVERLOADED || op->status == PAT_EFULL;
+    for (size_t i = 0; survives && i < self->count; i++) {
+        const pat__charge *const one = &self->charges[i];
+        survives = one->limiter->fallback || (one->limiter->fail_open && !pat__is_hopeless(one));
+    }
+    if (!survives || self->count == 0)
+        return false;
+    op->status = PAT_OK;
+    op->degraded = !self->cached;
+    assume_room(self, op->degraded);
+    if (op->degraded)
+        ask_fallbacks(self);
+    pat__check_sum_up(self);
+    return true;
+}
+
+void pat__check_end(pat__op *op) {
+    pat__check_op *const self = (pat__check_op *)op;
+    pat__check_survive_outage(self);
+    for (size_t i = 0; pat__is_several(self) && i < self->count; i++)
         pat__handle_release(self->charges[i].limiter);
 }
 
-static bool prepare(check_op *self, const pat_charge *given) {
+static bool prepare(pat__check_op *self, const pat_charge *given) {
     pat__op *const op = &self->base.op;
     const pat_ratelimit *const limiter = given->limiter;
-    charge *const one = &self->charges[self->count];
-    *one = (charge){.limiter = limiter, .cost = given->cost};
-    if (!pat__limiter_begin(op, limiter, given->subject, &one->now_ms) ||
+    pat__charge *const one = &self->charges[self->count];
+    *one = (pat__charge){.limiter = limiter, .cost = given->cost};
+    if (!pat__limiter_begin(op, limiter, given->subject, &one->moment) ||
         !pat__check_range(op, "cost", one->cost, 0, PAT_MAX_QUOTA))
         return false;
-    if (is_several(self))
+    if (pat__is_several(self))
         pat__handle_retain(limiter);
     self->count++;
-    if (!uses_cache(one))
+    if (limiter->cache || limiter->fallback)
+        one->id = pat__subject_id_of(limiter, given->subject);
+    if (!uses_cache(one) || self->purpose == PAT__WAIT)
         return true;
 
     pat_verdict known;
-    one->id = pat__deny_cache_id(limiter, given->subject);
-    one->asked_ms = limiter->clock.now_ms ? one->now_ms : pat__monotonic_ms();
+    one->asked_ms = limiter->clock.now_ms ? one->moment.now_ms : pat__monotonic_ms();
     if (!pat__deny_cache_find(limiter, one->id, one->cost, one->asked_ms, &known) ||
         (self->cached && self->cached->retry_after_ms >= known.retry_after_ms))
         return true;
@@ -218,67 +216,86 @@ static bool prepare(check_op *self, const pat_charge *given) {
     return self->cached;
 }
 
-static void send_list(check_op *self, const pat_charge *given) {
+static void send_list(pat__check_op *self, const pat_charge *given) {
     pat__op *const op = &self->base.op;
     char rules[PAT_MAX_CHARGES * PAT__RULE_SIZE], costs[PAT_MAX_CHARGES * sizeof(double)];
     for (size_t i = 0; i < self->count; i++) {
-        const charge *const one = &self->charges[i];
-        pat__pack_rule(&rules[i * PAT__RULE_SIZE], one->limiter, one->now_ms, self->spends);
+        const pat__charge *const one = &self->charges[i];
+        pat__pack_rule(&rules[i * PAT__RULE_SIZE], one->limiter, one->moment.now_ms, self->spends);
         pat__pack_number(&costs[i * sizeof(double)], cost_to_send(one));
     }
     pat__call(op, self->spends ? &check_all_lua : &look_lua);
     PAT__ARG(op, {rules, self->count * PAT__RULE_SIZE});
     pat__item(op);
     for (size_t i = 0; i < self->count; i++) {
-        pat__limiter_state_key(op, given[i].limiter, given[i].subject, self->charges[i].now_ms);
+        pat__limiter_state_key(op, given[i].limiter, given[i].subject, &self->charges[i].moment);
         if (given[i].limiter->blocks)
             pat__limiter_block_key(op, given[i].limiter, given[i].subject);
     }
     PAT__ARG(op, {costs, self->count * sizeof(double)});
 }
 
-static void ask(check_op *self, const pat_charge *given) {
+/* Only the server can tell whether it accepts keys in several slots. */
+void pat__check_expect_slot_error(pat__check_op *self) {
     pat__op *const op = &self->base.op;
-    bool has_keys = false, has_cost = false, hopeless = false, adopts = false;
-    for (size_t i = 0; i < self->count; i++) {
-        const charge *const one = &self->charges[i];
-        has_keys |= one->limiter->capacity > 0 || one->limiter->blocks;
-        has_cost |= cost_to_send(one) > 0;
-        hopeless |= is_hopeless(one);
-        adopts |= pat__limiter_adopts(one->limiter);
-    }
-    self->spends = has_cost && !hopeless;
-    if (!has_keys || self->cached) {
-        op->step = decide_locally;
-        return;
-    }
-    if (is_single_spend(self))
-        pat__send_spend(&self->base, given->subject, given->cost, self->only.now_ms);
-    else
-        send_list(self, given);
-    /* Only the server can tell whether it accepts keys in several slots. */
-    if (adopts && (self->count > 1 || given->limiter->blocks) && pat__op_ok(op)) {
+    bool adopts = false;
+    for (size_t i = 0; i < self->count; i++)
+        adopts |= pat__limiter_adopts(self->charges[i].limiter);
+    if (adopts && (self->count > 1 || self->charges[0].limiter->blocks) && pat__op_ok(op)) {
         pat__tolerate_error(op);
         self->script = op->commands[0].script;
     }
 }
 
+void pat__check_ask(pat__check_op *self, const pat_charge *given) {
+    bool has_keys = false, has_cost = false, hopeless = false;
+    for (size_t i = 0; i < self->count; i++) {
+        const pat__charge *const one = &self->charges[i];
+        has_keys |= one->limiter->capacity > 0 || one->limiter->blocks;
+        has_cost |= cost_to_send(one) > 0;
+        hopeless |= pat__is_hopeless(one);
+    }
+    self->spends = has_cost && !hopeless && self->purpose != PAT__PEEK;
+    if (!has_keys || self->cached)
+        return;
+    if (is_single_spend(self))
+        pat__send_spend(&self->base, given->subject, given->cost, &self->only.moment, self->purpose == PAT__CHECK);
+    else
+        send_list(self, given);
+    pat__check_expect_slot_error(self);
+}
+
+bool pat__check_begin(pat__check_op *self, const pat_charge *given) {
+    if (!pat__op_ok(self))
+        return false;
+    self->charges = &self->only;
+    self->count = 0;
+    return prepare(self, given);
+}
+
+static pat_op check_one(const pat__op_kind *kind, pat__check_purpose purpose, pat_charge given,
+                        pat_verdict *out) {
+    pat__check_op *const self = pat__op_new(kind, given.limiter, out);
+    if (self)
+        self->purpose = purpose;
+    if (pat__check_begin(self, &given))
+        pat__check_ask(self, &given);
+    return pat__op_ready(self);
+}
+
+#define CHECK_OF_ONE(its_name) \
+    .name = (its_name), .handle = "limiter", .size = sizeof(pat__check_op), .out_size = sizeof(pat_verdict), .step = pat__check_read, .end = pat__check_end
+
 pat_op pat_ratelimit_check(const pat_ratelimit *limiter, pat_str subject, int64_t cost,
                            pat_verdict *out) {
-    static const pat__op_kind kind = {.name = "ratelimit_check",
-                                      .handle = "limiter",
-                                      .size = sizeof(check_op),
-                                      .out_size = sizeof *out,
-                                      .step = read_verdicts,
-                                      .end = end_check};
-    const pat_charge given = {limiter, subject, cost};
-    check_op *const self = pat__op_new(&kind, limiter, out);
-    if (pat__op_ok(self)) {
-        self->charges = &self->only;
-        if (prepare(self, &given))
-            ask(self, &given);
-    }
-    return pat__op_ready(self);
+    static const pat__op_kind kind = {CHECK_OF_ONE("ratelimit_check")};
+    return check_one(&kind, PAT__CHECK, (pat_charge){limiter, subject, cost}, out);
+}
+
+pat_op pat_ratelimit_peek(const pat_ratelimit *limiter, pat_str subject, int64_t cost,
+                          pat_verdict *out) {
+    static const pat__op_kind kind = {CHECK_OF_ONE("ratelimit_peek")};
+    return check_one(&kind, PAT__PEEK, (pat_charge){limiter, subject, cost}, out);
 }
 
 /* Compares a charge with the first whose key the library chose. */
@@ -303,19 +320,23 @@ static bool check_same_slot(pat__op *op, const pat_charge *charges, size_t index
                         at, index);
 }
 
-static bool share_counts(const pat_ratelimit *a, const pat_ratelimit *b) {
-    if (pat__limiter_adopts(a) || pat__limiter_adopts(b))
-        return pat__equal(a->key_template.text, b->key_template.text) &&
-               a->window_ms == b->window_ms;
-    return pat__equal(a->handle.prefix, b->handle.prefix);
+static bool share_counts(const pat__charge *a, const pat__charge *b) {
+    const pat_ratelimit *const one = a->limiter, *const other = b->limiter;
+    if (pat__limiter_adopts(one) || pat__limiter_adopts(other))
+        return pat__equal(one->key_template.text, other->key_template.text) &&
+               one->windows.length_ms == other->windows.length_ms;
+    return pat__equal(one->handle.prefix, other->handle.prefix) &&
+           a->moment.window.start_ms == b->moment.window.start_ms &&
+           a->moment.window.end_ms == b->moment.window.end_ms;
 }
 
-static bool check_company(pat__op *op, const pat_charge *charges, size_t index) {
+static bool check_company(pat__check_op *self, const pat_charge *charges, size_t index) {
+    pat__op *const op = &self->base.op;
     const pat_charge *const one = &charges[index];
     if (!check_same_slot(op, charges, index))
         return false;
     for (size_t i = 0; i < index; i++)
-        if (share_counts(charges[i].limiter, one->limiter) &&
+        if (share_counts(&self->charges[i], &self->charges[index]) &&
             pat__equal(charges[i].subject, one->subject))
             return pat__op_fail(op, PAT_EINVAL,
                                 "charges %zu and %zu spend from the same count: add their costs, "
@@ -326,11 +347,11 @@ static bool check_company(pat__op *op, const pat_charge *charges, size_t index) 
 
 pat_op pat_ratelimit_check_all(const pat_charge *charges, size_t count, pat_verdicts *out) {
     static const pat__op_kind kind = {.name = "ratelimit_check_all",
-                                      .size = sizeof(check_op),
+                                      .size = sizeof(pat__check_op),
                                       .out_size = sizeof *out,
-                                      .step = read_verdicts,
-                                      .end = end_check};
-    check_op *const self = pat__op_new(&kind, NULL, out);
+                                      .step = pat__check_read,
+                                      .end = pat__check_end};
+    pat__check_op *const self = pat__op_new(&kind, NULL, out);
     pat__op *const op = (pat__op *)self;
     bool ready =
         pat__op_ok(op) && pat__check_given(op, "charges", charges) &&
@@ -340,8 +361,8 @@ pat_op pat_ratelimit_check_all(const pat_charge *charges, size_t count, pat_verd
         self->charges = pat__op_alloc(op, count * sizeof *self->charges);
     for (size_t i = 0; ready && i < count; i++)
         ready = self->charges && pat__check_given(op, "a charge's limiter", charges[i].limiter) &&
-                prepare(self, &charges[i]) && check_company(op, charges, i);
+                prepare(self, &charges[i]) && check_company(self, charges, i);
     if (ready)
-        ask(self, charges);
+        pat__check_ask(self, charges);
     return pat__op_ready(op);
 }

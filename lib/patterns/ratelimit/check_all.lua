@@ -16,5 +16,6 @@
 --#set algorithm any_algorithm
 --#set blocks true
 --#set fused false
+--#set settles false
 --#include patterns/ratelimit/includes/check_lists.lua
 return reply

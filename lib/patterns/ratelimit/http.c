@@ -33,6 +33,17 @@ static void put_number(pat__writer *writer, const char *before, int64_t number) 
     pat__write_int(writer, pat__min(pat__max(0, number), LARGEST_INTEGER));
 }
 
+/* Returns the length. A period goes by its name, which is the same in short and long months. */
+static int name_window(name_suffix *suffix, const pat__windows *windows) {
+    static const char *const periods[] = {
+        [PAT_HOURLY] = "hour", [PAT_DAILY] = "day", [PAT_WEEKLY] = "week", [PAT_MONTHLY] = "month"};
+    if (pat__has_period(windows))
+        return snprintf(suffix->text, sizeof suffix->text, "-%s", periods[windows->calendar.period]);
+    const bool whole = windows->length_ms % 1000 == 0;
+    return snprintf(suffix->text, sizeof suffix->text, "-%" PRId64 "%s",
+                    windows->length_ms / (whole ? 1000 : 1), whole ? "s" : "ms");
+}
+
 static name_suffix suffix_of(const response *self, size_t index) {
     const pat_ratelimit *const limiter = self->charges[index].limiter;
     bool shares_name = false, shares_window = false;
@@ -40,15 +51,14 @@ static name_suffix suffix_of(const response *self, size_t index) {
         const pat_ratelimit *const other = self->charges[i].limiter;
         if (i != index && pat__equal(other->policy, limiter->policy)) {
             shares_name = true;
-            shares_window |= other->window_ms == limiter->window_ms;
+            shares_window |= other->windows.length_ms == limiter->windows.length_ms &&
+ other->windows.calendar.period == limiter->windows.calendar.period;
         }
     }
     name_suffix suffix = {""};
     if (!shares_name)
         return suffix;
-    const bool whole = limiter->window_ms % 1000 == 0;
-    const int length = snprintf(suffix.text, sizeof suffix.text, "-%" PRId64 "%s",
-                                limiter->window_ms / (whole ? 1000 : 1), whole ? "s" : "ms");
+    const int length = name_window(&suffix, &limiter->windows);
     if (shares_window)
         (void)snprintf(suffix.text + length, sizeof suffix.text - (size_t)length, "-%zu",
                        index + 1);
@@ -87,9 +97,9 @@ static bool has_numbers(const pat_verdict *verdict) {
 
 /* A bucket can have more remaining than its limit. Its quota is then its burst, with the time that
  * this takes to refill as the window, which keeps the rate. */
-static void put_policy(pat__writer *writer, const pat_ratelimit *limiter) {
+static void put_policy(pat__writer *writer, const pat_ratelimit *limiter, const pat_verdict *verdict) {
     const int64_t quota = pat__max(limiter->limit, limiter->capacity);
-    int64_t window_ms = limiter->window_ms;
+    int64_t window_ms = pat__or_default(verdict->period_ms, limiter->windows.length_ms);
     if (quota > limiter->limit) {
         const double refill_ms = (double)window_ms * (double)quota / (double)limiter->limit;
         window_ms = (int64_t)refill_ms + ((double)(int64_t)refill_ms < refill_ms);
@@ -117,7 +127,7 @@ static void add_list(response *self, bool of_policies) {
         pat__write_text(&self->writer, listed++ > 0 ? ", " : "");
         put_quoted(&self->writer, limiter->policy, suffix_of(self, i));
         if (of_policies)
-            put_policy(&self->writer, limiter);
+            put_policy(&self->writer, limiter, verdict);
         else
             put_remaining(&self->writer, verdict);
     }

@@ -21,12 +21,22 @@ static int64_t capacity_of(const pat_ratelimit_options *options) {
     return bursts ? options->burst : options->limit;
 }
 
-static bool check_options(const pat_ratelimit_options *options, pat_error *err) {
+static bool check_fallback(const pat_ratelimit_options *options, pat_error *err) {
+    if (options->fallback && options->fail_open)
+        return pat__error(err, PAT_EINVAL,
+                          "fallback and fail_open both say what to do in an outage; set only one");
+    if (options->fallback_limit != 0 && !options->fallback)
+        return pat__error(err, PAT_EINVAL, "fallback_limit needs a fallback");
+    return pat__option_range("fallback_limit", options->fallback_limit, 0, PAT_MAX_QUOTA, err);
+}
+
+static bool check_options(const pat_ratelimit_options *options, pat__windows *windows,
+                          pat_error *err) {
     if (!PAT__GROWN_OPTIONS_GIVEN(options, err) ||
         !pat__option_range("algorithm", options->algorithm, PAT_SLIDING_WINDOW, PAT_TOKEN_BUCKET,
                            err) ||
         !pat__option_range("limit", options->limit, PAT_OFF, PAT_MAX_QUOTA, err) ||
-        !pat__option_range("window_ms", options->window_ms, 1, PAT_MAX_DURATION_MS, err) ||
+        !pat__windows_parse(windows, options, err) || !check_fallback(options, err) ||
         !pat__option_range("burst", options->burst, 0, PAT_MAX_QUOTA, err) ||
         (options->block_ms != PAT_FOREVER &&
          !pat__option_range("block_ms", options->block_ms, PAT_OFF, PAT_MAX_DURATION_MS, err)) ||
@@ -49,15 +59,16 @@ static bool check_options(const pat_ratelimit_options *options, pat_error *err) 
  * and its reply must have room for the count. */
 static bool can_use_shortcut(const pat_ratelimit *limiter) {
     return pat__script_algorithm(limiter) == PAT_FIXED_WINDOW && !limiter->clock.now_ms &&
-           limiter->window_ms >= 1000 && limiter->capacity < PAT__MAX_EXACT / PAT__MAX_LAG_MS - 1;
+           limiter->windows.length_ms >= 1000 && limiter->capacity < PAT__MAX_EXACT / PAT__MAX_LAG_MS - 1;
 }
 
-static pat_ratelimit *new_handle(const pat_ratelimit_options *options, size_t extra,
+static pat_ratelimit *new_handle(const pat_ratelimit_options *options, bool is_dated, size_t extra,
                                  pat_error *err) {
     if (options->key_template && !options->name)
         return pat__handle_exact(sizeof(pat_ratelimit), extra, options->key_template, err);
-    char kind[32];
-    (void)snprintf(kind, sizeof kind, "%s%" PRId64, algorithm_codes[options->algorithm],
+    char kind[32] = "dw";
+    if (!is_dated)
+        (void)snprintf(kind, sizeof kind, "%s%" PRId64, algorithm_codes[options->algorithm],
                    options->window_ms);
     return pat__handle_new(sizeof(pat_ratelimit), extra, options->name, kind, err);
 }
@@ -69,18 +80,20 @@ static pat_str policy_of(const pat_ratelimit_options *options) {
 
 pat_ratelimit *pat_ratelimit_new(const pat_ratelimit_options *options, pat_error *err) {
     pat__key_template key_template = {0};
-    if (!check_options(options, err) ||
+    pat__windows windows;
+    if (!check_options(options, &windows, err) ||
         (options->key_template && !pat__adopted_parse(&key_template, options, err)))
         return NULL;
     const pat_str group = pat_cstr(options->group), policy = policy_of(options);
     pat_ratelimit *const limiter =
-        new_handle(options, group.len + policy.len + key_template.text.len + 3, err);
+        new_handle(options, pat__are_dated(&windows), group.len + policy.len + key_template.text.len + 3, err);
     if (!limiter)
         return NULL;
     char *text = pat__handle_extra(limiter, sizeof *limiter);
     limiter->algorithm = options->algorithm;
     limiter->limit = options->limit;
-    limiter->window_ms = options->window_ms;
+    limiter->windows = windows;
+    limiter->key_names_window = options->key_template || pat__are_dated(&windows);
     limiter->capacity = capacity_of(options);
     limiter->block_ms = pat__max(0, options->block_ms);
     limiter->blocks = options->blocks || limiter->block_ms > 0;
@@ -94,9 +107,12 @@ pat_ratelimit *pat_ratelimit_new(const pat_ratelimit_options *options, pat_error
     limiter->tag_template = pat__adopted_lasting_tag(key_template);
     if (can_use_shortcut(limiter))
         limiter->server_clock = &limiter->server_clock_storage;
-    limiter->handle.dependency = limiter->cache = options->deny_cache;
-    if (limiter->cache)
-        pat__handle_retain(limiter->cache);
+    limiter->fallback_limit = pat__or_default(options->fallback_limit, options->limit);
+    limiter->handle.dependencies[0] = limiter->cache = options->deny_cache;
+    limiter->handle.dependencies[1] = limiter->fallback = options->fallback;
+    for (size_t i = 0; i < PAT__COUNT(limiter->handle.dependencies); i++)
+        if (limiter->handle.dependencies[i])
+            pat__handle_retain(limiter->handle.dependencies[i]);
     return limiter;
 }
 
@@ -104,42 +120,64 @@ void pat_ratelimit_free(pat_ratelimit *limiter) {
     pat__handle_release(limiter);
 }
 
-bool pat__limiter_begin(pat__op *op, const pat_ratelimit *limiter, pat_str subject,
-                        int64_t *now_ms) {
-    *now_ms = 0;
-    if (!pat__op_ok(op) || !pat__check_subject(op, "subject", subject))
-        return false;
-    if (pat__limiter_adopts(limiter)) {
-        *now_ms = pat__unix_ms();
-        if (!pat__adopted_check_subject(op, limiter, subject))
-            return false;
-    }
-    return !limiter->clock.now_ms || pat__check_clock(op, &limiter->clock, now_ms);
+uint64_t pat__limiter_tally(const pat_ratelimit *limiter) {
+    const pat__windows *const windows = &limiter->windows;
+    const pat_zone *const zone = &windows->calendar.zone;
+    const int64_t settings[] = {limiter->algorithm, windows->length_ms, windows->calendar.period,
+                                zone->offset_minutes, zone->local,
+                                pat__has_period(windows) ? windows->shift_ms : windows->anchor_ms % windows->length_ms};
+    return (pat__hash((pat_str){(const char *)settings, sizeof settings}) +
+            (pat__limiter_adopts(limiter) ? pat__hash(limiter->key_template.text) : 0)) |
+           UINT64_C(1) << 63;
 }
 
-static void add_key(pat__op *op, const pat_ratelimit *limiter, const pat_str start[3],
+uint64_t pat__limiter_rule(const pat_ratelimit *limiter) {
+    const int64_t settings[] = {(int64_t)pat__limiter_tally(limiter), limiter->limit, limiter->capacity,
+                                limiter->blocks, limiter->block_ms, limiter->key_names_window, limiter->clock.now_ms != NULL};
+    return pat__hash((pat_str){(const char *)settings, sizeof settings});
+}
+
+bool pat__limiter_begin(pat__op *op, const pat_ratelimit *limiter, pat_str subject,
+                        pat__moment *moment) {
+    *moment = (pat__moment){0};
+    if (!pat__op_ok(op) || !pat__check_subject(op, "subject", subject) ||
+        (pat__limiter_adopts(limiter) && !pat__adopted_check_subject(op, limiter, subject)) ||
+        (limiter->clock.now_ms && !pat__check_clock(op, &limiter->clock, &moment->now_ms)))
+        return false;
+    if (limiter->key_names_window) {
+        moment->now_ms = limiter->clock.now_ms ? moment->now_ms : pat__unix_ms();
+        moment->window = pat__window_at(&limiter->windows, moment->now_ms);
+    }
+    return true;
+}
+
+static void add_key(pat__op *op, const pat_ratelimit *limiter, const pat_str start[4],
                     pat_str subject) {
     pat__shard_text tag;
     if (limiter->group.len > 0)
-        PAT__KEY(op, start[0], start[1], start[2], PAT__LIT("{@"), limiter->group, PAT__LIT("}"),
+        PAT__KEY(op, start[0], start[1], start[2], start[3], PAT__LIT("{@"), limiter->group, PAT__LIT("}"),
                  subject);
     else
-        PAT__KEY(op, start[0], start[1], start[2],
+        PAT__KEY(op, start[0], start[1], start[2], start[3],
                  PAT__SHARDED_SUBJECT(&tag, limiter->shards, subject));
 }
 
 void pat__limiter_state_key(pat__op *op, const pat_ratelimit *limiter, pat_str subject,
-                            int64_t now_ms) {
+                            const pat__moment *moment) {
     if (pat__limiter_adopts(limiter)) {
-        pat__adopted_counter_key(op, limiter, subject, now_ms);
+        pat__adopted_counter_key(op, limiter, subject, &moment->window);
         return;
     }
-    pat__digits digits;
-    pat_str start[3] = {limiter->handle.prefix};
-    /* The server's expiry cannot end a window that follows another clock. */
-    if (limiter->algorithm == PAT_FIXED_WINDOW && limiter->clock.now_ms) {
-        start[1] = PAT__LIT("@");
-        start[2] = pat__format_int(&digits, now_ms / limiter->window_ms);
+    pat__digits length, number;
+    pat_str start[4] = {limiter->handle.prefix};
+    if (limiter->key_names_window) {
+        start[1] = pat__format_int(&length, pat__window_length_ms(limiter, moment));
+        start[2] = PAT__LIT("@");
+        start[3] = pat__format_int(&number, moment->window.end_ms);
+    } else if (limiter->algorithm == PAT_FIXED_WINDOW && limiter->clock.now_ms) {
+        /* The server's expiry cannot end a window that follows another clock. */
+        start[2] = PAT__LIT("@");
+        start[3] = pat__format_int(&number, moment->now_ms / limiter->windows.length_ms);
     }
     add_key(op, limiter, start, subject);
 }
@@ -148,7 +186,7 @@ void pat__limiter_block_key(pat__op *op, const pat_ratelimit *limiter, pat_str s
     if (limiter->tag_template.text.len > 0)
         pat__adopted_block_key(op, limiter, subject);
     else
-        add_key(op, limiter, (const pat_str[3]){limiter->handle.name, PAT__LIT(":block")}, subject);
+        add_key(op, limiter, (const pat_str[4]){limiter->handle.name, PAT__LIT(":block")}, subject);
 }
 
 void pat__limiter_time(pat__op *op, const pat_ratelimit *limiter, int64_t now_ms) {

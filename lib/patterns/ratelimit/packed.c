@@ -1,9 +1,11 @@
 #include "patterns/ratelimit/packed.h"
 
+#include "core/clock.h"
 #include "core/number.h"
 #include "core/rewrite.h"
 
-enum { REFUSAL_TAG = 2, STATE_TAG = 3 };
+enum { REFUSAL_TAG = 2, STATE_TAG = 3, WINDOW_IN_KEY = 1 };
+enum { SECOND_MS = 1000, CLOCK_SKEW_MS = 10 * 60 * 1000 };
 
 char *pat__pack_number(char *to, int64_t number) {
     const double value = (double)number;
@@ -14,16 +16,37 @@ char *pat__pack_number(char *to, int64_t number) {
     return to + sizeof bits;
 }
 
+/* How long a new counter lasts if its key names the window. It outlasts that, for machines whose
+ * clocks lag. An adopted one outlasts the next too, for programs that also weigh the last window. */
+static int64_t counter_lifetime_ms(const pat_ratelimit *limiter) {
+    const int64_t window_ms = pat__longest_window_ms(&limiter->windows);
+    const int64_t extra_ms =
+        pat__limiter_adopts(limiter) ? window_ms : pat__min(window_ms, CLOCK_SKEW_MS);
+    return window_ms + pat__max(extra_ms, limiter->clock.now_ms ? PAT__CLOCKED_TTL_MS : SECOND_MS);
+}
+
 char *pat__pack_rule(char *to, const pat_ratelimit *limiter, int64_t now_ms, bool may_block) {
     const int64_t block_ms = limiter->block_ms == PAT_FOREVER ? -1 : limiter->block_ms;
     to = pat__pack_number(to, limiter->clock.now_ms ? now_ms * 1000 : -1);
     to = pat__pack_number(to, limiter->capacity);
-    to = pat__pack_number(to, limiter->window_ms);
+    to = pat__pack_number(to, limiter->key_names_window ? counter_lifetime_ms(limiter) : limiter->windows.length_ms);
     to = pat__pack_number(to, limiter->limit);
     to = pat__pack_number(to, may_block ? block_ms : 0);
     *to++ = (char)limiter->blocks;
     *to++ = (char)pat__script_algorithm(limiter);
     return to;
+}
+
+void pat__pack_window_in_key(char *rule) {
+    pat__pack_number(rule, WINDOW_IN_KEY);
+}
+
+void pat__arg_adjustment(pat__op *op, const pat_ratelimit *limiter, int64_t now_ms, int64_t amount,
+                         int64_t receipt) {
+    char packed[PAT__RULE_SIZE + 2 * sizeof(double)];
+    char *const amount_at = pat__pack_rule(packed, limiter, now_ms, false);
+    pat__pack_number(pat__pack_number(amount_at, amount), receipt);
+    PAT__ARG(op, {packed, sizeof packed});
 }
 
 void pat__pack_expected_ttl(char *rule, int64_t ttl_ms) {
@@ -126,7 +149,7 @@ bool pat__unpack_count(const pat_ratelimit *limiter, int64_t now_ms, int64_t int
                        pat__report *report) {
     const int64_t count = integer >= 0 ? integer : -1 - integer;
     *report = (pat__report){.refused = integer < 0,
-                            .state = {{now_ms - now_ms % limiter->window_ms, count}}};
+                            .state = {{now_ms - now_ms % limiter->windows.length_ms, count}}};
     return limiter->algorithm == PAT_FIXED_WINDOW && count <= PAT__MAX_EXACT;
 }
 

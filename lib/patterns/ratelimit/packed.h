@@ -38,6 +38,13 @@ char *pat__pack_rule(char *to, const pat_ratelimit *limiter, int64_t now_ms, boo
 char *pat__pack_run(char *to, int64_t cost, size_t count);
 char *pat__pack_report(char *to, const pat__report *report);
 
+/* Tells the scripts for fixed windows that the key names the window. */
+void pat__pack_window_in_key(char *rule);
+
+/* Adds the argument of the scripts that refund and settle. */
+void pat__arg_adjustment(pat__op *op, const pat_ratelimit *limiter, int64_t now_ms, int64_t amount,
+                         int64_t receipt);
+
 /* Makes a packed rule ask for the shortcut of spend_fixed_window.lua. */
 void pat__pack_expected_ttl(char *rule, int64_t ttl_ms);
 

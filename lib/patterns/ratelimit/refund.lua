@@ -8,6 +8,7 @@
 --#set task refund
 --#set blocks false
 --#set fused false
+--#set settles false
 --#skip any_algorithm
 --#include core/includes/permission.lua
 --#include patterns/ratelimit/includes/records.lua

@@ -163,6 +163,16 @@ static bool split_fused(pat__command *const *commands, size_t count, redisReply 
     return valid;
 }
 
+/* A counter that the library dates, and that no block goes with, needs no time from the server. So
+ * the scripts for fixed windows can serve it, which cost less than those for an adopted one. */
+static bool increments_dated_key(const pat_ratelimit *limiter) {
+    return limiter->key_names_window && !limiter->blocks && !pat__limiter_adopts(limiter);
+}
+
+static int spending_algorithm(const pat_ratelimit *limiter) {
+    return increments_dated_key(limiter) ? PAT_FIXED_WINDOW : pat__script_algorithm(limiter);
+}
+
 /* How much of a single limit's rule includes/rule.lua unpacks. The rest need not be sent. */
 static size_t rule_size(const pat_ratelimit *limiter) {
     return sizeof(double) * (limiter->blocks ? 5 : limiter->algorithm == PAT_TOKEN_BUCKET ? 4 : 3);
@@ -197,7 +207,7 @@ static const pat__call_form *build_fused(pat__op *call, pat__command *const *com
     static const pat__call_form form = {.split = split_fused};
     group self;
     sort_group(&self, commands, count);
-    pat__call(call, &spend_fused_lua[pat__script_algorithm(self.limiter)][self.limiter->blocks]);
+    pat__call(call, &spend_fused_lua[spending_algorithm(self.limiter)][self.limiter->blocks]);
     for (size_t i = 0; self.limiter->blocks && i < self.item_count; i++)
         PAT__KEY(call, pat__item_key(commands[self.items[i].indexes[0]], BLOCK_KEY));
     for (size_t i = 0; i < self.item_count; i++)
@@ -218,7 +228,7 @@ static const pat__call_form *build_alone(pat__op *call, const pat__command *comm
     self->estimate_ms =
         limiter->server_clock ? pat__server_clock_estimate(limiter->server_clock) : 0;
     if (self->estimate_ms > 0)
-        pat__pack_expected_ttl(rule, limiter->window_ms - self->estimate_ms % limiter->window_ms);
+        pat__pack_expected_ttl(rule, limiter->windows.length_ms - self->estimate_ms % limiter->windows.length_ms);
 
     pat__call(call, command->script);
     for (size_t i = 0; i < command->own.keys; i++)
@@ -235,18 +245,20 @@ static const pat__call_form *rewrite(pat__op *call, pat__command *const *command
     return *count == 1 ? build_alone(call, commands[0]) : build_fused(call, commands, *count);
 }
 
-void pat__send_spend(pat__spend_op *self, pat_str subject, int64_t cost, int64_t now_ms) {
+void pat__send_spend(pat__spend_op *self, pat_str subject, int64_t cost, const pat__moment *moment, bool may_block) {
     pat__op *const op = &self->op;
     const pat_ratelimit *const limiter = op->handle;
     char rule[PAT__RULE_SIZE];
-    pat__pack_rule(rule, limiter, now_ms, true);
-    const int algorithm = pat__script_algorithm(limiter);
+    pat__pack_rule(rule, limiter, moment->now_ms, may_block);
+    if (increments_dated_key(limiter))
+        pat__pack_window_in_key(rule);
+    const int algorithm = spending_algorithm(limiter);
     pat__call(op, algorithm == PAT_FIXED_WINDOW ? &spend_fixed_window_lua[limiter->blocks]
                                                 : &spend_lua[algorithm][limiter->blocks]);
     pat__set_rewrite(op, rewrite);
     PAT__ARG(op, {rule, sizeof rule});
     pat__item(op);
-    pat__limiter_state_key(op, limiter, subject, now_ms);
+    pat__limiter_state_key(op, limiter, subject, moment);
     if (limiter->blocks)
         pat__limiter_block_key(op, limiter, subject);
     pat__arg_int(op, cost);
@@ -256,7 +268,7 @@ bool pat__read_spend(const pat__spend_op *self, const pat__replies *replies, int
                      pat__report *report, int64_t *server_us) {
     const pat_ratelimit *const limiter = self->op.handle;
     const redisReply *const reply = replies->at[0];
-    const bool has_time = limiter->clock.now_ms || replies->common != 0;
+    const bool has_time = limiter->clock.now_ms || limiter->key_names_window || replies->common != 0;
     if (reply->type == REDIS_REPLY_INTEGER && !has_time)
         return pat__unpack_shortcut(limiter, self->estimate_ms, reply->integer, report, server_us);
     if (reply->type == REDIS_REPLY_INTEGER) {

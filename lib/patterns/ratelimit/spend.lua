@@ -11,6 +11,7 @@
 --#include patterns/ratelimit/includes/options.lua
 --#set task spend
 --#set fused false
+--#set settles false
 --#skip fixed_window or any_algorithm
 --#include patterns/ratelimit/includes/sliding_window_entry.lua
 --#include patterns/ratelimit/includes/library.lua

@@ -11,6 +11,7 @@
 --#set task spend
 --#set algorithm fixed_window
 --#set fused false
+--#set settles false
 --#include patterns/ratelimit/includes/records.lua
 local NO_KEY = -2 -- From PTTL.
 local redis, args = redis, ARGV -- A local is cheaper to read than a global.

@@ -16,6 +16,7 @@
 --#include patterns/ratelimit/includes/options.lua
 --#set task spend
 --#set fused true
+--#set settles false
 --#skip any_algorithm
 --#include core/includes/batch.lua
 --#include patterns/ratelimit/includes/records.lua

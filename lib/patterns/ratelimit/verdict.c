@@ -6,6 +6,7 @@ typedef struct {
     const pat_ratelimit *limiter;
     int64_t now_us, now_ms;
     const int64_t *state;
+    const pat__moment *moment;
 } account;
 
 /* (a * b + extra) / c, exactly, for numbers from 0 to 2^53. A result past that is cut to it. */
@@ -24,11 +25,13 @@ static int64_t scale(int64_t a, int64_t b, int64_t extra, int64_t c) {
 }
 
 static int64_t window_left_ms(const account *self) {
-    return self->state[0] + self->limiter->window_ms - self->now_ms;
+    if (self->limiter->key_names_window)
+        return self->moment->window.end_ms - self->now_ms;
+    return self->state[0] + self->limiter->windows.length_ms - self->now_ms;
 }
 
 static int64_t units_in_use(const account *self) {
-    const int64_t window_ms = self->limiter->window_ms;
+    const int64_t window_ms = self->limiter->windows.length_ms;
     const int64_t *const state = self->state;
     switch (self->limiter->algorithm) {
     case PAT_FIXED_WINDOW:
@@ -47,7 +50,7 @@ static int64_t units_in_use(const account *self) {
 static int64_t bucket_time_us(const account *self, int64_t target) {
     const int64_t limit = self->limiter->limit;
     return self->state[0] + scale(pat__max(0, self->state[1] - target),
-                                  self->limiter->window_ms * 1000, self->state[2] + limit - 1,
+                                  self->limiter->windows.length_ms * 1000, self->state[2] + limit - 1,
                                   limit);
 }
 
@@ -65,7 +68,7 @@ static int64_t bucket_wait_ms(const account *self, int64_t target) {
 /* The time until no more than target is in use, given that more is now. A sliding window's state
  * tells this only for 0, and for one unit more than is free. */
 static int64_t wait_ms(const account *self, int64_t target) {
-    const int64_t window_ms = self->limiter->window_ms;
+    const int64_t window_ms = self->limiter->windows.length_ms;
     const int64_t *const state = self->state;
     switch (self->limiter->algorithm) {
     case PAT_FIXED_WINDOW:
@@ -94,14 +97,15 @@ static void describe(const account *self, pat_verdict *verdict) {
     verdict->more_after_ms = pat__max(1, wait_ms(self, is_log ? 1 : one_less));
     verdict->receipt = limiter->algorithm == PAT_TOKEN_BUCKET
                            ? pat__min(bucket_time_us(self, 0), PAT__MAX_EXACT)
+                       : limiter->key_names_window ? self->moment->window.end_ms
                            : self->state[is_log ? 2 : 0];
 }
 
-static void apply_block(const pat_ratelimit *limiter, int64_t blocked_ms, pat_verdict *verdict) {
+static void apply_block(const account *self, int64_t blocked_ms, pat_verdict *verdict) {
     verdict->allowed = false;
     verdict->blocked = true;
     verdict->never = blocked_ms < 0;
-    blocked_ms = verdict->never ? limiter->window_ms : blocked_ms;
+    blocked_ms = verdict->never ? pat__window_length_ms(self->limiter, self->moment) : blocked_ms;
     verdict->retry_after_ms = pat__max(blocked_ms, verdict->retry_after_ms);
     verdict->reset_after_ms = pat__max(blocked_ms, verdict->reset_after_ms);
     verdict->more_after_ms =
@@ -109,9 +113,11 @@ static void apply_block(const pat_ratelimit *limiter, int64_t blocked_ms, pat_ve
     verdict->remaining = 0;
 }
 
-bool pat__verdict_from_report(const pat_ratelimit *limiter, int64_t now_us, int64_t cost,
+bool pat__verdict_from_report(const pat_ratelimit *limiter, const pat__moment *moment, int64_t server_us, int64_t cost,
                               const pat__report *report, pat_verdict *verdict) {
-    const account self = {limiter, now_us, now_us / 1000, report->state.numbers};
+    const bool is_callers_time = limiter->clock.now_ms || limiter->key_names_window;
+    const int64_t now_us = is_callers_time ? moment->now_ms * 1000 : server_us;
+    const account self = {limiter, now_us, now_us / 1000, report->state.numbers, moment};
     const pat__refusal *const refusal = &report->refusal;
     describe(&self, verdict);
     if (!report->refused)
@@ -125,8 +131,13 @@ bool pat__verdict_from_report(const pat_ratelimit *limiter, int64_t now_us, int6
                                                 : wait_ms(&self, limiter->capacity - cost));
     }
     if (refusal->blocked_ms != 0)
-        apply_block(limiter, refusal->blocked_ms, verdict);
+        apply_block(&self, refusal->blocked_ms, verdict);
     return !verdict->allowed;
+}
+
+bool pat__check_spent(pat__op *op, const pat_verdict *spent) {
+    return pat__check_given(op, "spent", spent) &&
+           pat__check_range(op, "the verdict's receipt", spent->receipt, 0, PAT__MAX_EXACT);
 }
 
 bool pat__state_unspend(const pat_ratelimit *limiter, pat__limit_state *state, int64_t units,

@@ -6,6 +6,9 @@
 --#defines spent
 --#needs total, runs, used, capacity, blocked, block_ms, starts_block, fits_at, refusals
 --#include patterns/ratelimit/includes/records.lua
+--#if settles
+local spent = math.max(0, math.min(total, MAX_DEBT - used))
+--#else
 local spent = total
 --#if blocks
 if used + total > capacity and total > 0 or blocked ~= 0 then
@@ -35,3 +38,4 @@ if used + total > capacity then
             struct.pack(REFUSAL, REFUSAL_TAG, admitted, retry_at, blocked))
     end
 end
+--#end

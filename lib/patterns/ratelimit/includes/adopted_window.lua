@@ -1,8 +1,8 @@
--- A fixed window on a counter that other programs also increment. The caller has put the window in the key. The others
--- may count past the limit, and may need the counter for longer, so the expiry of an existing one is never changed.
+-- A fixed window that the caller has put in the key. Other programs may increment the counter too. They may count past
+-- the limit, and may need the counter for longer, so the expiry of an existing one is never changed.
 --
--- STATE: 0, which the caller replaces by the window's start; and the count.
---#needs key, stored, window, clock, write, format, state, amount, pack
+-- STATE: 0, since the caller knows the window; and the count.
+--#needs key, stored, window, write, format, state, amount, pack
 --#include patterns/ratelimit/includes/records.lua
 do
     local used = stored and (string.find(stored, '^%d+$') and stored + 0 or EXACT) or 0
@@ -15,6 +15,8 @@ do
     --#else
     --#inline patterns/ratelimit/includes/admit.lua
     local count = used + spent
+    --#end
+    --#if settles or not refund
     state = pack(STATE, STATE_TAG, 0, count, 0, 0)
     --#end
 
@@ -22,9 +24,7 @@ do
         write('SET', key, format('%d', count), 'KEEPTTL')
     --#if not refund
     elseif count ~= used then
-        -- It outlasts the next window, for machines whose clocks lag and programs that also weigh the last window.
-        local ttl = window + math.max(window, clock and MIN_CLOCK_TTL or 1000)
-        write('SET', key, format('%d', count), 'PX', format('%d', ttl))
+        write('SET', key, format('%d', count), 'PX', format('%d', window))
     --#end
     end
 end

@@ -25,9 +25,9 @@ do
     elseif count ~= used then
         write('SET', key, format('%d', count), 'PXAT', format('%d', window_start + window))
     end
-    --#if spend
+    --#if spend and not settles
     state = count -- For fixed_window_report.lua.
-    --#elseif not refund
+    --#elseif settles or not refund
     state = pack(STATE, STATE_TAG, window_start, count, 0, 0)
     --#end
 end

@@ -11,7 +11,7 @@
 --#include patterns/ratelimit/includes/records.lua
 --#if look or refund
 if near_edge and used > 0 then
---#elseif fused or check_all
+--#elseif fused or check_all or settles
 if used > 0 and (near_edge or used + total > capacity and not clock) then
 --#else
 if used > 0 and not clock and (near_edge or ttl <= 0 or now + ttl > window_start + window + MAX_LAG) then

@@ -1,7 +1,7 @@
 -- Takes the place of spend_subject.lua for a fixed window without blocks. It adds total to the counter first, and takes
 -- back what is then denied, so the usual check is one command. fixed_window_prepare.lua must come before it.
 --#defines report
---#needs key, total, total_text, window, window_start, clock, call, format
+--#needs key, total, total_text, window, window_start, now_us, clock, call, format
 --#needs max_usual_count, window_end_text, cannot_create
 --#include patterns/ratelimit/includes/records.lua
 if cannot_create and (tonumber(redis.pcall('PTTL', key)) or 0) <= 0 then
@@ -33,7 +33,7 @@ do
     if used < 0 then -- The key held a negative number, which has just been restored.
         error({ err = NOT_A_LIMIT })
     elseif used == 0 and clock then
-        call('PEXPIRE', key, format('%d', math.max(window, MIN_CLOCK_TTL)))
+        call('PEXPIRE', key, format('%d', now_us == WINDOW_IN_KEY and window or math.max(window, MIN_CLOCK_TTL)))
     end
     --#inline patterns/ratelimit/includes/fixed_window_report.lua
 end

@@ -2,10 +2,12 @@
 --
 -- task: spend checks one limit. check_all checks a list of limits, and look does so without writing.
 --#option task spend check_all look refund
--- algorithm: in the order of pat_ratelimit_algorithm. adopted_window is a fixed window with a key_template, and
+-- algorithm: in the order of pat_ratelimit_algorithm. adopted_window is a fixed window that the key names, and
 -- any_algorithm takes the algorithm from each limit's rule.
 --#option algorithm sliding_window fixed_window sliding_counter token_bucket adopted_window any_algorithm
 -- blocks: the limit may have blocks.
 --#option blocks
 -- fused: spend serves many subjects, and many charges for each.
 --#option fused
+-- settles: spend refuses nothing, and refund reports the STATE that it leaves.
+--#option settles

@@ -8,7 +8,7 @@ if stored_block then
     local length = not clock and tonumber(string.match(stored_block, TIMED_BLOCK_LENGTH) or '')
     if length and length > 0 and blocked > length + MAX_STEP then -- The clock stepped back: begin it again.
         blocked = length
-        --#if not look
+        --#if not look and not settles
         call('SET', block_key, string.format(TIMED_BLOCK, now + length, length), 'PX', string.format('%d', length))
         --#end
     end

@@ -12,16 +12,14 @@ local now_us, capacity, window, limit, block_ms, has_blocks, algorithm = unpack_
 --#elseif any_algorithm
 local now_us, capacity, window, limit, block_ms, has_blocks, algorithm = unpack(rules[rule_at])
 --#elseif blocks
-local now_us, capacity, window, limit, block_ms = unpack_record('<ddddd', ARGV[1]) -- luacheck: ignore limit
+local now_us, capacity, window, limit, block_ms = unpack_record('<ddddd', ARGV[1]) -- luacheck: ignore limit block_ms capacity
 --#elseif token_bucket
 local now_us, capacity, window, limit = unpack_record('<dddd', ARGV[1]) -- luacheck: ignore capacity
 --#else
-local now_us, capacity, window = unpack_record('<ddd', ARGV[1]) -- luacheck: ignore capacity
+local now_us, capacity, window = unpack_record('<ddd', ARGV[1]) -- luacheck: ignore capacity now_us
 --#end
 
---#if adopted_window and not blocks
-local clock = now_us >= 0 -- luacheck: ignore
---#else
+--#if blocks or not adopted_window
 local clock = true -- luacheck: ignore
 if now_us < 0 then
     --#if any_algorithm or fused

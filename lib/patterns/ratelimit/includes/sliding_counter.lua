@@ -52,7 +52,7 @@ do
         --#inline patterns/ratelimit/includes/state_expiry.lua
         state = pack(STATE, STATE_TAG, since, previous, current, expiry)
         --#inline patterns/ratelimit/includes/write_state.lua
-    --#if not refund
+    --#if settles or not refund
     else
         state = pack(STATE, STATE_TAG, since, previous, current, 0)
     --#end

@@ -7,7 +7,7 @@
 --#include patterns/ratelimit/includes/sliding_window_entry.lua
 do
     local newest, oldest = call('ZRANGE', key, '-1', '-1')[1], false
-    local last_time, total_before, total_after, first_time, base = 0, 0, 0, 0, 0
+    local last_time, total_before, total_after, first_time, base = 0, 0, 0, 0, 0 -- luacheck: ignore total_before
     if newest then
         last_time, total_before, total_after, first_time, base =
             unpack_record(ENTRY, #newest == ENTRY_SIZE and newest or error({ err = NOT_A_LIMIT }))
@@ -39,7 +39,13 @@ do
         end
         more_at = used > capacity and fits_at(used - capacity + 1) or more_at
     end
+    --#if refund
+    local spent = 0
+    --#else
     --#inline patterns/ratelimit/includes/admit.lua
+    --#if settles
+    more_at = used + spent > capacity and fits_at(used + spent - capacity + 1) or more_at
+    --#end
 
     if spent > 0 then
         local replaces = newest and entry_time == last_time -- There is one entry for each ms.
@@ -75,7 +81,8 @@ do
             write('PEXPIRE', key, format('%d', clock and ttl < MIN_CLOCK_TTL and MIN_CLOCK_TTL or ttl))
         end
     end
-    --#if look
+    --#end
+    --#if look or refund
     more_at = math.min(more_at, entry_time + window) -- See sliding_window_step.lua.
     --#end
     state = pack(STATE, STATE_TAG, used + spent, more_at, spent > 0 and entry_time or last_time, last_time)

@@ -4,7 +4,7 @@
 --#needs pack, unpack_record
 --#include patterns/ratelimit/includes/records.lua
 --#include patterns/ratelimit/includes/sliding_window_entry.lua
---#if not look
+--#if not look and not refund
 do
     local live_after = '(' .. format('%d', math.max(now, last_time - window))
     local first = call('ZRANGEBYSCORE', key, live_after, '+inf', 'LIMIT', '0', '1')[1] or ''

@@ -47,9 +47,9 @@ do
         --#inline patterns/ratelimit/includes/state_expiry.lua
         state = pack(STATE, STATE_TAG, since, whole, fraction, expiry)
         --#inline patterns/ratelimit/includes/write_state.lua
-    --#if not refund
+    --#if settles or not refund
     else
-        --#if not look
+        --#if not look and not refund
         local needed_until = (since + (whole * window_us + fraction) / limit) / 1000 + 2
         if needed_until > old_expiry and used > 0 and not clock then -- The rate was lowered, or the clock stepped.
             local second, third = whole, fraction
@@ -59,7 +59,7 @@ do
         state = pack(STATE, STATE_TAG, since, whole, fraction, old_expiry > 0 and old_expiry or 0)
     --#end
     end
-    --#if spend and not fused
+    --#if spend and not fused and not settles
     time = since ~= now_us and time -- Usually the STATE tells the time, so the reply need not.
     --#end
 end
