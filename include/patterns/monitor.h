@@ -68,7 +68,7 @@ typedef struct {
     uint64_t fused;          /* Operations that shared a call to the server with others. */
     uint64_t retries;        /* Commands sent again after a refusal, a redirect or a loss. */
     uint64_t backlog;        /* Operations admitted and not yet completed, now. */
-    uint64_t degraded;       /* Verdicts given without the server, by failing open or by a fallback. */
+    uint64_t degraded; /* Verdicts given without the server, by failing open or by a fallback. */
     /* Operations by duration, each in one bucket, without those that waited as asked. */
     uint64_t latency[PAT_LATENCY_BUCKETS];
     uint64_t latency_sum_us; /* Their durations, added up. */

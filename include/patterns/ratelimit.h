@@ -63,15 +63,17 @@ typedef struct {
                 uint64_t period_word;
             };
             pat_zone zone;
-            /* A fixed window begins at this Unix time, and the others follow from it: with a period,
-             * on the same day and at the same time in zone, or on a shorter month's last day. */
+            /* A fixed window begins at this Unix time, and the others follow from it: with a
+             * period, on the same day and at the same time in zone, or on a shorter month's last
+             * day. */
             int64_t anchor_ms;
             /* In an outage this process decides by itself. Not with fail_open. */
             __extension__ union {
                 pat_fallback *fallback;
                 uint64_t fallback_word;
             };
-            int64_t fallback_limit; /* What it admits for each subject and window. Default: limit. */
+            int64_t
+                fallback_limit; /* What it admits for each subject and window. Default: limit. */
             uint64_t unused[8];
         };
     };
@@ -83,7 +85,8 @@ typedef struct {
     bool never;    /* This cost exceeds the capacity, or the block is for good; retry_after_ms is
                       then the window's length. */
     bool blocked;  /* Denied by a block. */
-    bool degraded; /* Given without the server, in an outage. The numbers are the fallback's; after failing open they mean nothing. */
+    bool degraded; /* Given without the server, in an outage. The numbers are the fallback's; after
+                      failing open they mean nothing. */
     bool cached;   /* Answered by the deny cache, without asking the server. */
     int64_t limit, remaining; /* A token bucket's limit is its burst. Without a limit they are
                                  PAT_OFF and INT64_MAX. */
@@ -110,8 +113,8 @@ void pat_ratelimit_free(pat_ratelimit *limiter);
  * is allowed even if nothing remains, unless the subject is blocked or the limit is 0. So to limit
  * failed logins, spend first and refund on success. A NULL subject is the empty one.
  *
- * A failure leaves a denial in out. With fail_open or a fallback, PAT_EUNAVAILABLE, PAT_EINDOUBT, PAT_EOVERLOADED
- * and PAT_EFULL become PAT_OK and a degraded verdict. */
+ * A failure leaves a denial in out. With fail_open or a fallback, PAT_EUNAVAILABLE, PAT_EINDOUBT,
+ * PAT_EOVERLOADED and PAT_EFULL become PAT_OK and a degraded verdict. */
 PAT_MUST_USE pat_op pat_ratelimit_check(const pat_ratelimit *limiter, pat_str subject, int64_t cost,
                                         pat_verdict *out);
 
@@ -122,7 +125,8 @@ PAT_MUST_USE pat_op pat_ratelimit_peek(const pat_ratelimit *limiter, pat_str sub
 
 /* A check that sleeps until there is room, for up to wait_ms. As soon as it knows that this cannot
  * suffice, it ends with PAT_OK and the denial. One client's waiters for a limit and subject are
- * served in order. It begins no block, and in an outage it answers as a check does, without waiting.
+ * served in order. It begins no block, and in an outage it answers as a check does, without
+ * waiting.
  */
 PAT_MUST_USE pat_op pat_ratelimit_wait(const pat_ratelimit *limiter, pat_str subject, int64_t cost,
                                        int64_t wait_ms, pat_verdict *out);
@@ -159,8 +163,8 @@ PAT_MUST_USE pat_op pat_ratelimit_refund(const pat_ratelimit *limiter, pat_str s
                                          const pat_verdict *spent, int64_t cost);
 
 /* Replaces what that check spent by actual. A surplus is refunded, if it still counts. A shortfall
- * is spent now, even past the limit, and the subject is then denied until enough has run out. out is
- * what a check of cost 0 would then give, with actual as spent; it may be the same as spent.
+ * is spent now, even past the limit, and the subject is then denied until enough has run out. out
+ * is what a check of cost 0 would then give, with actual as spent; it may be the same as spent.
  *
  * Settle a check once: the server keeps no list, so after PAT_EINDOUBT a repeat may count twice.
  * With fail_open or a fallback, an outage gives PAT_OK and a degraded verdict, and the server may

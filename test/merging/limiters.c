@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-enum { ALGORITHMS = 4, CLOCKS = 2, VARIANTS = 9 };
+enum { ALGORITHMS = 4, CLOCKS = 2, VARIANTS = 11 };
 
-/* The variants of an algorithm and a clock share their keys, except for the last three. */
+/* The variants of an algorithm and a clock share their keys, except for the last five. */
 static pat_ratelimit *handles[CLOCKS][ALGORITHMS][VARIANTS];
 static pat_verdict spent[CLOCKS][ALGORITHMS];
 
@@ -19,7 +19,9 @@ static void open_handles(void) {
         {.limit = 0},
         {.limit = 12, .group = "all"},
         {.limit = 12, .shards = 2},
-        {.limit = 12, .blocks = true, .key_template = "old:{:<subject>}:<window>"}};
+        {.limit = 12, .blocks = true, .key_template = "old:{:<subject>}:<window>"},
+        {.limit = 12, .anchor_ms = NEW_YEAR_MS - 1},
+        {.limit = 12, .anchor_ms = NEW_YEAR_MS - 2}};
     for (size_t clock = 0; clock < CLOCKS; clock++) {
         for (size_t algorithm = 0; algorithm < ALGORITHMS; algorithm++) {
             for (size_t i = 0; i < VARIANTS; i++) {
@@ -28,8 +30,10 @@ static void open_handles(void) {
                 options.algorithm = (pat_ratelimit_algorithm)algorithm;
                 options.window_ms = clock ? HOUR_MS : 3650 * DAY_MS;
                 options.burst = algorithm == PAT_TOKEN_BUCKET && i == 1 ? 7 : 0;
-                if (algorithm != PAT_FIXED_WINDOW)
+                if (algorithm != PAT_FIXED_WINDOW) {
                     options.key_template = NULL;
+                    options.anchor_ms = 0;
+                }
                 if (clock)
                     options.clock = shared_clock();
                 handles[clock][algorithm][i] = MUST_MAKE(pat_ratelimit_new, &options);
@@ -84,7 +88,7 @@ static pat_op draw(rng *random, call *self) {
     const int64_t cost = PICK(random, costs);
     const pat_charge charges[] = {{limiter, subject, cost},
                                   {handles[clock][(algorithm + 1) % ALGORITHMS][1], subject, 1}};
-    switch (rng_between(random, 0, 39)) {
+    switch (rng_between(random, 0, 43)) {
     case 0:
         return CALL(self, bool, as_nothing, ratelimit_reset(limiter, subject));
     case 1:
@@ -98,6 +102,16 @@ static pat_op draw(rng *random, call *self) {
     case 5:
     case 6:
         return CALL(self, pat_verdicts, as_verdicts, ratelimit_check_all(charges, 2, out));
+    case 7:
+        return CALL(self, pat_verdict, as_verdict, pat_ratelimit_peek(limiter, subject, cost, out));
+    case 8:
+    case 9:
+        return CALL(self, pat_verdict, as_verdict,
+                    pat_ratelimit_wait(limiter, subject, cost, 0, out));
+    case 10:
+        return CALL(self, pat_verdict, as_verdict,
+                    pat_ratelimit_settle(variants[0], subject_at(0), &spent[clock][algorithm],
+                                         cost % 7, out));
     default:
         return CALL(self, pat_verdict, as_verdict, ratelimit_check(limiter, subject, cost, out));
     }

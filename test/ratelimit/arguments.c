@@ -41,3 +41,45 @@ TEST(bad_arguments_are_refused) {
     RUN_FAILS(db, ratelimit_reset(NULL, ANN), PAT_EINVAL);
     EXPECT(check_for((pat_str){longest, PAT_MAX_SUBJECT}, 1).allowed);
 }
+
+TEST(options_that_do_not_go_together_are_both_named) {
+    static const char *const names[][2] = {
+        {"period", "window_ms"},       {"period", "algorithm"},
+        {"anchor_ms", "algorithm"},    {"zone", "period"},
+        {"fallback", "fail_open"},     {"fallback_limit", "a fallback"},
+        {"key_template", "window_ms"}, {"anchor_ms", "from 0"},
+        {"period", "from 0"},          {"fallback_limit", "from 0"}};
+    pat_fallback *const fallback = MUST_MAKE(pat_fallback_new, 1);
+    pat_ratelimit_options bad[COUNT_OF(names)];
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        bad[i] = i == 2 || i == 3 ? per_minute(PAT_TOKEN_BUCKET, 1) : per_period(PAT_DAILY, 1, 0);
+    bad[0].window_ms = 1;
+    bad[1].algorithm = PAT_SLIDING_WINDOW;
+    bad[2].anchor_ms = 1;
+    bad[3].zone.offset_minutes = 60;
+    bad[4].fallback = bad[9].fallback = fallback;
+    bad[4].fail_open = true;
+    bad[5].fallback_limit = 1;
+    bad[6].key_template = "rate:<subject>:<window>";
+    bad[7].anchor_ms = -1;
+    bad[8].period = (pat_period)9;
+    bad[9].fallback_limit = -1;
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        for (size_t j = 0; j < 2; j++)
+            EXPECT_MENTIONS(MUST_REFUSE(pat_ratelimit_new, &bad[i]), names[i][j]);
+    pat_fallback_free(fallback);
+    MUST_REFUSE(pat_fallback_new, SIZE_MAX);
+}
+
+TEST(bad_arguments_to_peek_wait_and_settle_are_refused) {
+    use(per_minute(PAT_SLIDING_WINDOW, 10));
+    RUN_FAILS(db, pat_ratelimit_peek(limiter, ANN, -1, NULL), PAT_EINVAL);
+    RUN_FAILS(db, pat_ratelimit_wait(limiter, ANN, -1, 1, NULL), PAT_EINVAL);
+    RUN_FAILS(db, pat_ratelimit_wait(limiter, ANN, 1, -1, NULL), PAT_EINVAL);
+    RUN_FAILS(db, pat_ratelimit_wait(NULL, ANN, 1, 1, NULL), PAT_EINVAL);
+    RUN_FAILS(db, pat_ratelimit_settle(limiter, ANN, NULL, 1, NULL), PAT_EINVAL);
+    RUN_FAILS(db, pat_ratelimit_settle(limiter, ANN, &(pat_verdict){0}, -1, NULL), PAT_EINVAL);
+    RUN_FAILS(db, pat_ratelimit_settle(limiter, ANN, &(pat_verdict){.spent = -1}, 1, NULL),
+              PAT_EINVAL);
+    RUN_FAILS(db, pat_ratelimit_settle(NULL, ANN, &(pat_verdict){0}, 1, NULL), PAT_EINVAL);
+}

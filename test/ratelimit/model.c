@@ -16,9 +16,13 @@ static wide missing_at(const model *m, const pat_ratelimit_options *rule, int64_
 static int64_t used_at(const model *m, const pat_ratelimit_options *rule, int64_t now) {
     if (rule->algorithm == PAT_TOKEN_BUCKET)
         return (int64_t)divide_up(missing_at(m, rule, now), token(rule));
-    const int64_t window = rule->window_ms;
+    const int64_t window = rule->period ? 1 : rule->window_ms;
     wide weighted = 0;
     for (const spending *one = m->spendings; one < m->spendings + m->count; one++) {
+        if (rule->algorithm == PAT_FIXED_WINDOW) {
+            weighted += now < one->window_end_ms ? (wide)one->units * window : 0;
+            continue;
+        }
         const int64_t windows_ago = now / window - one->at_ms / window;
         if (rule->algorithm == PAT_SLIDING_WINDOW ? now - one->at_ms < window : windows_ago == 0)
             weighted += (wide)one->units * window;
@@ -42,20 +46,33 @@ static int64_t wait_for(const model *m, const pat_ratelimit_options *rule, int64
     return low;
 }
 
+void model_spend(model *m, const pat_ratelimit_options *rule, int64_t now, int64_t units) {
+    m->missing = missing_at(m, rule, now) + units * token(rule);
+    m->settled_ms = now;
+    m->spendings[m->count++] = (spending){now, units, model_window_at(rule, now).end_ms,
+                                          now * 1000 + (int64_t)divide_up(m->missing, rule->limit)};
+}
+
 pat_verdict model_check(model *m, const pat_ratelimit_options *rule, int64_t now, int64_t cost) {
-    const int64_t capacity = rule->burst ? rule->burst : rule->limit;
-    pat_verdict verdict = {.limit = capacity, .never = cost > capacity};
-    verdict.allowed = cost == 0 || used_at(m, rule, now) + cost <= capacity;
-    if (!verdict.allowed) {
-        verdict.retry_after_ms =
-            verdict.never ? rule->window_ms : wait_for(m, rule, now, capacity - cost);
-    } else if (cost > 0) {
+    pat_verdict verdict = model_peek(m, rule, now, cost);
+    if (verdict.allowed && cost > 0) {
+        model_spend(m, rule, now, cost);
+        verdict = model_peek(m, rule, now, 0);
         verdict.spent = cost;
-        m->missing = missing_at(m, rule, now) + cost * token(rule);
-        m->settled_ms = now;
-        m->spendings[m->count++] =
-            (spending){now, cost, now * 1000 + (int64_t)divide_up(m->missing, rule->limit)};
     }
+    return verdict;
+}
+
+pat_verdict model_peek(const model *m, const pat_ratelimit_options *rule, int64_t now,
+                       int64_t cost) {
+    const int64_t capacity = rule->burst ? rule->burst : rule->limit;
+    const model_window window = model_window_at(rule, now);
+    const int64_t length = window.end_ms - window.start_ms;
+    pat_verdict verdict = {.limit = capacity, .never = cost > capacity};
+    verdict.period_ms = rule->period ? length : 0;
+    verdict.allowed = cost == 0 || used_at(m, rule, now) + cost <= capacity;
+    if (!verdict.allowed)
+        verdict.retry_after_ms = verdict.never ? length : wait_for(m, rule, now, capacity - cost);
     const int64_t used = used_at(m, rule, now);
     verdict.remaining = used < capacity ? capacity - used : 0;
     verdict.reset_after_ms = wait_for(m, rule, now, 0);

@@ -11,6 +11,7 @@ enum { MODEL_SPENDINGS = 256 };
 
 typedef struct {
     int64_t at_ms, units;
+    int64_t window_end_ms;
     int64_t refilled_us; /* When a bucket would be full again, had nothing followed. */
 } spending;
 
@@ -26,7 +27,20 @@ typedef struct {
 /* A check that spends adds a spending. The verdict has no receipt. */
 pat_verdict model_check(model *m, const pat_ratelimit_options *rule, int64_t now, int64_t cost);
 
+pat_verdict model_peek(const model *m, const pat_ratelimit_options *rule, int64_t now,
+                       int64_t cost);
+
+/* Spends whether it fits or not, as settling above the estimate does. */
+void model_spend(model *m, const pat_ratelimit_options *rule, int64_t now, int64_t units);
+
 void model_refund(model *m, const pat_ratelimit_options *rule, int64_t now, size_t index,
                   int64_t cost);
+
+/* The fixed window that holds now, from the C library's calendar. */
+typedef struct {
+    int64_t start_ms, end_ms;
+} model_window;
+
+model_window model_window_at(const pat_ratelimit_options *rule, int64_t now);
 
 #endif

@@ -16,7 +16,7 @@ static void teardown(void) {
 DEPLOYMENT_FIXTURE(setup, teardown)
 
 typedef struct {
-    enum { CHECK, LIST, REFUND } action; /* A refund is of the latest check that spent. */
+    enum { CHECK, LIST, REFUND, SETTLE } action; /* The last two are of the latest that spent. */
     int64_t cost;
     int64_t after_ms; /* On the caller's clock. */
 } step;
@@ -27,7 +27,8 @@ static const step steps[] = {{CHECK, 1, 0},  {CHECK, 1, 0},    {CHECK, 2, 1},   
                              {REFUND, 1, 0}, {CHECK, 0, 0},    {CHECK, 3, 30000}, {LIST, 1, 2000},
                              {REFUND, 1, 1}, {CHECK, 9, 0},    {CHECK, 3, 0},     {CHECK, 1, 0},
                              {LIST, 1, 0},   {LIST, 1, 29000}, {CHECK, 1, 1000},  {CHECK, 2, 40000},
-                             {REFUND, 2, 0}};
+                             {REFUND, 2, 0}, {CHECK, 2, 1},    {SETTLE, 1, 1},    {CHECK, 1, 1},
+                             {SETTLE, 12, 1}};
 
 typedef struct {
     pat_str name;
@@ -40,9 +41,10 @@ static pat_ratelimit *second_limiter;
 static pat_status take_step(pat_client *client, const step *it, subject *who) {
     const pat_charge charges[] = {{limiter, who->name, it->cost}, {second_limiter, who->name, 1}};
     pat_verdict *const verdict = who->latest.each;
-    const pat_op op = it->action == CHECK ? ratelimit_check(limiter, who->name, it->cost, verdict)
-                      : it->action == LIST
-                          ? ratelimit_check_all(charges, 2, &who->latest)
+    const pat_op op = it->action == CHECK  ? ratelimit_check(limiter, who->name, it->cost, verdict)
+                      : it->action == LIST ? ratelimit_check_all(charges, 2, &who->latest)
+                      : it->action == SETTLE
+                          ? pat_ratelimit_settle(limiter, who->name, &who->spent, it->cost, verdict)
                           : ratelimit_refund(limiter, who->name, &who->spent, it->cost);
     const pat_status status = pat_run(client, op, NULL);
     if (verdict->spent > 0)

@@ -1,5 +1,7 @@
 #include "rig.h"
 
+#include <time.h>
+
 fake_clock clock_now;
 pat_ratelimit *limiter;
 
@@ -17,6 +19,25 @@ pat_ratelimit_options per_minute(int algorithm, int64_t limit) {
     pat_ratelimit_options options = on_server_time(algorithm, limit, MINUTE_MS);
     options.clock = (pat_clock){fake_clock_read, &clock_now};
     return options;
+}
+
+pat_ratelimit_options per_period(pat_period period, int64_t limit, int64_t anchor_ms) {
+    pat_ratelimit_options options = per_minute(PAT_FIXED_WINDOW, limit);
+    options.window_ms = 0;
+    options.period = period;
+    options.anchor_ms = anchor_ms;
+    return options;
+}
+
+int64_t utc(int year, int month, int day, int hour) {
+    struct tm fields = {
+        .tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day, .tm_hour = hour};
+    return (int64_t)timegm(&fields) * 1000;
+}
+
+void live_in_berlin(void) {
+    EXPECT_INT(setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1), 0);
+    tzset();
 }
 
 pat_ratelimit *use(pat_ratelimit_options options) {
@@ -41,6 +62,17 @@ int64_t remaining(void) {
 
 void refund(pat_verdict spent, int64_t cost) {
     RUN_OK(db, ratelimit_refund(limiter, ANN, &spent, cost));
+}
+
+pat_verdict peek(int64_t cost) {
+    pat_verdict verdict;
+    RUN_OK(db, pat_ratelimit_peek(limiter, ANN, cost, &verdict));
+    return verdict;
+}
+
+pat_verdict settle(pat_verdict spent, int64_t actual) {
+    RUN_OK(db, pat_ratelimit_settle(limiter, ANN, &spent, actual, &spent));
+    return spent;
 }
 
 int64_t flood(size_t count) {

@@ -23,6 +23,15 @@ pat_ratelimit_options per_minute(int algorithm, int64_t limit);
 /* The same on the server's clock. */
 pat_ratelimit_options on_server_time(int algorithm, int64_t limit, int64_t window_ms);
 
+/* A calendar window on clock_now. */
+pat_ratelimit_options per_period(pat_period period, int64_t limit, int64_t anchor_ms);
+
+/* The Unix time in ms of an hour in UTC. */
+int64_t utc(int year, int month, int day, int hour);
+
+/* Makes the process's zone that of Berlin. */
+void live_in_berlin(void);
+
 /* A window that does not end during a test. */
 #define AGES_MS (36500 * DAY_MS)
 
@@ -37,6 +46,9 @@ pat_verdict check(int64_t cost);
 int64_t remaining(void);
 
 void refund(pat_verdict spent, int64_t cost);
+
+pat_verdict peek(int64_t cost);
+pat_verdict settle(pat_verdict spent, int64_t actual);
 
 /* Sends count checks of cost 1 for ANN as one pipeline, and returns how many were allowed. */
 int64_t flood(size_t count);

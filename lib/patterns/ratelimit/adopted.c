@@ -36,7 +36,8 @@ bool pat__adopted_parse(pat__key_template *out, const pat_ratelimit_options *opt
     const pat__template_rules rules = {.option = "key_template",
                                        .has_subjects = true,
                                        .has_windows = !has_period,
-                                       .unit = has_period ? pat__time_unit_of(options->period) : unit_of(options->window_ms)};
+                                       .unit = has_period ? pat__time_unit_of(options->period)
+                                                          : unit_of(options->window_ms)};
     const char *const conflict = conflict_in(options);
     return conflict ? pat__error(err, PAT_EINVAL, "key_template %s", conflict)
                     : pat__key_template_parse(out, options->key_template, &rules, err);

@@ -16,7 +16,8 @@ void pat__check_sum_up(pat__check_op *self) {
         const pat_ratelimit *const limiter = self->charges[i].limiter;
         pat_verdict *const verdict = &each[i];
         const int64_t window_ms = pat__window_length_ms(limiter, &self->charges[i].moment);
-        verdict->limit = pat__or_default(verdict->limit, limiter->capacity); /* A fallback sets its own. */
+        verdict->limit =
+            pat__or_default(verdict->limit, limiter->capacity); /* A fallback sets its own. */
         verdict->period_ms = pat__has_period(&limiter->windows) ? window_ms : 0;
         verdict->never |= pat__can_never_fit(&self->charges[i]);
         verdict->allowed &= !pat__is_hopeless(&self->charges[i]);
@@ -69,7 +70,8 @@ static void update_caches(const pat__check_op *self) {
             continue;
         if (each[i].spent > 0)
             pat__deny_cache_spent(one->limiter, one->id);
-        else if (self->purpose == PAT__CHECK && !each[i].allowed && each[i].retry_after_ms >= uncached_wait_ms)
+        else if (self->purpose == PAT__CHECK && !each[i].allowed &&
+                 each[i].retry_after_ms >= uncached_wait_ms)
             pat__deny_cache_add(one->limiter, one->id, one->cost, measured_from_ms(self, one),
                                 clocked ? one->moment.now_ms : pat__monotonic_ms() + 1, &each[i]);
     }
@@ -259,7 +261,8 @@ void pat__check_ask(pat__check_op *self, const pat_charge *given) {
     if (!has_keys || self->cached)
         return;
     if (is_single_spend(self))
-        pat__send_spend(&self->base, given->subject, given->cost, &self->only.moment, self->purpose == PAT__CHECK);
+        pat__send_spend(&self->base, given->subject, given->cost, &self->only.moment,
+                        self->purpose == PAT__CHECK);
     else
         send_list(self, given);
     pat__check_expect_slot_error(self);
@@ -283,8 +286,9 @@ static pat_op check_one(const pat__op_kind *kind, pat__check_purpose purpose, pa
     return pat__op_ready(self);
 }
 
-#define CHECK_OF_ONE(its_name) \
-    .name = (its_name), .handle = "limiter", .size = sizeof(pat__check_op), .out_size = sizeof(pat_verdict), .step = pat__check_read, .end = pat__check_end
+#define CHECK_OF_ONE(its_name)                                              \
+    .name = (its_name), .handle = "limiter", .size = sizeof(pat__check_op), \
+    .out_size = sizeof(pat_verdict), .step = pat__check_read, .end = pat__check_end
 
 pat_op pat_ratelimit_check(const pat_ratelimit *limiter, pat_str subject, int64_t cost,
                            pat_verdict *out) {

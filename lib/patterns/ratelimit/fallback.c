@@ -155,7 +155,8 @@ pat_verdict pat__fallback_check(pat__local_count count, int64_t cost, pat__spend
     }
     verdict.remaining = pat__max(0, limit - used);
     verdict.reset_after_ms = wait_ms(self.log, self.now_ms, 0);
-    verdict.more_after_ms = used > 0 ? wait_ms(self.log, self.now_ms, pat__min(used, limit) - 1) : 0;
+    verdict.more_after_ms =
+        used > 0 ? wait_ms(self.log, self.now_ms, pat__min(used, limit) - 1) : 0;
     if (cost <= limit || verdict.allowed)
         verdict.retry_after_ms = verdict.allowed ? 0 : wait_ms(self.log, self.now_ms, limit - cost);
     end_visit(&self);

@@ -38,7 +38,8 @@ static int name_window(name_suffix *suffix, const pat__windows *windows) {
     static const char *const periods[] = {
         [PAT_HOURLY] = "hour", [PAT_DAILY] = "day", [PAT_WEEKLY] = "week", [PAT_MONTHLY] = "month"};
     if (pat__has_period(windows))
-        return snprintf(suffix->text, sizeof suffix->text, "-%s", periods[windows->calendar.period]);
+        return snprintf(suffix->text, sizeof suffix->text, "-%s",
+                        periods[windows->calendar.period]);
     const bool whole = windows->length_ms % 1000 == 0;
     return snprintf(suffix->text, sizeof suffix->text, "-%" PRId64 "%s",
                     windows->length_ms / (whole ? 1000 : 1), whole ? "s" : "ms");
@@ -52,7 +53,7 @@ static name_suffix suffix_of(const response *self, size_t index) {
         if (i != index && pat__equal(other->policy, limiter->policy)) {
             shares_name = true;
             shares_window |= other->windows.length_ms == limiter->windows.length_ms &&
- other->windows.calendar.period == limiter->windows.calendar.period;
+                             other->windows.calendar.period == limiter->windows.calendar.period;
         }
     }
     name_suffix suffix = {""};
@@ -97,7 +98,8 @@ static bool has_numbers(const pat_verdict *verdict) {
 
 /* A bucket can have more remaining than its limit. Its quota is then its burst, with the time that
  * this takes to refill as the window, which keeps the rate. */
-static void put_policy(pat__writer *writer, const pat_ratelimit *limiter, const pat_verdict *verdict) {
+static void put_policy(pat__writer *writer, const pat_ratelimit *limiter,
+                       const pat_verdict *verdict) {
     const int64_t quota = pat__max(limiter->limit, limiter->capacity);
     int64_t window_ms = pat__or_default(verdict->period_ms, limiter->windows.length_ms);
     if (quota > limiter->limit) {

@@ -59,7 +59,8 @@ static bool check_options(const pat_ratelimit_options *options, pat__windows *wi
  * and its reply must have room for the count. */
 static bool can_use_shortcut(const pat_ratelimit *limiter) {
     return pat__script_algorithm(limiter) == PAT_FIXED_WINDOW && !limiter->clock.now_ms &&
-           limiter->windows.length_ms >= 1000 && limiter->capacity < PAT__MAX_EXACT / PAT__MAX_LAG_MS - 1;
+           limiter->windows.length_ms >= 1000 &&
+           limiter->capacity < PAT__MAX_EXACT / PAT__MAX_LAG_MS - 1;
 }
 
 static pat_ratelimit *new_handle(const pat_ratelimit_options *options, bool is_dated, size_t extra,
@@ -69,7 +70,7 @@ static pat_ratelimit *new_handle(const pat_ratelimit_options *options, bool is_d
     char kind[32] = "dw";
     if (!is_dated)
         (void)snprintf(kind, sizeof kind, "%s%" PRId64, algorithm_codes[options->algorithm],
-                   options->window_ms);
+                       options->window_ms);
     return pat__handle_new(sizeof(pat_ratelimit), extra, options->name, kind, err);
 }
 
@@ -85,8 +86,8 @@ pat_ratelimit *pat_ratelimit_new(const pat_ratelimit_options *options, pat_error
         (options->key_template && !pat__adopted_parse(&key_template, options, err)))
         return NULL;
     const pat_str group = pat_cstr(options->group), policy = policy_of(options);
-    pat_ratelimit *const limiter =
-        new_handle(options, pat__are_dated(&windows), group.len + policy.len + key_template.text.len + 3, err);
+    pat_ratelimit *const limiter = new_handle(
+        options, pat__are_dated(&windows), group.len + policy.len + key_template.text.len + 3, err);
     if (!limiter)
         return NULL;
     char *text = pat__handle_extra(limiter, sizeof *limiter);
@@ -123,17 +124,26 @@ void pat_ratelimit_free(pat_ratelimit *limiter) {
 uint64_t pat__limiter_tally(const pat_ratelimit *limiter) {
     const pat__windows *const windows = &limiter->windows;
     const pat_zone *const zone = &windows->calendar.zone;
-    const int64_t settings[] = {limiter->algorithm, windows->length_ms, windows->calendar.period,
-                                zone->offset_minutes, zone->local,
-                                pat__has_period(windows) ? windows->shift_ms : windows->anchor_ms % windows->length_ms};
+    const int64_t settings[] = {limiter->algorithm,
+                                windows->length_ms,
+                                windows->calendar.period,
+                                zone->offset_minutes,
+                                zone->local,
+                                pat__has_period(windows) ? windows->shift_ms
+                                                         : windows->anchor_ms % windows->length_ms};
     return (pat__hash((pat_str){(const char *)settings, sizeof settings}) +
             (pat__limiter_adopts(limiter) ? pat__hash(limiter->key_template.text) : 0)) |
            UINT64_C(1) << 63;
 }
 
 uint64_t pat__limiter_rule(const pat_ratelimit *limiter) {
-    const int64_t settings[] = {(int64_t)pat__limiter_tally(limiter), limiter->limit, limiter->capacity,
-                                limiter->blocks, limiter->block_ms, limiter->key_names_window, limiter->clock.now_ms != NULL};
+    const int64_t settings[] = {(int64_t)pat__limiter_tally(limiter),
+                                limiter->limit,
+                                limiter->capacity,
+                                limiter->blocks,
+                                limiter->block_ms,
+                                limiter->key_names_window,
+                                limiter->clock.now_ms != NULL};
     return pat__hash((pat_str){(const char *)settings, sizeof settings});
 }
 
@@ -155,8 +165,8 @@ static void add_key(pat__op *op, const pat_ratelimit *limiter, const pat_str sta
                     pat_str subject) {
     pat__shard_text tag;
     if (limiter->group.len > 0)
-        PAT__KEY(op, start[0], start[1], start[2], start[3], PAT__LIT("{@"), limiter->group, PAT__LIT("}"),
-                 subject);
+        PAT__KEY(op, start[0], start[1], start[2], start[3], PAT__LIT("{@"), limiter->group,
+                 PAT__LIT("}"), subject);
     else
         PAT__KEY(op, start[0], start[1], start[2], start[3],
                  PAT__SHARDED_SUBJECT(&tag, limiter->shards, subject));

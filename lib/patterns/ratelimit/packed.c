@@ -17,7 +17,8 @@ char *pat__pack_number(char *to, int64_t number) {
 }
 
 /* How long a new counter lasts if its key names the window. It outlasts that, for machines whose
- * clocks lag. An adopted one outlasts the next too, for programs that also weigh the last window. */
+ * clocks lag. An adopted one outlasts the next too, for programs that also weigh the last window.
+ */
 static int64_t counter_lifetime_ms(const pat_ratelimit *limiter) {
     const int64_t window_ms = pat__longest_window_ms(&limiter->windows);
     const int64_t extra_ms =
@@ -29,7 +30,8 @@ char *pat__pack_rule(char *to, const pat_ratelimit *limiter, int64_t now_ms, boo
     const int64_t block_ms = limiter->block_ms == PAT_FOREVER ? -1 : limiter->block_ms;
     to = pat__pack_number(to, limiter->clock.now_ms ? now_ms * 1000 : -1);
     to = pat__pack_number(to, limiter->capacity);
-    to = pat__pack_number(to, limiter->key_names_window ? counter_lifetime_ms(limiter) : limiter->windows.length_ms);
+    to = pat__pack_number(to, limiter->key_names_window ? counter_lifetime_ms(limiter)
+                                                        : limiter->windows.length_ms);
     to = pat__pack_number(to, limiter->limit);
     to = pat__pack_number(to, may_block ? block_ms : 0);
     *to++ = (char)limiter->blocks;

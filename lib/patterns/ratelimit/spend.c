@@ -228,7 +228,8 @@ static const pat__call_form *build_alone(pat__op *call, const pat__command *comm
     self->estimate_ms =
         limiter->server_clock ? pat__server_clock_estimate(limiter->server_clock) : 0;
     if (self->estimate_ms > 0)
-        pat__pack_expected_ttl(rule, limiter->windows.length_ms - self->estimate_ms % limiter->windows.length_ms);
+        pat__pack_expected_ttl(rule, limiter->windows.length_ms -
+                                         self->estimate_ms % limiter->windows.length_ms);
 
     pat__call(call, command->script);
     for (size_t i = 0; i < command->own.keys; i++)
@@ -245,7 +246,8 @@ static const pat__call_form *rewrite(pat__op *call, pat__command *const *command
     return *count == 1 ? build_alone(call, commands[0]) : build_fused(call, commands, *count);
 }
 
-void pat__send_spend(pat__spend_op *self, pat_str subject, int64_t cost, const pat__moment *moment, bool may_block) {
+void pat__send_spend(pat__spend_op *self, pat_str subject, int64_t cost, const pat__moment *moment,
+                     bool may_block) {
     pat__op *const op = &self->op;
     const pat_ratelimit *const limiter = op->handle;
     char rule[PAT__RULE_SIZE];
@@ -268,7 +270,8 @@ bool pat__read_spend(const pat__spend_op *self, const pat__replies *replies, int
                      pat__report *report, int64_t *server_us) {
     const pat_ratelimit *const limiter = self->op.handle;
     const redisReply *const reply = replies->at[0];
-    const bool has_time = limiter->clock.now_ms || limiter->key_names_window || replies->common != 0;
+    const bool has_time =
+        limiter->clock.now_ms || limiter->key_names_window || replies->common != 0;
     if (reply->type == REDIS_REPLY_INTEGER && !has_time)
         return pat__unpack_shortcut(limiter, self->estimate_ms, reply->integer, report, server_us);
     if (reply->type == REDIS_REPLY_INTEGER) {

@@ -23,7 +23,8 @@ typedef struct {
     size_t bucket_count, bucket_size;
 } pat__subject_table;
 
-/* Makes a zeroed bucket for each per_bucket of capacity (0: 10,000). Returns NULL after setting err.
+/* Makes a zeroed bucket for each per_bucket of capacity (0: 10,000). Returns NULL after setting
+ * err.
  */
 void *pat__subject_table_new(size_t capacity, size_t per_bucket, size_t bucket_size,
                              pat_error *err);

@@ -50,8 +50,8 @@ static int64_t units_in_use(const account *self) {
 static int64_t bucket_time_us(const account *self, int64_t target) {
     const int64_t limit = self->limiter->limit;
     return self->state[0] + scale(pat__max(0, self->state[1] - target),
-                                  self->limiter->windows.length_ms * 1000, self->state[2] + limit - 1,
-                                  limit);
+                                  self->limiter->windows.length_ms * 1000,
+                                  self->state[2] + limit - 1, limit);
 }
 
 /* A look cannot lengthen the expiry that a faster rate has set, and a bucket is full once it
@@ -98,7 +98,7 @@ static void describe(const account *self, pat_verdict *verdict) {
     verdict->receipt = limiter->algorithm == PAT_TOKEN_BUCKET
                            ? pat__min(bucket_time_us(self, 0), PAT__MAX_EXACT)
                        : limiter->key_names_window ? self->moment->window.end_ms
-                           : self->state[is_log ? 2 : 0];
+                                                   : self->state[is_log ? 2 : 0];
 }
 
 static void apply_block(const account *self, int64_t blocked_ms, pat_verdict *verdict) {
@@ -113,8 +113,9 @@ static void apply_block(const account *self, int64_t blocked_ms, pat_verdict *ve
     verdict->remaining = 0;
 }
 
-bool pat__verdict_from_report(const pat_ratelimit *limiter, const pat__moment *moment, int64_t server_us, int64_t cost,
-                              const pat__report *report, pat_verdict *verdict) {
+bool pat__verdict_from_report(const pat_ratelimit *limiter, const pat__moment *moment,
+                              int64_t server_us, int64_t cost, const pat__report *report,
+                              pat_verdict *verdict) {
     const bool is_callers_time = limiter->clock.now_ms || limiter->key_names_window;
     const int64_t now_us = is_callers_time ? moment->now_ms * 1000 : server_us;
     const account self = {limiter, now_us, now_us / 1000, report->state.numbers, moment};

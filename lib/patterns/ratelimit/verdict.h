@@ -7,8 +7,9 @@
 #include "patterns/ratelimit/packed.h"
 
 /* Returns false if the report cannot be true of this limiter and cost. */
-bool pat__verdict_from_report(const pat_ratelimit *limiter, const pat__moment *moment, int64_t server_us, int64_t cost,
-                              const pat__report *report, pat_verdict *verdict);
+bool pat__verdict_from_report(const pat_ratelimit *limiter, const pat__moment *moment,
+                              int64_t server_us, int64_t cost, const pat__report *report,
+                              pat_verdict *verdict);
 
 /* Checks a verdict that the caller has handed back. */
 bool pat__check_spent(pat__op *op, const pat_verdict *spent);

@@ -31,6 +31,7 @@ limit_case limit_case_new(pat_ratelimit_options options, size_t subjects) {
     const char *script = fixed                                   ? counter_script
                          : options.algorithm == PAT_TOKEN_BUCKET ? gcra_script
                                                                  : log_script;
+    const int64_t window_ms = options.period ? INT64_C(31) * 86400000 : options.window_ms;
     options.name = options.name ? options.name : "bench";
     return (limit_case){
         .limiter = BENCH_MAKE(pat_ratelimit_new, &options),
@@ -38,7 +39,7 @@ limit_case limit_case_new(pat_ratelimit_options options, size_t subjects) {
         .algorithm = options.algorithm,
         .sha = pat_cstr(bench_script(script)),
         .limit = pat_cstr(text("%" PRId64, options.limit)),
-        .window = pat_cstr(text("%" PRId64, fixed ? options.window_ms / 1000 : options.window_ms)),
+        .window = pat_cstr(text("%" PRId64, fixed ? window_ms / 1000 : window_ms)),
     };
 }
 

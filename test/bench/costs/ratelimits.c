@@ -6,7 +6,7 @@ enum { HOUR_MS = 3600000, LIMIT = 100, HOT_LIMIT = 10000 };
 
 static void count(pat_ratelimit_options options, size_t subjects, bench_cost_row row) {
     options.limit = subjects == BENCH_HOT_SUBJECTS ? HOT_LIMIT : LIMIT;
-    options.window_ms = HOUR_MS;
+    options.window_ms = options.period ? 0 : HOUR_MS;
     const limit_case limit = limit_case_new(options, subjects);
     row.work = limit_checks(&limit);
     row.reset = bench_flush;
@@ -24,6 +24,15 @@ BENCH_GROUP(ratelimits) {
                            .title = "Fixed window, against the INCR and EXPIRE script",
                            .floor_alone = 0.7,
                            .floor_loaded = 2.5});
+    /* It may cost 1.2 times as much as a plain window, so its floors are those over 1.2. */
+    count((pat_ratelimit_options){.algorithm = PAT_FIXED_WINDOW,
+                                  .period = PAT_MONTHLY,
+                                  .anchor_ms = INT64_C(1706605200000)},
+          BENCH_SUBJECTS,
+          (bench_cost_row){.name = "calendar",
+                           .title = "Billing month, against the INCR and EXPIRE script",
+                           .floor_alone = 0.7 / 1.2,
+                           .floor_loaded = 2.5 / 1.2});
     count(bucket, BENCH_SUBJECTS,
           (bench_cost_row){.name = "bucket",
                            .title = "Token bucket, against a GCRA script",

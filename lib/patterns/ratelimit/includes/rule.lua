@@ -12,7 +12,7 @@ local now_us, capacity, window, limit, block_ms, has_blocks, algorithm = unpack_
 --#elseif any_algorithm
 local now_us, capacity, window, limit, block_ms, has_blocks, algorithm = unpack(rules[rule_at])
 --#elseif blocks
-local now_us, capacity, window, limit, block_ms = unpack_record('<ddddd', ARGV[1]) -- luacheck: ignore limit block_ms capacity
+local now_us, capacity, window, limit, block_ms = unpack_record('<ddddd', ARGV[1]) -- luacheck: ignore 211
 --#elseif token_bucket
 local now_us, capacity, window, limit = unpack_record('<dddd', ARGV[1]) -- luacheck: ignore capacity
 --#else

@@ -1,9 +1,13 @@
 -- Takes up to amount units out of the sliding window's entry whose time is receipt, and lowers the totals of all later
 -- entries by as much. sliding_window_entry.lua describes what is stored.
+--#defines is_emptied
 --#needs key, amount, receipt, window, now, call, format, state, pack
 --#include core/includes/permission.lua
 --#include patterns/ratelimit/includes/records.lua
 --#include patterns/ratelimit/includes/sliding_window_entry.lua
+--#if settles
+local is_emptied
+--#end
 do
     --#inline patterns/ratelimit/includes/sliding_window_search.lua
 
@@ -67,7 +71,7 @@ do
     require_command('ZRANGE', key, '0', '0')
     require_command('ZRANGEBYSCORE', key, '0', '0')
     require_command('ZRANK', key, '')
-    local is_emptied = call('ZCARD', key) == #removals and not additions[1]
+    is_emptied = call('ZCARD', key) == #removals and not additions[1]
     --#end
 
     -- Entries are added before any is removed, so the key keeps its expiry.
@@ -81,12 +85,12 @@ do
     if trim_before then
         call('ZREMRANGEBYSCORE', key, '-inf', trim_before)
     end
-    --#if settles
-    if is_emptied then
-        state = pack(STATE, STATE_TAG, 0, 0, 0, 0)
-    else
-        local total, fits_at = 0, false -- luacheck: ignore fits_at
-        --#inline patterns/ratelimit/includes/sliding_window.lua
-    end
-    --#end
 end
+--#if settles
+if is_emptied then
+    state = pack(STATE, STATE_TAG, 0, 0, 0, 0)
+else
+    local total, fits_at = 0, false -- luacheck: ignore fits_at
+    --#inline patterns/ratelimit/includes/sliding_window.lua
+end
+--#end
