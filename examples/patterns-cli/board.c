@@ -2,8 +2,6 @@
 #include "command.h"
 #include "overview.h"
 
-#include <time.h>
-
 static row plain_row(const void *source, size_t index) {
     const pat_entry *entry = &((const pat_page *)source)->entries[index];
     return (row){{
@@ -19,14 +17,7 @@ static row row_with_data(const void *source, size_t index) {
     return shown;
 }
 
-static int64_t unix_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static pat_leaderboard *open_board(const request *asked, pat_error *err) {
-    const int64_t zone = asked->number[OPT_ZONE];
     const pat_period period = (pat_period)asked->number[OPT_PERIOD];
     const pat_leaderboard_options shape = {
         .name = asked->given & OPT(KEY) ? NULL : asked->operands[0],
@@ -35,8 +26,7 @@ static pat_leaderboard *open_board(const request *asked, pat_error *err) {
         .ties = (pat_ties)asked->number[OPT_TIES],
         .ranking = (pat_ranking)asked->number[OPT_RANKING],
         .period = period,
-        .zone = zone == ZONE_LOCAL ? (pat_zone){.local = true}
-                                   : (pat_zone){.offset_minutes = (int)zone},
+        .zone = zone_of(asked->number[OPT_ZONE]),
         .keep_ms = period == PAT_ALL_TIME ? 0 : PAT_OFF, /* Show any period that still exists. */
         .pinned_ms = asked->given & OPT(AGO) ? unix_ms() - asked->number[OPT_AGO] : 0,
         .data_name = asked->text[OPT_DATA],

@@ -5,6 +5,8 @@
 #include "options.h"
 #include "report.h"
 
+#include <time.h>
+
 enum { MAX_OPERANDS = 3 };
 
 typedef struct command command;
@@ -45,6 +47,12 @@ void request_parse(request *asked, char **arguments);
 
 /* Describes the command that was named, or else the topic, or else the tool. */
 void print_help(const request *asked);
+
+static inline int64_t unix_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
 
 /* Runs op, and reports a failure. Returns the exit code. */
 static inline int perform(pat_client *db, pat_op op) {

@@ -11,7 +11,7 @@ bool same_layout(const stored_key *a, const stored_key *b) {
 
 static bool same_shape(const stored_key *a, const stored_key *b) {
     return same_layout(a, b) && a->kind == b->kind && a->window_ms == b->window_ms &&
-           a->window == b->window;
+           a->window == b->window && a->end_ms == b->end_ms;
 }
 
 static bool agrees(const request *asked, option_id id, int64_t stored) {
@@ -36,13 +36,19 @@ static void add_entry(limit_list *list, limit_entry entry) {
     list->matching += entry.matches;
 }
 
+/* The key of a window with a period or an anchor outlasts it. */
+static bool is_current(const stored_key *shape) {
+    const int64_t left_ms = shape->end_ms - unix_ms();
+    return shape->end_ms == 0 || (left_ms > 0 && left_ms <= shape->window_ms);
+}
+
 static void consider_key(pat_str key, void *arg) {
     limiters *const self = arg;
     stored_key shape;
     if (!parse_key(key, &shape) || !equal(shape.name, pat_cstr(self->asked->operands[0])))
         return;
     limit_entry entry = {.shape = shape, .matches = matches_options(self->asked, &shape)};
-    if (equal(shape.subject, pat_cstr(self->asked->operands[1]))) {
+    if (equal(shape.subject, pat_cstr(self->asked->operands[1])) && is_current(&shape)) {
         self->has_adopted_block |= shape.kind == KEY_ADOPTED_BLOCK;
         if (is_limit(shape.kind) || shape.kind == KEY_BLOCK)
             add_entry(shape.kind == KEY_BLOCK ? &self->blocks : &self->counts, entry);
@@ -55,8 +61,9 @@ static void consider_key(pat_str key, void *arg) {
 }
 
 limit_entry entry_from_options(const request *asked, bool is_block) {
-    const bool adopts = asked->given & OPT(KEY_TEMPLATE) && !(asked->given & OPT(ALGORITHM));
-    const key_kind algorithm = adopts ? KEY_FIXED_WINDOW : (key_kind)asked->number[OPT_ALGORITHM];
+    const bool is_fixed =
+        asked->given & (OPT(KEY_TEMPLATE) | CALENDAR_OPTIONS) && !(asked->given & OPT(ALGORITHM));
+    const key_kind algorithm = is_fixed ? KEY_FIXED_WINDOW : (key_kind)asked->number[OPT_ALGORITHM];
     return (limit_entry){.shape = {.kind = is_block ? KEY_BLOCK : algorithm,
                                    .holds = holds_of(algorithm),
                                    .window_ms = asked->number[OPT_WINDOW],
@@ -73,11 +80,15 @@ static int64_t start_of_window(void *shape) {
 /* For a block, the limiter has no limit, and its window does not matter. It borrows shape. */
 static pat_ratelimit_options options_for(const request *asked, stored_key *shape) {
     const bool counts = is_limit(shape->kind);
+    const pat_period period = (pat_period)asked->number[OPT_PERIOD];
     return (pat_ratelimit_options){
         .name = asked->operands[0],
         .algorithm = counts ? (pat_ratelimit_algorithm)shape->kind : PAT_FIXED_WINDOW,
         .limit = counts ? PAT_MAX_QUOTA : PAT_OFF,
-        .window_ms = shape->window_ms > 0 ? shape->window_ms : DAY_MS,
+        .window_ms = shape->window_ms > 0 || period != PAT_ALL_TIME ? shape->window_ms : DAY_MS,
+        .period = period,
+        .zone = zone_of(asked->number[OPT_ZONE]),
+        .anchor_ms = shape->end_ms > 0 ? shape->end_ms : asked->number[OPT_ANCHOR_MS],
         .clock = {counts && shape->window >= 0 ? start_of_window : NULL, shape},
         .group = shape->group.len > 0 ? shape->group.ptr : NULL,
         .shards = shape->shards,
@@ -123,7 +134,7 @@ int look_at(const limiters *self, limit_entry *entry) {
     if (!is_limit(entry->shape.kind))
         return look_with(self, shape, entry);
 
-    const bool is_bucket = entry->shape.kind == KEY_TOKEN_BUCKET;
+    const bool is_bucket = entry->shape.kind == KEY_TOKEN_BUCKET && shape.window_ms > 0;
     int code = is_bucket ? measure_bucket(self, shape, entry) : look_with(self, shape, entry);
     entry->used = verdict->limit - verdict->remaining;
     if (code != EXIT_DONE || !(asked->given & OPT(LIMIT)))
@@ -169,7 +180,7 @@ static int look_at_all(const limiters *self, limit_list *list) {
 }
 
 void scan_limiters(limiters *self) {
-    if (self->asked->given & (OPT(KEY_TEMPLATE) | OPT(NO_SCAN)))
+    if (self->asked->given & (OPT(KEY_TEMPLATE) | OPT(NO_SCAN) | CALENDAR_OPTIONS))
         return;
     pat_error err;
     const char *const prefix = keep_format("%s:", self->asked->operands[0]);
@@ -191,12 +202,14 @@ int find_limiters(limiters *self) {
         return code == EXIT_DONE ? look_at_all(self, &self->blocks) : code;
     }
     code = find_by_options(self, &self->blocks, true);
-    return code == EXIT_DONE && given & OPT(WINDOW) ? find_by_options(self, &self->counts, false)
-                                                    : code;
+    return code == EXIT_DONE && given & (OPT(WINDOW) | OPT(PERIOD))
+               ? find_by_options(self, &self->counts, false)
+               : code;
 }
 
 int require_window(const limiters *self) {
-    if (self->asked->given & OPT(WINDOW) || self->layouts.count + self->blocks.count > 0)
+    if (self->asked->given & (OPT(WINDOW) | OPT(PERIOD)) ||
+        self->layouts.count + self->blocks.count > 0)
         return EXIT_DONE;
     if (!self->scanned)
         return report_failure(EXIT_USAGE, "--window is missing, and is needed without a scan");
@@ -232,7 +245,8 @@ static row count_row(const void *source, size_t index) {
     const limit_entry *const entry = &((const limit_entry *)source)[index];
     return (row){{
         text_value("algorithm", pat_cstr(entry->shape.holds)),
-        duration_value("window", entry->shape.window_ms),
+        duration_value("window", entry->verdict.period_ms > 0 ? entry->verdict.period_ms
+                                                              : entry->shape.window_ms),
         group_of(entry),
         shards_of(entry),
         absent_if(entry->unreadable, number_value("used", entry->used)),

@@ -5,11 +5,13 @@
 #include "command.h"
 #include "stored_key.h"
 
+#define CALENDAR_OPTIONS (OPT(PERIOD) | OPT(ZONE) | OPT(ANCHOR_MS))
+
 /* All four commands accept these, so a command line can be reused with another verb. */
 #define LIMIT_COMMAND                                                                              \
     .topic = "limit", .operands = "NAME SUBJECT", .min_operands = 2, .max_operands = 2,            \
     .accepts = OPT(LIMIT) | OPT(WINDOW) | OPT(ALGORITHM) | OPT(BURST) | OPT(GROUP) | OPT(SHARDS) | \
-               OPT(KEY_TEMPLATE) | OPT(NO_SCAN)
+               OPT(KEY_TEMPLATE) | OPT(NO_SCAN) | CALENDAR_OPTIONS
 
 /* A subject's count or block. */
 typedef struct {
@@ -42,7 +44,7 @@ void scan_limiters(limiters *self);
  * others, it returns an exit code, and has reported any failure. */
 int find_limiters(limiters *self);
 
-/* Refuses if there is no --window, and nothing was found to take its place. */
+/* Refuses if there is no --window or --period, and nothing was found to take its place. */
 int require_window(const limiters *self);
 
 /* The count or block that the options alone lead to. */

@@ -34,6 +34,8 @@ const option options[OPTION_COUNT] = {
     [OPT_ALL] = FLAG("all", "Every one of them"),
     [OPT_LIMIT] = NUMBER("limit", "Units for each window", NULL, 0, PAT_MAX_QUOTA),
     [OPT_WINDOW] = DURATION("window", "The limiter's window", NULL, 1, LONGEST),
+    [OPT_ANCHOR_MS] =
+        NUMBER("anchor-ms", "A Unix time at which a window begins", NULL, 1, INT64_MAX),
     [OPT_ALGORITHM] =
         CHOICE("algorithm", "sliding-window|fixed-window|sliding-counter|token-bucket",
                "The limiter's algorithm", NULL),
@@ -53,7 +55,7 @@ const option options[OPTION_COUNT] = {
     [OPT_RANKING] =
         CHOICE("ranking", "ordinal|competition|dense", "How equals are numbered", "ordinal"),
     [OPT_PERIOD] =
-        CHOICE("period", "all-time|hourly|daily|weekly|monthly", "The board's period", "all-time"),
+        CHOICE("period", "all-time|hourly|daily|weekly|monthly", "The calendar period", "all-time"),
     [OPT_ZONE] = {"zone", TAKES_ZONE, "ZONE", "Of the periods: +05:30, -08:00 or local", "+00:00",
                   0, 0},
     [OPT_AGO] = DURATION("ago", "Show the period of this long ago", NULL, 0, LONGEST),

@@ -18,6 +18,7 @@ typedef enum {
     OPT_ALL,
     OPT_LIMIT,
     OPT_WINDOW,
+    OPT_ANCHOR_MS,
     OPT_ALGORITHM,
     OPT_BURST,
     OPT_GROUP,
@@ -57,6 +58,11 @@ static inline bool set_has(uint64_t set, option_id id) {
 
 /* The value of --zone local. Any other is minutes east of UTC. */
 #define ZONE_LOCAL INT64_MAX
+
+static inline pat_zone zone_of(int64_t value) {
+    return value == ZONE_LOCAL ? (pat_zone){.local = true}
+                               : (pat_zone){.offset_minutes = (int)value};
+}
 
 typedef enum {
     TAKES_NOTHING,

@@ -12,6 +12,7 @@ static const struct {
 } words[] = {
     {"sw", "123456789", KEY_SLIDING_WINDOW, "sliding-window"},
     {"fw", "123456789", KEY_FIXED_WINDOW, "fixed-window"},
+    {"dw", "123456789", KEY_FIXED_WINDOW, "fixed-window"},
     {"sc", "123456789", KEY_SLIDING_COUNTER, "sliding-counter"},
     {"tb", "123456789", KEY_TOKEN_BUCKET, "token-bucket"},
     {"block", "", KEY_BLOCK, "blocks"},
@@ -92,13 +93,16 @@ static bool parse_word(pat_str text, stored_key *out) {
     return false;
 }
 
-static bool parse_window(stored_key *out) {
+static bool parse_window(stored_key *out, bool is_dated) {
     pat_str number = out->variant;
     out->variant = (pat_str){0};
-    return parse_integer(split(&number, '@'), &out->window_ms) &&
-           out->window_ms <= PAT_MAX_DURATION_MS &&
-           (!number.ptr || (parse_integer(number, &out->window) && out->window >= 0 &&
-                            out->window <= INT64_MAX / out->window_ms));
+    if (!parse_integer(split(&number, '@'), &out->window_ms) ||
+        out->window_ms > PAT_MAX_DURATION_MS)
+        return false;
+    if (is_dated)
+        return parse_integer(number, &out->end_ms) && out->end_ms > 0;
+    return !number.ptr || (parse_integer(number, &out->window) && out->window >= 0 &&
+                           out->window <= INT64_MAX / out->window_ms);
 }
 
 /* tail follows the opening brace: ":SUBJECT}", "@GROUP}SUBJECT" or "TAG}SUBJECT". */
@@ -125,10 +129,12 @@ bool parse_key(pat_str key, stored_key *out) {
                               equal(shards, pat_cstr("levels")) || starts_with(shards, "union-");
     if (beside_board)
         shards = take_last_part(&out->name);
+    const bool is_dated = starts_with(shards, "dw");
     int64_t count = 0;
     if (out->name.len == 0 || !parse_word(split(&shards, '/'), out) ||
         (shards.ptr && (!parse_integer(shards, &count) || count < 1 || count > 16384)) ||
-        (is_limit(out->kind) && !parse_window(out)) || (beside_board && out->kind != KEY_BOARD))
+        (is_limit(out->kind) && !parse_window(out, is_dated)) ||
+        (beside_board && out->kind != KEY_BOARD))
         return false;
     out->shards = (int)count;
     return tail.ptr ? parse_subject(tail, out) : starts_with(pat_cstr(out->holds), "board");

@@ -27,6 +27,7 @@ typedef struct {
     pat_str variant;   /* A period, or a board's options. */
     int64_t window_ms; /* Of a limiter. */
     int64_t window;    /* The number in a fixed window's key under a pat_clock, else -1. */
+    int64_t end_ms;    /* Of a window with a period or an anchor, else 0. */
     pat_str group;
     int shards;
     pat_str subject;

@@ -141,6 +141,21 @@ limits_are_seen_and_reset() {
     json '[.allowed, .blocked, .remaining, .retry_after_ms > 0]' '[false,false,0,true]'
 }
 
+calendar_windows_are_found_or_given() {
+    start=$((($(date +%s) - 3600) * 1000)) week=604800000
+    redis set "q:dw$week@$start{:ada}" 9 >/dev/null
+    redis set "q:dw$week@$((start + week)){:ada}" 3 >/dev/null
+    for options in '' "--period weekly --zone +05:30 --anchor-ms $start" "--window 7d --anchor-ms $start"; do
+        # shellcheck disable=SC2086 # It is several words.
+        exits 0 limit show q ada --limit 5 --json $options
+        json '[.remaining, [.counts[] | .used, .window_ms]]' "[2,[3,$week]]"
+    done
+    fails 64 'period and window_ms' limit show q ada --period daily --window 1d
+    fails 64 'PAT_FIXED_WINDOW' limit show q ada --period daily --algorithm token-bucket
+    exits 0 limit reset q ada --period weekly --anchor-ms "$start"
+    exits 1 limit reset q ada
+}
+
 limits_are_blocked_and_unblocked() {
     exits 0 limit block l eve --for 1h
     exits 1 limit show l eve --limit 2 --window 1s --json
@@ -258,4 +273,5 @@ start_redis
 run_tests help_covers_every_command_and_so_does_the_manual bad_usage_is_explained \
     failures_have_their_own_codes a_password_is_never_printed health_judges_the_uses \
     sessions_are_listed_and_revoked limits_are_seen_and_reset limits_are_blocked_and_unblocked \
+    calendar_windows_are_found_or_given \
     a_board_is_a_table jobs_are_pushed_retried_and_purged stored_text_stays_text

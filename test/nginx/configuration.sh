@@ -78,7 +78,14 @@ a_bad_zone_is_refused() {
     refused '"limit" is given twice' "$server $zone limit=6;"
     refused 'argument 5 is not of the form name=value' "$server $zone nodelay;"
     refused '"sliding_counter" or "token_bucket"' "$server $zone algorithm=leaky;"
-    refused '"outage" must be "deny" or "allow"' "$server $zone outage=open;"
+    refused '"outage" must be "deny", "allow" or "fallback"' "$server $zone outage=open;"
+    refused 'need outage=fallback' "$server $zone fallback_limit=2;"
+    refused 'not both' "$server $zone period=daily algorithm=fixed_window;"
+    refused 'need algorithm=fixed_window' "$server patterns_limit_zone z key=k limit=5 period=daily;"
+    refused '"time_zone" needs "period"' "$server $zone time_zone=local;"
+    for offset in 5 +5:30 +05:60 UTC; do
+        refused '"time_zone" must be an offset' "$server $zone time_zone=$offset;"
+    done
     refused 'needs algorithm=token_bucket' "$server $zone burst=9;"
     refused 'cannot have shards' "$server $zone group=g shards=4;"
     refused '"z" is already defined' "$server $zone; $zone;"

@@ -23,6 +23,8 @@ patterns_limit_zone address  key=$patterns_address limit=1 window=1d;
 patterns_limit_zone binary   key=$binary_remote_addr limit=1 window=1d;
 patterns_limit_zone shared   key=k:$arg_k limit=1 window=1d;
 patterns_limit_zone blocking key=$arg_k limit=1 window=1m block=2h;
+patterns_limit_zone billing  key=$arg_k limit=1 period=weekly time_zone=-03:30 algorithm=fixed_window
+                             anchor_ms='$(($(date +%s) - 86400))'000;
 limit_req_zone $arg_k zone=local:64k rate=1r/m;' <<'END'
     patterns_limit_headers x;
     location /sliding_window  { patterns_limit sliding_window;  empty_gif; }
@@ -33,6 +35,7 @@ limit_req_zone $arg_k zone=local:64k rate=1r/m;' <<'END'
     location /binary          { patterns_limit binary;          empty_gif; }
     location /shared          { patterns_limit shared;          empty_gif; }
     location /blocking        { patterns_limit blocking;        empty_gif; }
+    location /billing         { patterns_limit billing;         empty_gif; }
     location /costly          { patterns_limit sliding_window cost=20; empty_gif; }
     location /upload          { patterns_limit two; client_max_body_size 0; proxy_pass http://app; }
 
@@ -192,6 +195,15 @@ other_programs_share_counts_and_blocks() {
     expect 200 '/blocking?k=shared'
 }
 
+a_period_runs_from_its_anchor() {
+    expect 200 '/billing?k=ada'
+    expect 429 '/billing?k=ada'
+    left_ms=$("$CLI" limit show billing ada --json 2>/dev/null | jq .reset_after_ms)
+    same 'whole days left' $((left_ms / 86400000)) 5
+    "$CLI" limit reset billing ada >/dev/null
+    expect 200 '/billing?k=ada'
+}
+
 run_tests two_workers_admit_exactly_the_limit http2_streams_are_each_charged \
     requests_on_one_connection_are_each_charged a_body_waits_for_the_check \
     limits_of_one_key_or_group_spend_together other_limits_are_refunded \
@@ -199,5 +211,6 @@ run_tests two_workers_admit_exactly_the_limit http2_streams_are_each_charged \
     an_empty_key_is_not_limited a_key_may_be_any_bytes the_address_is_the_one_that_realip_found \
     a_dry_run_counts_and_refuses_nothing satisfy_any_does_not_skip_a_limit \
     return_comes_before_the_limits what_limit_req_refuses_is_not_charged \
-    limits_are_inherited_unless_replaced other_programs_share_counts_and_blocks
+    limits_are_inherited_unless_replaced other_programs_share_counts_and_blocks \
+    a_period_runs_from_its_anchor
 stop_nginx

@@ -10,12 +10,14 @@ start_site '
 patterns_server @REDIS_URL@ timeout=1s;
 patterns_session_store users cookie=session;
 patterns_limit_zone open        key=$arg_k limit=50 window=1d outage=allow;
+patterns_limit_zone local       key=$arg_k limit=50 window=1d outage=fallback fallback_limit=5;
 patterns_limit_zone closed      key=$arg_k limit=50 window=1d;
 patterns_limit_zone other       key=other$arg_k limit=50 window=1d;
 patterns_limit_zone user_open   key=$patterns_user limit=50 window=1d outage=allow;
 patterns_limit_zone user_closed key=$patterns_user limit=50 window=1d;' <<'END'
     patterns_limit_headers x;
     location /open        { patterns_limit open; empty_gif; }
+    location /local       { patterns_limit local; empty_gif; }
     location /closed      { patterns_limit closed; empty_gif; }
     location /both        { patterns_limit open; patterns_limit closed; empty_gif; }
     location /apart       { patterns_limit open; patterns_limit other; empty_gif; }
@@ -47,6 +49,16 @@ limits_follow_their_policies() {
     same 'the error page' "$body" page
 }
 
+# each_worker_counts_by_itself KEY
+each_worker_counts_by_itself() {
+    answers=$(burst 200 "/local?k=$1")
+    admitted=${answers#200x} admitted=${admitted%% *}
+    same 'outage=fallback' "$answers" "200x$admitted 429x$((200 - admitted))"
+    same 'within the limits of one or two workers' $((admitted >= 5 && admitted <= 10)) 1
+    expect 200 "/local?k=other$1"
+    has_header Limit-Status DEGRADED
+}
+
 an_outage_is_not_a_logout() {
     expect 503 /required -b "$ada"
     has_header Set-Cookie ''
@@ -71,10 +83,12 @@ both_workers_serve() {
 recovers() {
     eventually 'recovery' both_workers_serve "$1"
     same 'afterwards' "$(burst 200 "/open?k=$1")" '200x50 429x150'
+    same 'after a fallback' "$(burst 200 "/local?k=$1")" '200x50 429x150'
 }
 
 a_frozen_server() {
     freeze_redis
+    each_worker_counts_by_itself frozen
     limits_follow_their_policies
     an_outage_is_not_a_logout
     a_limit_keyed_by_the_session_follows_its_policy
@@ -86,6 +100,7 @@ a_frozen_server() {
 
 a_server_that_is_gone() {
     stop_redis
+    each_worker_counts_by_itself gone
     limits_follow_their_policies
     an_outage_is_not_a_logout
     a_limit_keyed_by_the_session_follows_its_policy

@@ -9,16 +9,29 @@ static const ngx_patterns_choice algorithms[] = {{"sliding_window", PAT_SLIDING_
                                                  {"sliding_counter", PAT_SLIDING_COUNTER},
                                                  {"token_bucket", PAT_TOKEN_BUCKET},
                                                  {0}};
-static const ngx_patterns_choice outage_policies[] = {{"deny", false}, {"allow", true}, {0}};
+static const ngx_patterns_choice outage_policies[] = {{"deny", NGX_PATTERNS_DENY},
+                                                      {"allow", NGX_PATTERNS_ALLOW},
+                                                      {"fallback", NGX_PATTERNS_FALLBACK},
+                                                      {0}};
+static const ngx_patterns_choice periods[] = {{"hourly", PAT_HOURLY},
+                                              {"daily", PAT_DAILY},
+                                              {"weekly", PAT_WEEKLY},
+                                              {"monthly", PAT_MONTHLY},
+                                              {0}};
 static const ngx_patterns_choice forever[] = {{"forever", PAT_FOREVER}, {0}};
 
 static const ngx_patterns_parameter zone_parameters[] = {
     {"key", ngx_patterns_read_template, FIELD(key), .is_required = true},
     {"limit", ngx_patterns_read_count, FIELD(options.limit), ngx_patterns_off, .is_required = true},
-    {"window", ngx_patterns_read_time, FIELD(options.window_ms), .is_required = true},
+    {"window", ngx_patterns_read_time, FIELD(options.window_ms)},
+    {"period", ngx_patterns_read_enum, FIELD(options.period), periods},
+    {"time_zone", ngx_patterns_read_zone, FIELD(options.zone)},
+    {"anchor_ms", ngx_patterns_read_positive, FIELD(options.anchor_ms)},
     {"algorithm", ngx_patterns_read_enum, FIELD(options.algorithm), algorithms},
     {"burst", ngx_patterns_read_positive, FIELD(options.burst)},
-    {"outage", ngx_patterns_read_bool, FIELD(options.fail_open), outage_policies},
+    {"outage", ngx_patterns_read_enum, FIELD(outage), outage_policies},
+    {"fallback_limit", ngx_patterns_read_positive, FIELD(options.fallback_limit)},
+    {"fallback_size", ngx_patterns_read_positive, FIELD(fallback_size)},
     {"policy", ngx_patterns_read_text, FIELD(options.policy)},
     {"group", ngx_patterns_read_text, FIELD(options.group)},
     {"shards", ngx_patterns_read_int, FIELD(options.shards)},
@@ -35,6 +48,26 @@ static void free_zone(void *data) {
     const ngx_patterns_zone *const zone = data;
     pat_ratelimit_free(zone->limiter);
     pat_deny_cache_free(zone->options.deny_cache);
+    pat_fallback_free(zone->options.fallback);
+}
+
+/* Returns NULL, or what the library would refuse in words that the configuration does not have. */
+static const char *conflict_in(const ngx_patterns_zone *zone) {
+    const pat_ratelimit_options *const options = &zone->options;
+    const bool has_period = options->period != PAT_ALL_TIME;
+    if (has_period == (options->window_ms > 0))
+        return has_period ? "give \"window\" or \"period\", not both"
+                          : "\"window\" is missing; give it or \"period\"";
+    if (options->burst > 0 && options->algorithm != PAT_TOKEN_BUCKET)
+        return "\"burst\" needs algorithm=token_bucket";
+    if ((has_period || options->anchor_ms > 0) && options->algorithm != PAT_FIXED_WINDOW)
+        return "\"period\" and \"anchor_ms\" need algorithm=fixed_window";
+    if (!has_period && (options->zone.local || options->zone.offset_minutes != 0))
+        return "\"time_zone\" needs \"period\"";
+    if ((options->fallback_limit > 0 || zone->fallback_size > 0) &&
+        zone->outage != NGX_PATTERNS_FALLBACK)
+        return "\"fallback_limit\" and \"fallback_size\" need outage=fallback";
+    return NULL;
 }
 
 char *ngx_patterns_limit_zone_directive(ngx_conf_t *cf, ngx_command_t *command, void *conf) {
@@ -45,8 +78,10 @@ char *ngx_patterns_limit_zone_directive(ngx_conf_t *cf, ngx_command_t *command, 
     if (!zone || !ngx_patterns_read_parameters(cf, zone_parameters, zone))
         return NGX_CONF_ERROR;
     pat_ratelimit_options *const options = &zone->options;
-    if (options->burst > 0 && options->algorithm != PAT_TOKEN_BUCKET)
-        return ngx_patterns_refuse(cf, "\"burst\" needs algorithm=token_bucket");
+    const char *const conflict = conflict_in(zone);
+    if (conflict)
+        return ngx_patterns_refuse(cf, "%s", conflict);
+    options->fail_open = zone->outage == NGX_PATTERNS_ALLOW;
     options->name = zone->definition.name;
     options->policy = options->policy ? options->policy : options->name;
 
@@ -55,6 +90,11 @@ char *ngx_patterns_limit_zone_directive(ngx_conf_t *cf, ngx_command_t *command, 
         options->deny_cache = pat_deny_cache_new((size_t)zone->deny_cache_size, &err);
         if (!options->deny_cache)
             return ngx_patterns_refuse(cf, "deny_cache: %s", err.message);
+    }
+    if (zone->outage == NGX_PATTERNS_FALLBACK) {
+        options->fallback = pat_fallback_new((size_t)zone->fallback_size, &err);
+        if (!options->fallback)
+            return ngx_patterns_refuse(cf, "fallback_size: %s", err.message);
     }
     zone->limiter = pat_ratelimit_new(options, &err);
     return zone->limiter ? NGX_CONF_OK : ngx_patterns_refuse(cf, "%s", err.message);

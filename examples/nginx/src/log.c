@@ -35,7 +35,8 @@ void ngx_patterns_log_outcome(ngx_log_t *log, const pat_error *outcome) {
 
 void ngx_patterns_log_degraded(ngx_log_t *log) {
     static throttle kind;
-    log_seldom(&kind, NGX_LOG_ERR, log, "Redis cannot check a limit, so outage=allow applies");
+    log_seldom(&kind, NGX_LOG_ERR, log,
+               "Redis cannot check a limit, so outage=fallback or outage=allow applies");
 }
 
 void ngx_patterns_log_event(const pat_event *event, void *arg) {

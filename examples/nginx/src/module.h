@@ -35,12 +35,15 @@ typedef struct {
     ngx_uint_t line;
 } ngx_patterns_definition;
 
+typedef enum { NGX_PATTERNS_DENY, NGX_PATTERNS_ALLOW, NGX_PATTERNS_FALLBACK } ngx_patterns_outage;
+
 /* patterns_limit_zone */
 typedef struct {
     ngx_patterns_definition definition;
     pat_ratelimit_options options;
     ngx_http_complex_value_t key;
-    int64_t deny_cache_size;
+    ngx_patterns_outage outage;
+    int64_t deny_cache_size, fallback_size;
     pat_ratelimit *limiter;
 } ngx_patterns_zone;
 

@@ -92,6 +92,22 @@ bool ngx_patterns_read_bool(ngx_conf_t *cf, const ngx_patterns_parameter *parame
     return true;
 }
 
+bool ngx_patterns_read_zone(ngx_conf_t *cf, const ngx_patterns_parameter *parameter,
+                            ngx_str_t value, void *field) {
+    pat_zone *const zone = field;
+    zone->local = ngx_strcmp(value.data, "local") == 0;
+    if (zone->local)
+        return true;
+    const bool has_form =
+        value.len == strlen("+05:30") && strchr("+-", value.data[0]) && value.data[3] == ':';
+    const ngx_int_t hours = has_form ? ngx_atoi(value.data + 1, 2) : NGX_ERROR;
+    const ngx_int_t minutes = has_form ? ngx_atoi(value.data + 4, 2) : NGX_ERROR;
+    if (hours < 0 || minutes < 0 || minutes >= 60)
+        return expected(cf, parameter, "an offset such as +05:30, or \"local\"");
+    zone->offset_minutes = (int)(hours * 60 + minutes) * (value.data[0] == '-' ? -1 : 1);
+    return true;
+}
+
 bool ngx_patterns_read_template(ngx_conf_t *cf, const ngx_patterns_parameter *parameter,
                                 ngx_str_t value, void *field) {
     (void)parameter;

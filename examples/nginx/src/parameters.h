@@ -32,6 +32,7 @@ ngx_patterns_reader ngx_patterns_read_int;      /* int, from 1 */
 ngx_patterns_reader ngx_patterns_read_time;     /* int64_t, in milliseconds, from 1 */
 ngx_patterns_reader ngx_patterns_read_enum;     /* An enum, from choices */
 ngx_patterns_reader ngx_patterns_read_bool;     /* bool, from choices */
+ngx_patterns_reader ngx_patterns_read_zone;     /* pat_zone */
 ngx_patterns_reader ngx_patterns_read_template; /* ngx_http_complex_value_t */
 ngx_patterns_reader ngx_patterns_read_file;     /* ngx_patterns_file */
 
