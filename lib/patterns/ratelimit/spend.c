@@ -3,6 +3,7 @@
 #include "core/number.h"
 #include "core/rewrite.h"
 #include "patterns/ratelimit/spend.lua.h"
+#include "patterns/ratelimit/spend_dated_window.lua.h"
 #include "patterns/ratelimit/spend_fixed_window.lua.h"
 #include "patterns/ratelimit/spend_fused.lua.h"
 #include "patterns/ratelimit/verdict.h"
@@ -254,9 +255,10 @@ void pat__send_spend(pat__spend_op *self, pat_str subject, int64_t cost, const p
     pat__pack_rule(rule, limiter, moment->now_ms, may_block);
     if (increments_dated_key(limiter))
         pat__pack_window_in_key(rule);
-    const int algorithm = spending_algorithm(limiter);
-    pat__call(op, algorithm == PAT_FIXED_WINDOW ? &spend_fixed_window_lua[limiter->blocks]
-                                                : &spend_lua[algorithm][limiter->blocks]);
+    const int algorithm = pat__script_algorithm(limiter);
+    pat__call(op, increments_dated_key(limiter)   ? &spend_dated_window_lua
+                  : algorithm == PAT_FIXED_WINDOW ? &spend_fixed_window_lua[limiter->blocks]
+                                                  : &spend_lua[algorithm][limiter->blocks]);
     pat__set_rewrite(op, rewrite);
     PAT__ARG(op, {rule, sizeof rule});
     pat__item(op);

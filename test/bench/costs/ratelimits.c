@@ -24,15 +24,15 @@ BENCH_GROUP(ratelimits) {
                            .title = "Fixed window, against the INCR and EXPIRE script",
                            .floor_alone = 0.7,
                            .floor_loaded = 2.5});
-    /* It may cost 1.2 times as much as a plain window, so its floors are those over 1.2. */
+    /* It may cost 1.2 times as much as a plain window, so its floors are those divided by 1.2. */
     count((pat_ratelimit_options){.algorithm = PAT_FIXED_WINDOW,
                                   .period = PAT_MONTHLY,
                                   .anchor_ms = INT64_C(1706605200000)},
           BENCH_SUBJECTS,
           (bench_cost_row){.name = "calendar",
                            .title = "Billing month, against the INCR and EXPIRE script",
-                           .floor_alone = 0.7 / 1.2,
-                           .floor_loaded = 2.5 / 1.2});
+                           .floor_alone = 0.59,
+                           .floor_loaded = 2.1});
     count(bucket, BENCH_SUBJECTS,
           (bench_cost_row){.name = "bucket",
                            .title = "Token bucket, against a GCRA script",

@@ -12,9 +12,7 @@ local now_us, capacity, window, limit, block_ms, has_blocks, algorithm = unpack_
 --#elseif any_algorithm
 local now_us, capacity, window, limit, block_ms, has_blocks, algorithm = unpack(rules[rule_at])
 --#elseif blocks
--- luacheck: push ignore capacity window limit block_ms
-local now_us, capacity, window, limit, block_ms = unpack_record('<ddddd', ARGV[1])
--- luacheck: pop
+local now_us, capacity, window, limit, block_ms = unpack_record('<ddddd', ARGV[1]) -- luacheck: ignore
 --#elseif token_bucket
 local now_us, capacity, window, limit = unpack_record('<dddd', ARGV[1]) -- luacheck: ignore capacity
 --#else
