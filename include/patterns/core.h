@@ -124,7 +124,8 @@ typedef struct {
 /* Periods are UTC unless an option says otherwise; weeks are ISO weeks. */
 typedef enum { PAT_ALL_TIME = 0, PAT_HOURLY, PAT_DAILY, PAT_WEEKLY, PAT_MONTHLY } pat_period;
 
-/* Where periods begin and end. Zeroed, it is UTC. Handles in different zones share no data. */
+/* Where periods begin and end. Zeroed, it is UTC. Handles in different zones share no data, except
+ * for limiters whose windows begin and end together. */
 typedef struct {
     int offset_minutes; /* East of UTC. */
     bool local; /* The process's zone, with its summer time. All processes must agree on it. */
