@@ -113,6 +113,7 @@ TEST(a_template_names_the_windows_start_in_the_zone, .rows = 2) {
     options.key_template = "quota:<subject>:<%Y-%m-%d>";
     use(options);
     clock_now.now_ms = utc(2024, 2, 29, 22);
-    db_do("SET quota:ann:%s 4", row ? "2024-02-29" : "2024-03-01");
+    const char *const key = row ? "quota:ann:2024-02-29" : "quota:ann:2024-03-01";
+    server_do(db_owner(pat_cstr(key)), "SET %s 4", key);
     EXPECT_INT(settle(check(1), 3).remaining, 3);
 }

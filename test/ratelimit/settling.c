@@ -8,7 +8,8 @@ static pat_ratelimit_options on_either_clock(int row, int64_t limit) {
                             : on_server_time(row - ALGORITHMS, limit, AGES_MS / 10);
 }
 
-#define EACH_ALGORITHM_AND_CLOCK .rows = (size_t)2 * ALGORITHMS
+enum { ROWS = 2 * ALGORITHMS };
+#define EACH_ALGORITHM_AND_CLOCK .rows = ROWS
 
 TEST(a_peek_creates_no_key_and_begins_no_block, EACH_ALGORITHM_AND_CLOCK) {
     pat_ratelimit_options options = on_either_clock(row, 10);
