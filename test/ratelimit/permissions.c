@@ -111,6 +111,20 @@ TEST(a_forbidden_command_changes_nothing, .rows = ALGORITHMS * VARIANTS) {
     EXPECT(refused > 0);
 }
 
+TEST(a_forbidden_command_changes_no_calendar_window, .rows = 2) {
+    static const char *const rules[] = {"-time",   "-get",    "-set",         "-incr",
+                                        "-incrby", "-decrby", "-set -decrby", "-pexpire"};
+    pat_ratelimit_options options = per_minute(PAT_FIXED_WINDOW, 10);
+    size_t refused = 0;
+    use_variant(PAT_FIXED_WINDOW, 0);
+    options.anchor_ms = NEW_YEAR_MS + 1;
+    options.blocks = row;
+    use(options);
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        refused += take_steps_as(rules[i]);
+    EXPECT(refused > 0);
+}
+
 /* They leave out MULTI, PTTL and EXISTS, among others. */
 TEST(the_commands_of_the_first_release_suffice, .rows = ALGORITHMS * VARIANTS) {
     const bool increments = row / VARIANTS == PAT_FIXED_WINDOW && row % VARIANTS < 2;
