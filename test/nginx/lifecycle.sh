@@ -30,7 +30,7 @@ patterns_limit_zone wide key=wide$arg_k limit=1000 window=1d;' <<'END'
         empty_gif;
     }
 END
-    same 'before the test' "$(burst 20 "/ten?k=warm$port" -b "$ada")" '200x10 429x10'
+    same 'before the test' "$(burst 20 "/ten?k=warm$(date +%s%N)" -b "$ada")" '200x10 429x10'
 }
 
 # hold COUNT PATH: freezes Redis and starts that many requests. Sets $client.
