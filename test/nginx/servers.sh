@@ -35,7 +35,7 @@ END
 # admits_the_limit SERVER_ARGUMENTS
 admits_the_limit() {
     start "$1"
-    same "$1" "$(burst 40 "/user?k=$port")" '200x10 429x30'
+    same "$1" "$(burst 40 "/user?k=$(date +%s%N)")" '200x10 429x30'
     stop_nginx
     same 'lines with the password' "$(logged hunter2)" 0
 }
