@@ -14,7 +14,7 @@ do
     element = stamp .. member
     local moves = old and element ~= old_element
     require_once('HSET', stamps, '', '')
-    if moves then
+    if old then -- Also if the stamp happens to stay, so that the outcome does not depend on timing.
         require_once('ZREM', board, '')
     end
 --#end
