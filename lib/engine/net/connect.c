@@ -188,6 +188,7 @@ static void begin_handshake(pat__connection *connection) {
             : pat__secrets_credentials(reactor->secrets, &connection->credentials_generation);
     begin_stage(connection);
     connection->state = PAT__HANDSHAKE;
+    connection->is_default_user = user->username.len == 0;
     if (!pat__handshake_write(&connection->handshake, reactor->config, user, &connection->output))
         pat__connection_fail_later(connection, PAT_ENOMEM, "out of memory");
     pat__credentials_release(user);

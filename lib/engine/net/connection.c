@@ -146,6 +146,7 @@ void pat__connection_authenticate(pat__connection *connection) {
     pat__credentials *const user =
         pat__secrets_credentials(connection->reactor->secrets, &connection->credentials_generation);
     pat_str words[3];
+    connection->is_default_user = user->username.len == 0;
     pat__connection_send(connection, words, pat__auth_command(user, words));
     pat__credentials_release(user);
 }

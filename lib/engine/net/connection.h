@@ -39,6 +39,7 @@ typedef struct pat__connection {
     pat__address address;
     pat__connection_state state;
     bool was_ready;
+    bool is_default_user; /* The credentials that it last sent name no user. */
     pat__handshake handshake;
     pat__buffer output;
     bool output_failed;     /* Nothing more is written, and the failure is about to be reported. */

@@ -80,22 +80,14 @@ static void on_slots_checked(pat__pipeline *pipeline, const pat__server_call *ca
         pipeline->endpoint->events->wants_one_slot(pipeline);
 }
 
-static bool is_default_user(pat__secrets *secrets) {
-    unsigned generation;
-    pat__credentials *const credentials = pat__secrets_credentials(secrets, &generation);
-    const bool is_default = credentials->username.len == 0;
-    pat__credentials_release(credentials);
-    return is_default;
-}
-
 /* The start of keys that the user's ACL probably allows. Empty if none is known. */
-static pat_str allowed_prefix(pat__secrets *secrets, const pat__list *queue) {
+static pat_str allowed_prefix(const pat__connection *connection, const pat__list *queue) {
     PAT__EACH (at, queue) {
         const pat__handle *const handle = pat__command_at(at)->op->handle;
         if (handle && handle->prefix.len > handle->name.len && pat__command_at(at)->has_item)
             return handle->prefix;
     }
-    return is_default_user(secrets) ? PAT__LIT(PAT__LIBRARY_NAME) : PAT__LIT("");
+    return connection->is_default_user ? PAT__LIT(PAT__LIBRARY_NAME) : PAT__LIT("");
 }
 
 /* Some proxies look like one server, and refuse keys of several slots. A fused call would find that
@@ -103,7 +95,7 @@ static pat_str allowed_prefix(pat__secrets *secrets, const pat__list *queue) {
  * could be fused waits for this check. */
 static void check_slots(pat__shared *shared, const pat__list *queue) {
     pat__endpoint *const endpoint = shared->pipeline.endpoint;
-    const pat_str prefix = allowed_prefix(endpoint->reactor->secrets, queue);
+    const pat_str prefix = allowed_prefix(shared->pipeline.connection, queue);
     char keys[2][PAT_MAX_NAME + 64];
     const size_t length = prefix.len + sizeof "{a}" - 1;
     if (prefix.len == 0 || length > sizeof keys[0])
