@@ -66,6 +66,7 @@ TEST(a_lost_connection_is_reported_once) {
     const server *owner = db_owner(S("tally"));
     const int connections = watched_count(PAT_EVENT_CONNECTED);
     server_do(owner, "CLIENT KILL TYPE normal");
+    RUN_OK(db, pat_ping()); /* A proxy that has served this has also passed on the close. */
     RUN_OK(watched, tally());
     EXPECT_INT(watched_count(PAT_EVENT_LOST), 1);
     const char *proxy_address = db_options().url + strlen("redis://");
