@@ -24,6 +24,7 @@
 #include "patterns/queue.h"
 #include "patterns/ratelimit.h"
 #include "patterns/redlock.h"
+#include "patterns/schedule.h"
 #include "patterns/semaphore.h"
 #include "patterns/session.h"
 #include "patterns/stream.h"

@@ -98,6 +98,31 @@ int64_t pat__zone_unix_s(const pat_zone *zone, int64_t wall_s) {
     return pat__zone_wall_s(zone, early) >= wall_s ? early : pat__max(one, other);
 }
 
+/* When the clocks change, given a Unix time before that and one after. */
+static int64_t change_between(const pat_zone *zone, int64_t before_s, int64_t after_s) {
+    const int64_t old_offset_s = offset_s(zone, before_s);
+    while (after_s - before_s > 1) {
+        const int64_t middle_s = before_s + (after_s - before_s) / 2;
+        if (offset_s(zone, middle_s) == old_offset_s)
+            before_s = middle_s;
+        else
+            after_s = middle_s;
+    }
+    return after_s;
+}
+
+int64_t pat__zone_reached_s(const pat_zone *zone, int64_t wall_s) {
+    const int64_t unix_s = pat__zone_unix_s(zone, wall_s),
+                  gap_s = pat__zone_wall_s(zone, unix_s) - wall_s;
+    return gap_s > 0 ? change_between(zone, unix_s - gap_s, unix_s) : unix_s;
+}
+
+int64_t pat__zone_latest_wall_s(const pat_zone *zone, int64_t unix_s) {
+    const int64_t wall_s = pat__zone_wall_s(zone, unix_s), first_s = pat__zone_unix_s(zone, wall_s);
+    return first_s < unix_s ? pat__zone_wall_s(zone, change_between(zone, first_s, unix_s) - 1)
+                            : wall_s;
+}
+
 int64_t pat__period_start_ms(const pat__calendar *calendar, int64_t period) {
     const int64_t wall_s = pat__period_wall_start_s(calendar->period, period);
     return pat__zone_unix_s(&calendar->zone, wall_s) * 1000;

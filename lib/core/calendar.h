@@ -37,6 +37,14 @@ int64_t pat__period_wall_start_s(pat_period kind, int64_t period);
 int64_t pat__zone_wall_s(const pat_zone *zone, int64_t unix_s);
 int64_t pat__zone_unix_s(const pat_zone *zone, int64_t wall_s);
 
+/* The first Unix time at which the zone's clocks show wall_s or later. For a time that they skip,
+ * that is the end of the gap. */
+int64_t pat__zone_reached_s(const pat_zone *zone, int64_t wall_s);
+
+/* The latest time that the zone's clocks have shown up to unix_s. It stands still while they repeat
+ * an hour. */
+int64_t pat__zone_latest_wall_s(const pat_zone *zone, int64_t unix_s);
+
 typedef struct {
     char text[40];
 } pat__period_text;
