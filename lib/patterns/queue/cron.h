@@ -30,6 +30,9 @@ bool pat__cron_parse(const char *text, pat__cron *cron, pat_error *err);
 /* Reads one field, or fails with PAT_EINVAL and a message that names it. */
 bool pat__cron_parse_field(pat__cron_field field, pat_str text, pat__cron_set *set, pat_error *err);
 
+/* Whether text is a number or a name that is meant as a day of the week, here or in Quartz. */
+bool pat__cron_is_weekday(pat_str text);
+
 typedef struct {
     char text[48];
 } pat__cron_quoted;

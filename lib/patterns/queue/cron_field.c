@@ -105,6 +105,11 @@ static bool is_quartz(const field_rules *rules, pat_str text) {
     return text.len == 0 || value_of(rules, text) >= 0;
 }
 
+bool pat__cron_is_weekday(pat_str text) {
+    const field_rules *const rules = &rules_of[PAT__CRON_WEEKDAY];
+    return text.len > 0 && (value_of(rules, text) >= 0 || is_quartz(rules, text));
+}
+
 /* Says why text is neither a number nor a name. */
 static bool refuse_value(const list_item *item, pat_str text) {
     if (text.len == 0)

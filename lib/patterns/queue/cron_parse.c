@@ -31,8 +31,6 @@ static const struct {
     {"\xe2\x80\x93", "a dash (U+2013); type a plain -"},
     {"\xe2\x80\x94", "a dash (U+2014); type a plain -"},
     {"\xe2\x88\x92", "a minus sign (U+2212); type a plain -"},
-    {"\n", "a line break; pass one line"},
-    {"\r", "a line break; pass one line"},
 };
 
 #define IN_QUOTES "is in quotes; remove them"
@@ -48,8 +46,17 @@ static const struct {
     {"\xe2\x80\x9c", IN_QUOTES},
     {"CRON_TZ=", NAMES_A_ZONE},
     {"TZ=", NAMES_A_ZONE},
+    {"cron(", "begins with cron(; pass only the fields"},
     {"#", "begins with #, like a comment in a crontab; remove it"},
 };
+
+/* The length of the start of text that holds none of these characters. */
+static size_t length_before(pat_str text, const char *characters) {
+    size_t length = 0;
+    while (length < text.len && !strchr(characters, text.ptr[length]))
+        length++;
+    return length;
+}
 
 static bool check_pasted(pat_str text, pat_error *err) {
     for (size_t i = 0; i < PAT__COUNT(stray_characters); i++) {
@@ -60,15 +67,9 @@ static bool check_pasted(pat_str text, pat_error *err) {
     for (size_t i = 0; i < PAT__COUNT(wrong_beginnings); i++)
         if (pat__starts_with(text, pat_cstr(wrong_beginnings[i].prefix)))
             return pat__error(err, PAT_EINVAL, "cron %s", wrong_beginnings[i].problem);
+    if (length_before(text, "\r\n") < text.len)
+        return pat__error(err, PAT_EINVAL, "cron has a line break; pass one line");
     return true;
-}
-
-/* The length of the start of text that holds none of these characters. */
-static size_t length_before(pat_str text, const char *characters) {
-    size_t length = 0;
-    while (length < text.len && !strchr(characters, text.ptr[length]))
-        length++;
-    return length;
 }
 
 static word_list split_words(pat_str text) {
@@ -84,7 +85,7 @@ static word_list split_words(pat_str text) {
 
 static bool refuse_command(pat_str word, pat_error *err) {
     return pat__error(err, PAT_EINVAL,
-                      "cron has %s after its end; leave out the command of a crontab line",
+                      "cron has %s after its end; leave out a crontab line's command or comment",
                       pat__cron_quote(word).text);
 }
 
@@ -124,10 +125,8 @@ static bool read_fields(const word_list *words, size_t count, pat__cron *cron, p
 
 /* Whether word begins as a program or a path does, and as no day of the week could. */
 static bool is_command(pat_str word) {
-    pat__cron_set unused;
-    const pat_str start = {word.ptr, length_before(word, ",-/#")};
-    return !strchr("0123456789*?,-", word.ptr[0]) && !pat__equal_nocase(start, PAT__LIT("L")) &&
-           !pat__cron_parse_field(PAT__CRON_WEEKDAY, start, &unused, NULL);
+    return !strchr("0123456789*?,-", word.ptr[0]) &&
+           !pat__cron_is_weekday((pat_str){word.ptr, length_before(word, ",-/#")});
 }
 
 static bool is_year(pat_str word) {
