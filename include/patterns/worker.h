@@ -28,15 +28,24 @@ typedef enum {
 /* How to work. Only on_job is required. */
 typedef struct {
     pat_job_outcome (*on_job)(pat_worker *worker, const pat_job *job, void *arg);
-    /* An unfinished job's lease could not be kept, so it may be running elsewhere. It must still be
-     * finished. */
+    /* An unfinished job's lease could not be kept, or its time is up, so it may be running
+     * elsewhere. It must still be finished. */
     void (*on_lost)(pat_worker *worker, const pat_job *job, void *arg);
     void (*on_error)(const pat_error *error, void *arg); /* A failure that it recovers from. */
     void *arg;
     int concurrency; /* Jobs that may be unfinished at once, up to 10,000. Default 1. */
     bool threads;    /* on_job runs on threads, one for each such job, and may block. They have the
                         signal mask of the thread that starts the worker. */
-    uint64_t reserved[16];
+    __extension__ union {
+        uint64_t reserved[16]; /* Later options take the place of these words. */
+        __extension__ struct {
+            uint64_t unused_first;
+            /* A job that is not finished this long after on_job began has failed, whatever outcome
+             * it gets later. Until then it still counts toward concurrency. Default: no limit. */
+            int64_t timeout_ms;
+            uint64_t unused[14];
+        };
+    };
 } pat_worker_options;
 
 /* Starts a worker, which keeps the loop alive until it is stopped. options is copied, and queue may
@@ -59,8 +68,17 @@ void pat_worker_finish(pat_worker *worker, const pat_job *job, pat_job_outcome o
  * PAT_MAX_SUBJECT bytes. */
 void pat_worker_explain(pat_worker *worker, const pat_job *job, pat_str reason);
 
-/* Whether an unfinished job's lease is still safe, by this machine's clock. */
+/* Gives an unfinished job the result that it will have if it is done: see pat_queue_complete().
+ * result is copied. Returns PAT_EINVAL if it exceeds max_payload, or PAT_ENOMEM. */
+PAT_MUST_USE pat_status pat_worker_set_result(pat_worker *worker, const pat_job *job,
+                                              pat_str result, pat_error *err);
+
+/* Whether an unfinished job's lease is still safe and its time is not up, by this machine's clock.
+ */
 bool pat_worker_holds(pat_worker *worker, const pat_job *job);
+
+/* Whether an unfinished job has taken longer than timeout_ms, and so has failed. */
+bool pat_worker_timed_out(pat_worker *worker, const pat_job *job);
 
 /* Whether the worker has been told to stop. A long job may then be given back. */
 bool pat_worker_stopping(const pat_worker *worker);

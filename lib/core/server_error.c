@@ -43,6 +43,8 @@ static const struct meaning {
     {"NOGROUP", NULL, PAT__PERMANENT, PAT_ESERVER,
      "the stream has no such group; make it with stream_create_group"},
     /* The last two codes are our own scripts'. */
+    {"BADDATA", "the keys of the queue disagree", PAT__PERMANENT, PAT_EDATA,
+     "a key was evicted or changed by hand; run pat_queue_repair()"},
     {"BADDATA", NULL, PAT__PERMANENT, PAT_EDATA, DATA_ADVICE},
     {"RANGE", NULL, PAT__PERMANENT, PAT_ERANGE, "nothing was changed"},
     {"ERR", "ACL failure", PAT__PERMANENT, PAT_EAUTH, ACL_ADVICE},

@@ -1,6 +1,8 @@
 #!lua flags=allow-oom
--- Removes every job.
+-- Removes every job. The pause, the schedules and the count of the rate stay.
 --
--- KEYS   see includes/keys.lua. That is not included, since this must work when its check fails
+-- KEYS   see includes/key_names.lua
 -- Reply  how many keys there were
-return redis.call('UNLINK', unpack(KEYS, 2))
+--#include patterns/queue/includes/key_names.lua
+return call('UNLINK', state, records, payloads, ready, delayed, leased, dead, waiting, heads,
+    results, finished)

@@ -1,30 +1,5 @@
-/* Jobs and their records. includes/record.lua describes the fields. */
+/* Reading the jobs that a script returns. */
 #include "patterns/queue/internal.h"
-
-enum { STATE_AT, LEASE_TOKEN_AT, ATTEMPTS_AT = 13, SIZE_AT = 17, PRIORITY_AT = 21, PUSH_TOKEN_AT };
-enum { PUSHED_AT = PAT__RECORD_HEAD_SIZE, STAMP_AT = 37, REASON_AT = 44 };
-
-static int64_t read_big_endian(pat_str record, size_t from, size_t past) {
-    int64_t number = 0;
-    while (from < past)
-        number = number << 8 | (unsigned char)record.ptr[from++];
-    return number;
-}
-
-void pat__write_big_endian(char *to, size_t size, uint64_t value) {
-    for (; size > 0; value >>= 8)
-        to[--size] = (char)(value & 0xff);
-}
-
-void pat__write_record_head(char *to, size_t payload_size, const pat_push_options *options,
-                            const char *token) {
-    to[STATE_AT] = options->delay_ms > 0 ? 'd' : 'r';
-    memset(to + LEASE_TOKEN_AT, '-', PAT__LEASE_TOKEN_LENGTH);
-    pat__write_big_endian(to + ATTEMPTS_AT, SIZE_AT - ATTEMPTS_AT, 0);
-    pat__write_big_endian(to + SIZE_AT, PRIORITY_AT - SIZE_AT, payload_size);
-    to[PRIORITY_AT] = (char)options->priority;
-    memcpy(to + PUSH_TOKEN_AT, token, PAT__PUSH_TOKEN_LENGTH);
-}
 
 void pat_jobs_clear(pat_jobs *jobs) {
     if (jobs) {
@@ -39,19 +14,20 @@ void pat__jobs_clear(void *jobs) {
 
 /* Copies the job's strings to *text. The id and the receipt share their bytes, so the copies need
  * no more room than id, record and payload with a terminator each. */
-static bool read_job(pat_job *job, pat_str id, pat_str record, pat_str payload, char **text) {
-    if (record.len < REASON_AT || read_big_endian(record, ATTEMPTS_AT, SIZE_AT) > INT32_MAX)
+static bool read_job(pat_job *job, pat_str id, pat_str bytes, pat_str payload, char **text) {
+    pat__record record;
+    if (!pat__read_record(bytes, &record))
         return false;
-    const bool dead = record.ptr[STATE_AT] == 'x';
-    *job = (pat_job){.attempt = (int)read_big_endian(record, ATTEMPTS_AT, SIZE_AT),
-                     .priority = (unsigned char)record.ptr[PRIORITY_AT],
-                     .pushed_ms = read_big_endian(record, PUSHED_AT, STAMP_AT) / 1000,
-                     .died_ms = dead ? read_big_endian(record, STAMP_AT, REASON_AT) / 1000 : 0,
-                     .receipt = {*text, PAT__LEASE_TOKEN_LENGTH + id.len}};
-    *text = pat__join(*text, &(pat_str){record.ptr + LEASE_TOKEN_AT, PAT__LEASE_TOKEN_LENGTH}, 1);
+    const bool dead = record.state == 'x';
+    *job = (pat_job){.attempt = record.attempts,
+                     .priority = record.priority,
+                     .pushed_ms = record.pushed_us / 1000,
+                     .died_ms = dead ? record.stamp_us / 1000 : 0,
+                     .receipt = {*text, record.token.len + id.len}};
+    *text = pat__join(*text, &record.token, 1);
     job->id = pat__copy_and_advance(text, id);
     job->payload = pat__copy_and_advance(text, payload);
-    job->reason = pat__copy_and_advance(text, pat__skip(record, REASON_AT));
+    job->reason = pat__copy_and_advance(text, record.text);
     if (dead)
         job->receipt = PAT__LIT("");
     return true;

@@ -11,11 +11,12 @@ enum { JOBS_PER_STEP = 200 };
 typedef struct {
     pat__op op;
     const char *action;
+    int64_t left; /* Jobs that could not be retried. */
 } drain_op;
 
 static pat_op call_with_id(pat__op *op, const pat__script *script, pat_str id) {
     if (pat__op_ok(op) && pat__check_job_id(op, id)) {
-        pat__queue_call(op, op->handle, script);
+        pat__queue_call(op, op->handle, script, PAT__RESULT_KEYS);
         PAT__ARG(op, id);
     }
     return pat__op_ready(op);
@@ -55,7 +56,7 @@ pat_op pat_queue_list_dead(const pat_queue *queue, int64_t offset, size_t count,
     pat__op *const op = pat__op_new(&kind, queue, out);
     if (pat__op_ok(op) && pat__check_range(op, "offset", offset, 0, INT64_MAX) &&
         pat__check_array(op, "the page", op, count)) {
-        pat__queue_call(op, op->handle, &list_dead_lua);
+        pat__queue_call(op, op->handle, &list_dead_lua, PAT__JOB_KEYS);
         pat__arg_int(op, offset);
         pat__arg_int(op, (int64_t)count);
     }
@@ -63,22 +64,26 @@ pat_op pat_queue_list_dead(const pat_queue *queue, int64_t offset, size_t count,
 }
 
 static void send_drain(drain_op *self, int64_t cutoff) {
-    pat__queue_call(&self->op, self->op.handle, &drain_dead_lua);
+    pat__queue_call(&self->op, self->op.handle, &drain_dead_lua, PAT__JOB_KEYS);
     pat__arg_text(&self->op, self->action);
     pat__arg_int(&self->op, JOBS_PER_STEP);
     pat__arg_int(&self->op, cutoff);
+    pat__arg_int(&self->op, self->left);
 }
 
 static void read_drained(pat__op *op, const pat__replies *replies) {
-    int64_t drained, cutoff;
-    if (!pat__reply_unpack(replies->at[0], "nn", &drained, &cutoff) || drained > JOBS_PER_STEP) {
+    drain_op *const self = (drain_op *)op;
+    int64_t drained, left, cutoff;
+    if (!pat__reply_unpack(replies->at[0], "nnn", &drained, &left, &cutoff) ||
+        drained + left > JOBS_PER_STEP) {
         pat__op_unexpected(op);
         return;
     }
     *(int64_t *)op->out += drained;
-    if (drained == JOBS_PER_STEP) {
+    self->left += left;
+    if (drained + left == JOBS_PER_STEP) {
         pat__op_progress(op);
-        send_drain((drain_op *)op, cutoff);
+        send_drain(self, cutoff);
     }
 }
 

@@ -6,9 +6,12 @@
 #include "core/rewrite.h"
 #include "core/token.h"
 #include "patterns/queue/push.lua.h"
+#include "patterns/queue/push_ordered.lua.h"
 #include "patterns/queue/push_plain.lua.h"
+#include "patterns/queue/replace.lua.h"
 
-enum { ID_BYTES = 15, MAX_PRIORITY = 255 };
+enum { ID_BYTES = 15, ORDER_SIZE = 16 };
+enum { ADDED = 1, REPLACED }; /* Replies. */
 enum { ID_ARG, PAYLOAD_ARG };
 
 typedef struct {
@@ -18,11 +21,14 @@ typedef struct {
 } push_op;
 
 static void read_added(pat__op *op, const pat__replies *replies) {
-    int64_t added;
-    if (pat__reply_int(replies->at[0], &added))
-        ((pat_pushed *)op->out)->added = added != 0;
-    else
+    pat_pushed *const out = op->out;
+    int64_t reply;
+    if (!pat__reply_int(replies->at[0], &reply)) {
         pat__op_unexpected(op);
+        return;
+    }
+    out->added = reply == ADDED;
+    out->replaced = reply == REPLACED;
 }
 
 static void report_id(pat__op *op) {
@@ -33,10 +39,13 @@ static void report_id(pat__op *op) {
 
 static bool check_options(pat__op *op, const pat_push_options *options) {
     pat_error error;
-    return (PAT__OPTIONS_GIVEN(options, &error) || pat__op_fail_as(op, &error)) &&
+    return (PAT__GROWN_OPTIONS_GIVEN(options, &error) || pat__op_fail_as(op, &error)) &&
            pat__check_job_id(op, options->id) &&
            pat__check_range(op, "delay_ms", options->delay_ms, 0, PAT_MAX_DURATION_MS) &&
-           pat__check_range(op, "priority", options->priority, 0, MAX_PRIORITY);
+           pat__check_priority(op, options->priority) &&
+           pat__check_subject(op, "order_key", options->order_key) &&
+           (!options->replace || options->id.len > 0 ||
+            pat__op_fail(op, PAT_EINVAL, "replace needs an id, which names the job to replace"));
 }
 
 static bool split_plain(pat__command *const *commands, size_t count, redisReply **reply,
@@ -45,23 +54,31 @@ static bool split_plain(pat__command *const *commands, size_t count, redisReply 
     if ((*reply)->type != REDIS_REPLY_INTEGER)
         return false;
     for (size_t i = 0; i < count; i++)
-        answers[i] = pat__reply_new_int(1);
+        answers[i] = pat__reply_new_int(ADDED);
     return true;
 }
 
-/* Sends push_plain.lua if none of the pushes has options. */
+/* Sends push_plain.lua if none of the pushes has options. One that is sent again must also look
+ * among the finished jobs. */
 static const pat__call_form *merge_plain(pat__op *call, pat__command *const *commands,
                                          size_t *count) {
     static const pat__call_form form = {.split = split_plain};
     for (size_t i = 0; i < *count; i++)
-        if (!((const push_op *)commands[i]->op)->is_plain)
+        if (!((const push_op *)commands[i]->op)->is_plain || commands[i]->in_doubt)
             return NULL;
-    pat__queue_call(call, commands[0]->op->handle, &push_plain_lua);
+    pat__queue_call(call, commands[0]->op->handle, &push_plain_lua, PAT__JOB_KEYS);
     for (size_t i = 0; i < *count; i++) {
         PAT__ARG(call, pat__item_arg(commands[i], ID_ARG));
         PAT__ARG(call, pat__item_arg(commands[i], PAYLOAD_ARG));
     }
     return &form;
+}
+
+static void add_order(pat__op *op, pat_str order_key) {
+    unsigned char digest[PAT__DIGEST_SIZE] = {0};
+    if (order_key.len > 0)
+        pat__digest(digest, &order_key, 1);
+    PAT__ARG(op, (pat_str){(const char *)digest, order_key.len > 0 ? ORDER_SIZE : 0});
 }
 
 static void send_push(push_op *self, pat_str payload, const pat_push_options *options) {
@@ -75,16 +92,26 @@ static void send_push(push_op *self, pat_str payload, const pat_push_options *op
     const pat_str generated = pat__base64(text, random, sizeof random);
     const pat_str id = options->id.len > 0 ? options->id : generated;
     char head[PAT__RECORD_HEAD_SIZE];
-    self->is_plain = options->id.len == 0 && options->delay_ms == 0 && options->priority == 0;
+    const bool sends_order = options->replace || options->order_key.len > 0;
+    self->is_plain =
+        !sends_order && options->id.len == 0 && options->delay_ms == 0 && options->priority == 0;
     pat__write_record_head(head, payload.len, options, self->is_plain ? "--------" : text);
     memcpy(self->id, id.ptr, id.len);
-    pat__queue_call(op, op->handle, &push_lua);
-    pat__set_rewrite(op, merge_plain);
-    pat__item(op);
+    pat__queue_call(op, op->handle,
+                    options->replace ? &replace_lua
+                    : sends_order    ? &push_ordered_lua
+                                     : &push_lua,
+                    PAT__RESULT_KEYS);
+    if (!sends_order)
+        pat__set_rewrite(op, merge_plain);
+    if (!options->replace)
+        pat__item(op);
     PAT__ARG(op, id);
     PAT__ARG(op, payload);
     PAT__ARG(op, (pat_str){head, sizeof head},
              options->delay_ms > 0 ? pat__format_int(&digits, options->delay_ms) : PAT__LIT(""));
+    if (sends_order)
+        add_order(op, options->order_key);
 }
 
 pat_op pat_queue_push(const pat_queue *queue, pat_str payload, const pat_push_options *options,

@@ -4,16 +4,19 @@
 --#repeatable
 -- Adds jobs.
 --
--- KEYS          see includes/keys.lua
+-- KEYS          see includes/key_names.lua
 -- ARGV[3i - 2]  item i's id
 -- ARGV[3i - 1]  its payload
--- ARGV[3i]      its record up to PUSHED_AT; then its delay in ms, if it has one
+-- ARGV[3i]      its request: its record up to PUSHED_AT, and then its delay in ms, if it has one
 -- Reply         for each item, 1 if this push added the job, now or when it was first sent, else 0
 --#include core/includes/permission.lua
 --#include core/includes/time.lua
 --#include patterns/queue/includes/hashes.lua
+--#include patterns/queue/includes/key_names.lua
 --#include patterns/queue/includes/keys.lua
 --#include patterns/queue/includes/record.lua
+--#include patterns/queue/includes/results.lua
+--#include patterns/queue/includes/same_push.lua
 --#include patterns/queue/includes/sets.lua
 local now = server_us()
 --#include patterns/queue/includes/stamps.lua
@@ -22,9 +25,9 @@ local pushed = pack('>I7', now)
 
 --#if lone
 local id, request, stamp = args[1], args[3], first_free_stamp
-local existing = call('HMGET', records, id)[1]
+local existing = call('HMGET', records, id)[1] or unexpired(call('HMGET', results, id)[1], now)
 if existing then
-    return sub(existing, PUSH_TOKEN_AT, PUSHED_AT - 1) == sub(request, PUSH_TOKEN_AT, PUSHED_AT - 1) and 1 or 0
+    return result_if_same_push(existing, request)
 end
 --#inline patterns/queue/includes/new_job.lua
 require_command('ZADD', ready, '0', '')
@@ -42,17 +45,17 @@ return all_or_each(#args / 3, function(first, count)
     for i = 1, count do
         ids[i] = args[before + 3 * i - 2]
     end
-    local results = call('HMGET', records, unpack(ids))
+    local replies, done = call('HMGET', records, unpack(ids)), call('HMGET', results, unpack(ids))
     local new_records, new_payloads, new_ready, new_delayed, seen = {}, {}, {}, {}, {}
     local stamp, at = first_free_stamp - 1, 0
 
     for i = 1, count do
-        local id, request, existing = ids[i], args[before + 3 * i], results[i]
+        local id, request = ids[i], args[before + 3 * i]
+        local existing = replies[i] or done[i] and unexpired(done[i], now)
         if existing or seen[id] then
-            local token = sub(request, PUSH_TOKEN_AT, PUSHED_AT - 1)
-            results[i] = existing and sub(existing, PUSH_TOKEN_AT, PUSHED_AT - 1) == token and 1 or 0
+            replies[i] = existing and result_if_same_push(existing, request) or 0
         else
-            stamp, at, seen[id], results[i] = stamp + 1, at + 2, true, 1
+            stamp, at, seen[id], replies[i] = stamp + 1, at + 2, true, 1
             --#inline patterns/queue/includes/new_job.lua
             new_records[at - 1], new_records[at] = id, record
             new_payloads[at - 1], new_payloads[at] = id, args[before + 3 * i - 1]
@@ -69,6 +72,6 @@ return all_or_each(#args / 3, function(first, count)
         add_to_set(delayed, delayed_count, new_delayed)
         save_state(stamp, true)
     end
-    return results
+    return replies
 end)
 --#end

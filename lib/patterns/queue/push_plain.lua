@@ -1,14 +1,15 @@
 #!lua
 --#repeatable
--- Adds jobs that have no options. It is a faster special case of push.lua.
+-- Adds jobs that have no options, when they are first sent. It is a faster special case of push.lua.
 --
--- KEYS          see includes/keys.lua
+-- KEYS          see includes/key_names.lua
 -- ARGV[2i - 1]  item i's id, which is random
 -- ARGV[2i]      its payload
 -- Reply         1
 --#include core/includes/permission.lua
 --#include core/includes/time.lua
 --#include patterns/queue/includes/hashes.lua
+--#include patterns/queue/includes/key_names.lua
 --#include patterns/queue/includes/keys.lua
 --#include patterns/queue/includes/sets.lua
 -- The fields of includes/record.lua: ready, no lease and no attempts; priority 0 and no push token.
@@ -17,7 +18,8 @@ local now = server_us()
 --#include patterns/queue/includes/stamps.lua
 require_command('ZADD', ready, '0', '')
 
--- A random id exists only if its push was sent before. Storing its payload again then changes nothing.
+-- A random id exists only if something on the way has repeated the call. Storing its payload again then
+-- changes nothing.
 local jobs = ARGV
 if add_to_hash(payloads, jobs) < #jobs / 2 then
     jobs = {}

@@ -1,7 +1,7 @@
 /* Leasing jobs. A reserve that finds none learns when the next job is due, and waits until then. A
  * script that adds a job meanwhile wakes it through the queue's channel. A large reserve takes its
- * jobs in several steps. */
-#include "patterns/queue/internal.h"
+ * jobs in several steps, and one that finds a schedule due first fires its tick. */
+#include "patterns/queue/ticks.h"
 
 #include "core/clock.h"
 #include "core/lease.h"
@@ -12,14 +12,15 @@
 
 enum {
     TOKEN_BYTES = PAT__LEASE_TOKEN_LENGTH / 4 * 3,
-    LONGEST_WAIT_MS = 30000,    /* A producer without channel rights wakes nobody. */
-    MAX_REPLY_BYTES = 16777216, /* As in includes/reply.lua, for all steps together. */
+    TICK_FIRST = -2,            /* As in reserve.lua. */
+    MAX_REPLY_BYTES = 16777216, /* As in includes/reply_limit.lua, for all steps together. */
     MAX_STEPS = PAT_MAX_BATCH / PAT__RESERVE_STEP
 };
 
 typedef struct {
-    pat__op op;
+    pat__ticking_op base;
     size_t max;
+    bool has_ticked; /* It asks for jobs next, however many more ticks are due. */
     pat__worker_reserve *worker;
     int64_t asked_ms;             /* When this attempt began; 0 for the first. */
     redisReply *steps[MAX_STEPS]; /* The replies that had jobs. */
@@ -59,6 +60,13 @@ static bool split_jobs(pat__command *const *commands, size_t count, redisReply *
     return true;
 }
 
+static void call_reserve(pat__op *op, const pat_queue *queue, bool for_worker) {
+    pat__queue_call(op, queue, &reserve_lua[for_worker],
+                    queue->rate_id != 0 ? PAT__RATE_KEYS
+                    : queue->keeps_done ? PAT__RESULT_KEYS
+                                        : PAT__CONTROL_KEYS);
+}
+
 /* Reserves with equal arguments become one. Their jobs share the first one's lease token, as the
  * jobs of any one reserve do. */
 static const pat__call_form *merge_reserves(pat__op *call, pat__command *const *commands,
@@ -69,7 +77,7 @@ static const pat__call_form *merge_reserves(pat__op *call, pat__command *const *
     *count = pat__min_size(*count, PAT__RESERVE_STEP / max);
     if (*count == 1)
         return NULL;
-    pat__queue_call(call, first->op->handle, &reserve_lua[false]);
+    call_reserve(call, first->op->handle, false);
     for (size_t i = 0; i < first->shared.args; i++)
         PAT__ARG(call, pat__shared_arg(first, i));
     PAT__ARG(call, pat__item_arg(first, 0));
@@ -84,20 +92,22 @@ static size_t step_size(const reserve_op *self) {
 }
 
 static void send_step(reserve_op *self) {
-    pat__op *const op = &self->op;
+    pat__op *const op = &self->base.op;
     const pat_queue *const queue = op->handle;
     unsigned char token[TOKEN_BYTES];
     char text[PAT__LEASE_TOKEN_LENGTH];
     if (!pat__random(op, token, sizeof token))
         return;
     op->step = read_reserved;
-    pat__queue_call(op, queue, &reserve_lua[self->worker != NULL]);
+    call_reserve(op, queue, self->worker != NULL);
     /* A worker already takes as many jobs at once as it can. */
     if (!self->worker && self->max < PAT__RESERVE_STEP)
         pat__set_rewrite(op, merge_reserves);
-    PAT__ARG(op, (pat_str){queue->settings, sizeof queue->settings});
+    pat__queue_arg_settings(op, queue);
     pat__arg_int(op, (int64_t)step_size(self));
-    pat__arg_int(op, self->job_count == 0 && pat__op_wait_left_ms(op) > 0);
+    const bool waits = self->job_count == 0 && pat__op_wait_left_ms(op) > 0;
+    pat__arg_int(op, waits + 2 * (self->has_ticked || self->job_count > 0));
+    self->has_ticked = false;
     pat__item(op);
     PAT__ARG(op, pat__base64(text, token, sizeof token));
     if (self->worker) {
@@ -115,14 +125,27 @@ static void try_to_reserve(pat__op *op, const pat__replies *none) {
     send_step(self);
 }
 
+static void after_ticks(pat__op *op, const pat__replies *replies) {
+    int64_t unused;
+    if (!pat__reply_int(replies->at[0], &unused)) {
+        pat__op_unexpected(op);
+        return;
+    }
+    pat__op_unchanged(op); /* It has leased nothing. */
+    ((reserve_op *)op)->has_ticked = true;
+    try_to_reserve(op, NULL);
+}
+
 static void ask_again(pat__op *op, int64_t due_ms) {
     pat__op_unchanged(op);
-    if (due_ms == 0) { /* The call stopped at one of its limits, and jobs remain. */
+    if (due_ms == TICK_FIRST) {
+        pat__fire_ticks((pat__ticking_op *)op, after_ticks);
+    } else if (due_ms == 0) { /* The call stopped at one of its limits, and jobs remain. */
         pat__op_progress(op);
         try_to_reserve(op, NULL);
     } else {
         op->step = try_to_reserve;
-        pat__op_wait(op, due_ms > 0 ? pat__min(due_ms, LONGEST_WAIT_MS) : LONGEST_WAIT_MS);
+        pat__op_wait(op, pat__min(due_ms > 0 ? due_ms : INT64_MAX, PAT__QUEUE_LONGEST_WAIT_MS));
     }
 }
 
@@ -160,7 +183,8 @@ static void read_reserved(pat__op *op, const pat__replies *replies) {
         ((pat_jobs *)op->out)->valid_ms = valid_ms;
         if (self->worker) {
             self->worker->valid_until_ms = until_ms;
-            self->worker->first_is_suspect = number == 1;
+            self->worker->first_is_suspect = number % 2 == 1;
+            self->worker->tick_in_ms = number / 2;
         }
     }
 }
@@ -188,7 +212,9 @@ pat_op pat__queue_reserve(const pat_queue *queue, size_t max, int64_t wait_ms, p
         op->max_wait_ms = wait_ms;
         if (wait_ms > 0) {
             op->channel = queue->channel;
-            pat__op_queue_for(op, op->channel, worker && !worker->may_take_suspect, try_to_reserve);
+            pat__op_queue_for(op, op->channel,
+                              queue->rate_id ^ (worker && !worker->may_take_suspect),
+                              try_to_reserve);
         }
         try_to_reserve(op, NULL);
     }

@@ -15,9 +15,10 @@ static bool split_acks(pat__command *const *commands, size_t count, redisReply *
                        redisReply **answers) {
     const redisReply *const stale = *reply;
     size_t next = 0;
-    (void)commands;
     if (!pat__reply_is_array(stale))
         return false;
+    if (stale->elements == 1 && pat__reply_is_array(stale->element[0]))
+        return pat__split_batch(commands, count, &stale->element[0], answers);
     const redisReply *const last = stale->elements > 0 ? stale->element[stale->elements - 1] : NULL;
     const bool refused = last && pat__reply_is_error(last);
     for (size_t i = 0; i < count; i++) {
@@ -43,7 +44,7 @@ static const pat__call_form *merge_acks(pat__op *call, pat__command *const *comm
             return NULL;
     if (pat__classify_items(commands, *count, job_of) != *count)
         return NULL;
-    pat__queue_call(call, commands[0]->op->handle, &ack_lua);
+    pat__queue_call(call, commands[0]->op->handle, &ack_lua, PAT__JOB_KEYS);
     PAT__ARG(call, request);
     for (size_t i = 0; i < *count; i++)
         PAT__ARG(call, pat__item_arg(commands[i], ID_ARG));
@@ -51,12 +52,12 @@ static const pat__call_form *merge_acks(pat__op *call, pat__command *const *comm
 }
 
 static pat_op settle(pat__op *op, pat_str receipt, pat_str action, pat_str detail) {
-    if (pat__op_ok(op) && pat__check_subject(op, "receipt", receipt) &&
-        pat__check_subject(op, "reason", detail)) {
+    if (pat__op_ok(op) && pat__check_subject(op, "receipt", receipt)) {
         const pat_queue *const queue = op->handle;
-        pat__queue_call(op, op->handle, &settle_lua);
+        pat__queue_call(op, op->handle, &settle_lua,
+                        queue->keeps_done ? PAT__RESULT_KEYS : PAT__JOB_KEYS);
         pat__set_rewrite(op, merge_acks);
-        PAT__ARG(op, (pat_str){queue->settings, sizeof queue->settings});
+        pat__queue_arg_settings(op, queue);
         pat__item(op);
         /* Text that is too short to be a receipt is replaced by one that matches no job. */
         const pat_str whole =
@@ -67,9 +68,33 @@ static pat_op settle(pat__op *op, pat_str receipt, pat_str action, pat_str detai
     return pat__op_ready(op);
 }
 
+static pat_op finish(pat__op *op, pat_str receipt, pat_str result) {
+    const bool keeps = pat__op_ok(op) && ((const pat_queue *)op->handle)->keeps_done;
+    return settle(op, receipt, pat_cstr(keeps ? "c" : ""), keeps ? result : PAT__LIT(""));
+}
+
 pat_op pat_queue_ack(const pat_queue *queue, pat_str receipt, bool *was_held) {
     static const pat__op_kind kind = SETTLE_KIND("queue_ack");
-    return settle(pat__op_new(&kind, queue, was_held), receipt, PAT__LIT(""), PAT__LIT(""));
+    return finish(pat__op_new(&kind, queue, was_held), receipt, PAT__LIT(""));
+}
+
+bool pat__check_result(const pat_queue *queue, pat_str result, pat_error *err) {
+    if (!result.ptr && result.len > 0)
+        return pat__error(err, PAT_EINVAL, "result is NULL, but has a length");
+    return result.len <= queue->max_payload ||
+           pat__error(err, PAT_EINVAL,
+                      "the result has %zu bytes; the limit is %zu, so leave a reference to it or "
+                      "raise max_payload",
+                      result.len, queue->max_payload);
+}
+
+pat_op pat_queue_complete(const pat_queue *queue, pat_str receipt, pat_str result, bool *was_held) {
+    static const pat__op_kind kind = SETTLE_KIND("queue_complete");
+    pat__op *const op = pat__op_new(&kind, queue, was_held);
+    pat_error error;
+    if (pat__op_ok(op) && !pat__check_result(queue, result, &error))
+        pat__op_fail_as(op, &error);
+    return finish(op, receipt, result);
 }
 
 pat_op pat_queue_extend(const pat_queue *queue, pat_str receipt, bool *was_held) {
@@ -81,14 +106,18 @@ pat_op pat_queue_fail(const pat_queue *queue, pat_str receipt, pat_str reason, b
     static const pat__op_kind kind = SETTLE_KIND("queue_fail");
     pat__op *const op = pat__op_new(&kind, queue, was_held);
     char action[] = {'f', 0};
-    if (pat__op_ok(op) && pat__check_subject(op, "receipt", receipt))
+    if (pat__op_ok(op) && pat__check_subject(op, "receipt", receipt) &&
+        pat__check_subject(op, "reason", reason))
         action[1] = (char)(pat__hash(receipt) >> 32); /* The jitter. A receipt is random. */
     return settle(op, receipt, (pat_str){action, sizeof action}, reason);
 }
 
 pat_op pat_queue_reject(const pat_queue *queue, pat_str receipt, pat_str reason, bool *was_held) {
     static const pat__op_kind kind = SETTLE_KIND("queue_reject");
-    return settle(pat__op_new(&kind, queue, was_held), receipt, PAT__LIT("r"), reason);
+    pat__op *const op = pat__op_new(&kind, queue, was_held);
+    if (pat__op_ok(op))
+        pat__check_subject(op, "reason", reason);
+    return settle(op, receipt, PAT__LIT("r"), reason);
 }
 
 pat_op pat_queue_give_back(const pat_queue *queue, pat_str receipt, int64_t delay_ms,

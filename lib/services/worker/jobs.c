@@ -5,6 +5,8 @@
 #include "core/number.h"
 #include "services/renewer.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct pat__job_batch batch;
@@ -17,9 +19,11 @@ typedef struct {
     bool renewed, is_suspect;
     atomic_bool finished; /* Set by pat_worker_finish(), before the loop collects the job. */
     pat_job_outcome outcome;
-    char *reason;
-    size_t reason_length;
-    pat__timer retry;
+    pat_str reason, result; /* Owned, or NULL. */
+    int64_t deadline_ms;    /* Monotonic. 0 without a time limit. */
+    bool finished_late;     /* Set with outcome. */
+    bool timed_out;         /* Its failure is sent, and its handler may still write outcome. */
+    pat__timer time_limit, retry;
     unsigned failures;
     int64_t give_up_ms;
 } active_job;
@@ -60,6 +64,13 @@ static void release(batch *self) {
         pat__service_wake(&worker->service, 0);
 }
 
+static void free_texts(const active_job *self) {
+    if (self->reason.ptr || self->result.ptr) {
+        pat__free_const(self->reason.ptr);
+        pat__free_const(self->result.ptr);
+    }
+}
+
 static void send_outcome(pat__timer *timer);
 
 /* A failure is retried for at most one lease, after which the queue has taken the job back. A
@@ -79,18 +90,25 @@ static void on_outcome_sent(const pat_error *outcome, void *arg) {
             return;
         }
     }
-    free(self->reason);
+    if (!self->timed_out)
+        free_texts(self);
     release(self->batch);
 }
 
 static pat_op outcome_op(const active_job *self) {
     const pat_queue *const queue = self->batch->worker->queue;
-    const pat_str receipt = self->job.receipt,
-                  reason = self->reason ? (pat_str){self->reason, self->reason_length}
-                                        : PAT__LIT("its handler failed");
+    const pat_str receipt = self->job.receipt;
+    if (self->timed_out) {
+        char why[80];
+        (void)snprintf(why, sizeof why, "it timed out: timeout_ms is %" PRId64,
+                       self->batch->worker->options.timeout_ms);
+        return pat_queue_fail(queue, receipt, pat_cstr(why), NULL);
+    }
+    const pat_str reason = self->reason.ptr ? self->reason : PAT__LIT("its handler failed");
     switch (self->outcome) {
     case PAT_JOB_DONE:
-        return pat_queue_ack(queue, receipt, NULL);
+        return self->result.ptr ? pat_queue_complete(queue, receipt, self->result, NULL)
+                                : pat_queue_ack(queue, receipt, NULL);
     case PAT_JOB_REJECTED:
         return pat_queue_reject(queue, receipt, reason, NULL);
     case PAT_JOB_GIVEN_BACK:
@@ -114,10 +132,49 @@ static void make_room(const active_job *self) {
         self->batch->worker->runs_suspect = false;
 }
 
-static void complete(active_job *self) {
-    self->batch->references++; /* For the outcome. The renewer drops its own. */
-    pat__renewer_finish(&self->renewer);
+static bool is_overdue(const active_job *self) {
+    return self->deadline_ms != 0 && pat__monotonic_ms() >= self->deadline_ms;
+}
+
+static void on_time_up(pat__timer *timer) {
+    active_job *const self = PAT__CONTAINER_OF(timer, active_job, time_limit);
+    pat_worker *const worker = self->batch->worker;
+    const bool was_held = self->renewer.engine != NULL;
+    if (self->finished)
+        return;
+    self->timed_out = true;
+    self->batch->references++; /* For the outcome. */
+    pat__renewer_stop(&self->renewer);
     send_outcome(&self->retry);
+    if (was_held && worker->options.on_lost)
+        worker->options.on_lost(worker, &self->job, worker->options.arg);
+}
+
+static void start_time_limit(active_job *self) {
+    const pat_worker *const worker = self->batch->worker;
+    const int64_t timeout_ms = worker->options.timeout_ms;
+    if (timeout_ms > 0) { /* The clock counts whole milliseconds. */
+        self->deadline_ms = pat__monotonic_ms() + timeout_ms + 1;
+        pat__engine_start_timer(worker->service.engine, &self->time_limit, timeout_ms + 1,
+                                on_time_up);
+    }
+}
+
+static void set_outcome(active_job *self, pat_job_outcome outcome) {
+    self->outcome = outcome;
+    self->finished_late = is_overdue(self);
+}
+
+static void complete(active_job *self) {
+    const bool has_failed = self->timed_out;
+    pat__timer_stop(&self->time_limit);
+    self->timed_out |= self->finished_late;
+    if (self->timed_out)
+        free_texts(self);
+    self->batch->references += !has_failed; /* For the outcome. The renewer drops its own. */
+    pat__renewer_finish(&self->renewer);
+    if (!has_failed)
+        send_outcome(&self->retry);
 }
 
 void pat__worker_send_outcomes(pat__list *finished) {
@@ -131,7 +188,7 @@ void pat_worker_finish(pat_worker *worker, const pat_job *job, pat_job_outcome o
     if (!worker || !job)
         return;
     active_job *const self = active_job_of(job);
-    self->outcome = outcome;
+    set_outcome(self, outcome);
     self->finished = true;
     pthread_mutex_lock(&worker->mutex);
     pat__list_move(&worker->finished, &self->link);
@@ -205,14 +262,15 @@ bool pat__job_batch_start(batch *self, pat__list *finished) {
         pat__renewer_start(&job->renewer, &events, worker->service.engine);
         if (worker->service.stopping) /* An earlier handler may have closed the client. */
             worker->stopping = true;
+        start_time_limit(job);
         if (worker->pool) {
             pat__thread_pool_add(worker->pool, &job->link);
             continue;
         }
         const pat_job_outcome outcome = handle(job);
         if (outcome != PAT_JOB_LATER) {
-            job->outcome = outcome;
-            done += outcome == PAT_JOB_DONE;
+            set_outcome(job, outcome);
+            done += outcome == PAT_JOB_DONE && !job->finished_late;
             make_room(job);
             pat__list_move(finished, &job->link);
         }
@@ -222,17 +280,42 @@ bool pat__job_batch_start(batch *self, pat__list *finished) {
     return all_done;
 }
 
+/* Returns false, and leaves *own NULL, if memory is out. */
+static bool replace_text(pat_str *own, pat_str text) {
+    char *copy = malloc(text.len + 1);
+    const pat_str old = *own;
+    *own = copy ? pat__copy_and_advance(&copy, text) : (pat_str){0};
+    pat__free_const(old.ptr);
+    return own->ptr != NULL;
+}
+
 void pat_worker_explain(pat_worker *worker, const pat_job *job, pat_str reason) {
-    if (!worker || !job || !reason.ptr)
-        return;
-    active_job *const self = active_job_of(job);
-    free(self->reason);
-    self->reason_length = pat__min_size(reason.len, PAT_MAX_SUBJECT);
-    self->reason = malloc(self->reason_length + 1);
-    if (self->reason)
-        memcpy(self->reason, reason.ptr, self->reason_length);
+    if (worker && job && reason.ptr)
+        replace_text(&active_job_of(job)->reason,
+                     (pat_str){reason.ptr, pat__min_size(reason.len, PAT_MAX_SUBJECT)});
+}
+
+pat_status pat_worker_set_result(pat_worker *worker, const pat_job *job, pat_str result,
+                                 pat_error *err) {
+    if (!worker || !job) {
+        pat__error(err, PAT_EINVAL, "%s is NULL", worker ? "job" : "worker");
+        return PAT_EINVAL;
+    }
+    if (!pat__check_result(worker->queue, result, err))
+        return PAT_EINVAL;
+    if (!replace_text(&active_job_of(job)->result, result)) {
+        pat__out_of_memory(err);
+        return PAT_ENOMEM;
+    }
+    pat__error_clear(err);
+    return PAT_OK;
+}
+
+bool pat_worker_timed_out(pat_worker *worker, const pat_job *job) {
+    return worker && job && is_overdue(active_job_of(job));
 }
 
 bool pat_worker_holds(pat_worker *worker, const pat_job *job) {
-    return worker && job && pat__renewer_holds(&active_job_of(job)->renewer);
+    return worker && job && !is_overdue(active_job_of(job)) &&
+           pat__renewer_holds(&active_job_of(job)->renewer);
 }

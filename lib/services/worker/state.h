@@ -1,4 +1,5 @@
-/* A worker's state. worker.c reserves jobs; jobs.c runs them and sends their outcomes. */
+/* A worker's state. worker.c reserves jobs; jobs.c runs them and sends their outcomes;
+ * ticks.c keeps schedules going meanwhile. */
 #ifndef PAT__WORKER_STATE_H
 #define PAT__WORKER_STATE_H
 
@@ -28,6 +29,14 @@ struct pat_worker {
     size_t unfinished;  /* Jobs whose outcome is not known. */
     size_t batch_count; /* Batches that have not been freed. */
     bool closing;       /* wakeup has been closed. Written under the mutex. */
+
+    struct {
+        pat__timer timer;
+        pat_ticket ticket;
+        int64_t next_in_ms; /* That operation's result. */
+        bool announced;     /* A schedule has been declared since that operation last began. */
+        unsigned failures;
+    } ticks;
 
     /* Shared with other threads. */
     uv_async_t wakeup;
@@ -67,5 +76,11 @@ void pat__worker_collect(pat_worker *worker);
 
 /* Runs on_job for one job, on a thread of the pool. */
 void pat__worker_run_job(pat__link *item);
+
+/* Has the queue's schedules looked at after in_ms, unless that is 0; at once if announced. */
+void pat__worker_expect_tick(pat_worker *worker, int64_t in_ms);
+
+/* Returns false if that is under way. The service is then woken when it has ended. */
+bool pat__worker_stop_ticks(pat_worker *worker);
 
 #endif

@@ -49,6 +49,7 @@ static void on_reserved(const pat_error *outcome, void *arg) {
     if (outcome->status == PAT_OK) {
         worker->failures = 0;
         worker->started = true;
+        pat__worker_expect_tick(worker, worker->reserve.tick_in_ms);
     } else if (outcome->status != PAT_ECANCELED || !worker->restarts_reserve) {
         on_reserve_failed(worker, outcome);
     }
@@ -91,7 +92,7 @@ static void on_closed(uv_handle_t *wakeup) {
 static void shut_down(pat_worker *worker) {
     worker->stopping = true;
     pat_cancel(worker->service.engine, worker->ticket);
-    if (worker->batch_count > 0)
+    if (!pat__worker_stop_ticks(worker) || worker->batch_count > 0)
         return;
     pat__unlisten(&worker->listener);
     pthread_mutex_lock(&worker->mutex);
@@ -149,21 +150,27 @@ bool pat_worker_stopping(const pat_worker *worker) {
     return worker && worker->stopping;
 }
 
-/* Each waiting reserve listens to the queue's channel itself. The worker's listener only keeps the
- * subscription open between reserves, and gives its connection a heartbeat. */
-static void ignore_event(pat__listener *listener, const pat__channel_event *event) {
-    (void)listener, (void)event;
+/* Each waiting reserve listens to the queue's channel itself. The worker's listener keeps the
+ * subscription open between reserves, gives its connection a heartbeat, and hears of new schedules.
+ */
+static void on_channel_event(pat__listener *listener, const pat__channel_event *event) {
+    pat_worker *const worker = PAT__CONTAINER_OF(listener, pat_worker, listener);
+    if (event->what == PAT__MESSAGE && pat__equal(event->payload, PAT__LIT("schedule"))) {
+        worker->ticks.announced = true;
+        pat__worker_expect_tick(worker, 0);
+    }
 }
 
 static bool check_start(const pat_async *client, const pat_queue *queue,
                         const pat_worker_options *options, pat_error *err) {
-    if (!PAT__OPTIONS_GIVEN(options, err))
+    if (!PAT__GROWN_OPTIONS_GIVEN(options, err))
         return false;
     if (!queue || !options->on_job) {
         pat__error(err, PAT_EINVAL, "%s is NULL", queue ? "on_job" : "queue");
         return false;
     }
     return pat__option_range("concurrency", options->concurrency, 0, PAT_MAX_BATCH, err) &&
+           pat__option_duration("timeout_ms", options->timeout_ms, err) &&
            pat__service_can_start(client, err);
 }
 
@@ -195,7 +202,7 @@ pat_worker *pat_worker_start(pat_async *client, const pat_queue *queue,
         (pat_worker){.service = {.work = work, .on_error = options->on_error, .arg = options->arg},
                      .queue = queue,
                      .options = *options,
-                     .listener = {.on_event = ignore_event, .heartbeat_ms = HEARTBEAT_MS},
+                     .listener = {.on_event = on_channel_event, .heartbeat_ms = HEARTBEAT_MS},
                      .wakeup.data = worker,
                      .mutex = PTHREAD_MUTEX_INITIALIZER};
     worker->options.concurrency = (int)pat__or_default(options->concurrency, 1);
@@ -214,7 +221,7 @@ pat_worker *pat_worker_start(pat_async *client, const pat_queue *queue,
 static pat__service *start_service(pat_async *engine, const void *queue, const void *given,
                                    pat_error *err) {
     const pat_worker_options *const options = given;
-    if (!PAT__OPTIONS_GIVEN(options, err))
+    if (!PAT__GROWN_OPTIONS_GIVEN(options, err))
         return NULL;
     pat_worker_options threaded = *options;
     threaded.threads = true;

@@ -7,13 +7,13 @@ local function all_or_each(count, run)
     if count == 1 then
         return run(1, 1)
     end
-    local ok, results = pcall(run, 1, count)
+    local ok, replies = pcall(run, 1, count)
     if not ok then
-        results = {}
+        replies = {}
         for i = 1, count do
             local done, result = pcall(run, i, 1)
-            results[i] = done and result[1] or type(result) == 'table' and result or { err = result }
+            replies[i] = done and result[1] or type(result) == 'table' and result or { err = result }
         end
     end
-    return results
+    return replies
 end

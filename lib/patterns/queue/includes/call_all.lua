@@ -1,5 +1,5 @@
 --#defines call_all
---#include patterns/queue/includes/keys.lua
+--#include patterns/queue/includes/key_names.lua
 
 -- Calls command on key with the words of list, unless it is empty. It passes 4,000 at a time, because
 -- unpack fails near 8,000 values. If the replies are arrays, it returns them joined.

@@ -1,5 +1,6 @@
 --#defines add_to_hash
 --#include patterns/queue/includes/indexing.lua
+--#include patterns/queue/includes/key_names.lua
 --#include patterns/queue/includes/keys.lua
 
 -- Stores list, which holds ids and values, in records or payloads. Returns how many ids were new.

@@ -1,9 +1,8 @@
 -- The reply of the scripts that return jobs: each job's id and record, then each job's payload, then a
 -- number. It is flat, because a nested array costs the server about as much as a command.
---#defines MAX_REPLY_BYTES, jobs_reply
+--#defines jobs_reply
 --#include patterns/queue/includes/call_all.lua
---#include patterns/queue/includes/keys.lua
-local MAX_REPLY_BYTES = 16777216 -- No job is added once the records and payloads come to this.
+--#include patterns/queue/includes/key_names.lua
 
 -- reply holds the id and record of each job in ids. This appends the rest, and returns it.
 local function jobs_reply(reply, ids, number)

@@ -2,7 +2,7 @@
 --#defines add_to_set, ready_score
 --#include patterns/queue/includes/call_all.lua
 --#include patterns/queue/includes/indexing.lua
---#include patterns/queue/includes/keys.lua
+--#include patterns/queue/includes/key_names.lua
 
 -- Adds list, which holds scores and members, to a set that has size elements.
 local function add_to_set(key, size, list)

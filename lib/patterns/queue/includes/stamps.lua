@@ -2,7 +2,7 @@
 --#defines first_free_stamp, save_state
 --#needs now
 --#include core/includes/wake.lua
---#include patterns/queue/includes/keys.lua
+--#include patterns/queue/includes/key_names.lua
 --#include patterns/queue/includes/state.lua
 local first_free_stamp = math.max((tonumber(last_stamp) or 0) + 1, now)
 

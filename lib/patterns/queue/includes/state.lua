@@ -4,8 +4,15 @@
 --        it orders the jobs of one priority
 -- woken  present from a wake-up until a worker next waits. While it is, nobody needs waking. If it
 --        is lost, one message too many is sent rather than one too few
+-- guard  'heads' while that key must exist, so that its loss is noticed; 'repair' until a repair ends
 -- scan   see step_back.lua, which alone reads it
---#defines last_stamp, woken, MAX_LEAD
+--#defines state_fields, last_stamp, woken, guard, MAX_LEAD
+--#include patterns/queue/includes/key_names.lua
 --#include patterns/queue/includes/keys.lua
+--#include patterns/queue/includes/lost_key.lua
 local MAX_LEAD = 10000 -- If a stamp is further ahead of the time than this, the clock has stepped back.
-local last_stamp, woken = unpack(call('HMGET', state, 'stamp', 'woken'))
+local state_fields = call('HMGET', state, 'stamp', 'woken', 'guard')
+local last_stamp, woken, guard = state_fields[1], state_fields[2], state_fields[3]
+if (guard or waiting_count > 0) and (guard == 'repair' or call('HLEN', heads) == 0) then
+    error({ err = LOST_KEY })
+end

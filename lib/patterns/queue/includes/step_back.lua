@@ -9,6 +9,7 @@
 --#needs now, now_text, limit
 --#include core/includes/permission.lua
 --#include patterns/queue/includes/call_all.lua
+--#include patterns/queue/includes/key_names.lua
 --#include patterns/queue/includes/keys.lua
 --#include patterns/queue/includes/record.lua
 --#include patterns/queue/includes/state.lua
@@ -35,7 +36,7 @@ do
         is_scanning = #page_ids == tonumber(limit)
         call('HSET', state, 'scan', began .. ' ' .. (is_scanning and page[#page] or 'end'))
     end
-    if not is_scanning and ready_count + leased_count == 0 then
+    if not is_scanning and ready_count + leased_count + waiting_count == 0 then
         last_stamp = now_text
         call('HSET', state, 'stamp', last_stamp, 'scan', '')
     end

@@ -2,7 +2,7 @@
 --#needs now, expired, due, is_behind
 --#include patterns/queue/includes/call_all.lua
 --#include patterns/queue/includes/changes.lua
---#include patterns/queue/includes/keys.lua
+--#include patterns/queue/includes/key_names.lua
 --#include patterns/queue/includes/record.lua
 --#include patterns/queue/includes/settings.lua
 for i, record in ipairs(call_all('HMGET', records, expired)) do
