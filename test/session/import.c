@@ -267,6 +267,16 @@ TEST(a_hash_that_does_not_fit_is_reported_and_kept) {
     EXPECT(touch(cookie) && seen.field_count == 1900);
 }
 
+TEST(a_hash_that_does_not_fit_can_be_logged_out, .rows = 2) {
+    use_import((pat_sessions_options){0});
+    const pat_str cookie = old_login(row ? "ann" : NULL), key = old_key(cookie);
+    EXPECT(peek(cookie));
+    const pat_str id = lasting(seen.id);
+    server_do(db_owner(key), "EVAL %s 1 %s",
+              "for i = 1, 1900 do redis.call('HSET', KEYS[1], i, i) end", key.ptr);
+    EXPECT(destroy(cookie) && !old_exists(cookie) && !touch(id));
+}
+
 TEST(a_full_server_imports_nothing_but_logs_out) {
     use_import((pat_sessions_options){0});
     const pat_str cookie = old_login("ann"), other = old_login("ann");

@@ -304,9 +304,13 @@ void pat__session_import_cookie(pat__session_op *self, pat_str cookie, pat__sess
         return;
     *self->import = (import_state){
         .cookie = pat__op_copy(op, &cookie, 1), .purpose = purpose, .absent = absent};
-    pat__call(op, &read_old_lua);
+    const bool only_user = purpose == PAT__TO_END; /* So a hash of any size can be logged out. */
+    pat__call(op, &read_old_lua[only_user]);
     add_old_key(op);
-    pat__arg_int(op, PAT__FIELDS_PER_CALL);
+    if (only_user)
+        PAT__ARG(op, ((const pat_sessions *)op->handle)->import_user_field);
+    else
+        pat__arg_int(op, PAT__FIELDS_PER_CALL);
     send_read_forwarding(op);
     op->step = read_old;
 }
