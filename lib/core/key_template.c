@@ -83,7 +83,7 @@ bool pat__key_template_parse(pat__key_template *out, const char *text,
     if (pat__trim(p.text).len != p.text.len)
         return reject(&p, "begins or ends with white space", "; remove it");
     for (pat_str rest = p.text;;) {
-        pat__split(&rest, '<');
+        pat__time_format_pass_text(pat__split(&rest, '<'), &p.time);
         if (!rest.ptr)
             break;
         const pat_str placeholder = pat__split(&rest, '>');

@@ -59,16 +59,22 @@ static const struct conversion *meaning_of(pat_str conversion) {
     return NULL;
 }
 
+void pat__time_format_pass_text(pat_str text, pat__time_format_summary *summary) {
+    for (size_t i = 0; i < text.len; i++)
+        if (text.ptr[i] < '0' || text.ptr[i] > '9')
+            summary->unpadded = 0;
+}
+
 const char *pat__time_format_check(pat_str format, pat__time_format_summary *summary) {
-    unsigned unpadded = 0; /* Since the last separator. */
     while (format.len > 0) {
         const char first = format.ptr[0];
         const pat_str piece = first == '%' ? conversion_at(format) : (pat_str){format.ptr, 1};
         const struct conversion *const meaning = meaning_of(piece);
         if (first == '%' && !meaning)
             return "has a conversion that is unknown, or depends on the locale or a zone's name";
-        unpadded = first != '%' && (first < '0' || first > '9') ? 0 : unpadded + (piece.len == 3);
-        if (unpadded > 1)
+        if (first != '%')
+            pat__time_format_pass_text(piece, summary);
+        else if (piece.len == 3 && ++summary->unpadded > 1)
             return "has two numbers without padding side by side, so two dates can look the same";
         summary->fields |= meaning ? meaning->fields : 0;
         summary->most_bytes += meaning ? meaning->most_bytes : 1;
