@@ -159,7 +159,8 @@ static int hold(holder *self, const request *asked) {
 
 static int run_locked(pat_client *db, const request *asked) {
     const pat_locks_options shape = {.name = asked->operands[0],
-                                     .lease_ms = asked->number[OPT_LEASE]};
+                                     .lease_ms = asked->number[OPT_LEASE],
+                                     .key_template = asked->text[OPT_KEY_TEMPLATE]};
     pat_error err;
     pat_locks *locks = pat_locks_new(&shape, &err);
     if (!locks)
@@ -181,7 +182,7 @@ const command lock_command = {
     .min_operands = 2,
     .max_operands = 2,
     .runs_program = true,
-    .accepts = OPT(LEASE) | OPT(WAIT) | OPT(LEAVE_CHILDREN),
+    .accepts = OPT(LEASE) | OPT(WAIT) | OPT(LEAVE_CHILDREN) | OPT(KEY_TEMPLATE),
     .summary = "Run a command under a renewed lock",
     .details = "The command gets the fence in PATTERNS_FENCE, and the tool's signals. The exit\n"
                "code is the command's, or 75 if the lock stayed busy. If the lock cannot be kept,\n"

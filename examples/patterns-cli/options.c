@@ -43,7 +43,7 @@ const option options[OPTION_COUNT] = {
         NUMBER("burst", "What a token bucket holds, if not the limit", NULL, 1, PAT_MAX_QUOTA),
     [OPT_GROUP] = TEXT("group", "GROUP", "The limiter's group"),
     [OPT_SHARDS] = NUMBER("shards", "The limiter's shards", NULL, 0, 16384),
-    [OPT_KEY_TEMPLATE] = TEXT("key-template", "TEMPLATE", "The limiter's key_template"),
+    [OPT_KEY_TEMPLATE] = TEXT("key-template", "TEMPLATE", "The application's key_template"),
     [OPT_NO_SCAN] = FLAG("no-scan", "Use only the options, and do not scan the keys"),
     [OPT_FOR] = DURATION("for", "How long, or forever", NULL, 1, PAT_FOREVER),
     [OPT_COUNT] = NUMBER("count", "The most rows to show", "20", 1, PAT_MAX_BATCH),

@@ -62,6 +62,15 @@ somebody_waits() {
     [ -n "$(redis pubsub shardchannels "l:lock*$1")" ]
 }
 
+shares_adopted_locks() {
+    redis set old:r token >/dev/null
+    exits 75 lock l r --key-template 'old:<subject>' --wait 0 true
+    redis del old:r >/dev/null
+    exits 0 lock l r --key-template 'old:<subject>' "$redis_cli" -s "$scratch/redis.sock" exists old:r
+    same 'keys while it runs' "$out" 1
+    same 'keys afterwards' "$(redis exists old:r)" 0
+}
+
 passes_on_arguments_streams_and_the_exit_code() {
     echo input | exits 7 lock l r -- sh -c 'cat; echo "$@"; exit 7' sh --json -- 'a b'
     same output "$(cat "$scratch/out")" 'input
@@ -204,4 +213,4 @@ run_tests passes_on_arguments_streams_and_the_exit_code each_fence_is_larger riv
     a_deleted_lock_stops_everything \
     a_holder_that_is_cut_off_stops_before_a_rival_starts a_silent_server_stops_everything \
     a_suspended_holder_stops_before_a_rival_starts a_killed_holder_stops_before_a_rival_starts \
-    a_killed_guard_takes_everything_with_it
+    a_killed_guard_takes_everything_with_it shares_adopted_locks
