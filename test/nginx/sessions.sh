@@ -15,6 +15,9 @@ patterns_session_store users cookie=session;
 patterns_session_store staff cookie=session;
 patterns_session_store rotating cookie=session rotate=1ms grace=1h cookie_max_age=1d;
 patterns_session_store brief cookie=session idle=1h refresh_percent=off jitter_percent=off;
+patterns_session_store strict cookie=session strict_logout=on;
+patterns_session_store moved cookie=session import_template=old:<subject> import_user_field=id
+                       max_per_user=1 keep_oldest=on max_bytes=20;
 patterns_session_field $role role;
 map $role $free_user { free $patterns_user; }
 patterns_limit_zone user    key=$patterns_user limit=5 window=1d;
@@ -29,6 +32,8 @@ patterns_limit_zone address key=$patterns_address limit=1000 window=1d;' <<'END'
     location /off     { patterns_session off; proxy_pass http://app; }
     location /brief   { patterns_session brief required; proxy_pass http://app; }
     location /staff   { patterns_session staff required; proxy_pass http://app; }
+    location /strict  { patterns_session strict required; proxy_pass http://app; }
+    location /moved   { patterns_session moved required; proxy_pass http://app; }
     location /private {
         patterns_session users required;
         proxy_pass http://app;
@@ -209,6 +214,25 @@ a_session_and_limits_are_one_pipeline() {
     same 'the reads' $(($(fewest_reads '/together?k=together') - $(fewest_reads /off))) 1
 }
 
+strict_logout_notices_a_lost_index() {
+    cookie=$(log_in strict ada)
+    expect 200 /strict -b "$cookie"
+    redis del "$(redis keys 'strict:sessions-of*')" >/dev/null
+    expect 401 /strict -b "$cookie"
+}
+
+an_old_session_is_imported_within_the_limits() {
+    redis hset old:first-device-of-bob id bob role admin >/dev/null
+    redis hset old:other-device-of-bob id bob >/dev/null
+    redis hset old:large-session-of-eve id eve role twenty-bytes-of-text >/dev/null
+    expect 200 /moved -b session=first-device-of-bob
+    same 'the body' "$body" 'user=bob role=admin evil='
+    cookie=$(header Set-Cookie)
+    expect 401 /moved -b session=other-device-of-bob
+    expect 500 /moved -b session=large-session-of-eve
+    expect 200 /moved -b "${cookie%%;*}"
+}
+
 no_id_is_logged() {
     same 'lines with an id' "$(cat "$nginx_log" "$scratch/access.log" | grep -cF -e "${ada#*=}")" 0
 }
@@ -218,5 +242,6 @@ run_tests a_login_reaches_the_upstream the_cookie_is_found_among_others only_a_l
     the_requirement_is_inherited_unless_replaced a_redirect_meets_the_new_requirement \
     a_subrequest_meets_it_too satisfy_combines_a_login_with_other_checks \
     a_changed_id_is_sent_once_with_any_status a_limit_may_be_keyed_by_the_session \
-    requests_without_a_login_are_limited_too a_session_and_limits_are_one_pipeline no_id_is_logged
+    requests_without_a_login_are_limited_too a_session_and_limits_are_one_pipeline \
+    strict_logout_notices_a_lost_index an_old_session_is_imported_within_the_limits no_id_is_logged
 stop_nginx
