@@ -1,29 +1,7 @@
 /* A queue on a server whose clock steps. */
 #include "rig.h"
-#include "support/stepped_server.h"
 
-#define RECEIPT (jobs.jobs[0].receipt)
-
-static stepped_server stepped;
-
-static void setup(void) {
-    stepped = stepped_server_start(NULL);
-    rig_setup();
-    client = MUST_MAKE(pat_client_new, &(pat_client_options){.url = stepped.server->url,
-                                                             .timeout_ms = PATIENCE_MS});
-}
-
-static void teardown(void) {
-    pat_client_free(client);
-    rig_teardown();
-    server_free(stepped.server);
-}
-
-FIXTURE(setup, teardown)
-
-static void set_clock(int64_t offset_ms) {
-    stepped_server_set_offset(&stepped, offset_ms);
-}
+FIXTURE(stepped_setup, stepped_teardown)
 
 static void push_while_fast(pat_str id, int64_t delay_ms) {
     set_clock(HOUR_MS);

@@ -22,11 +22,6 @@ static pat_job_outcome finish_later(pat_worker *worker, const pat_job *job, void
     return PAT_JOB_LATER;
 }
 
-static bool is_drained(void) {
-    const pat_queue_counts now = counts();
-    return now.ready + now.delayed + now.leased == 0;
-}
-
 /* On the loop, outcomes are sent after all handlers of a batch, so the poison takes them along. */
 static pat_job_outcome die_of_poison(pat_worker *worker, const pat_job *job, void *arg) {
     (void)worker, (void)arg;

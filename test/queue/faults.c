@@ -36,6 +36,29 @@ TEST(a_push_whose_reply_is_lost_adds_one_job, .rows = 2) {
     EXPECT_COUNTS(.ready = 1);
 }
 
+static void push_with_held_reply(size_t index, void *options) {
+    pat_pushed pushed;
+    (void)index;
+    RUN_OK(proxied, pat_with_timeout(queue_push(queue, S("a"), options, &pushed), PATIENCE_MS));
+    EXPECT(pushed.added);
+}
+
+TEST(a_push_that_is_sent_again_after_its_job_is_done_adds_nothing, .rows = 3, .threaded = true) {
+    pat_push_options options[] = {
+        {.priority = 0}, {.order_key = S("k")}, {.id = S("a"), .replace = true}};
+    USE_QUEUE(.keep_done_ms = HOUR_MS);
+    RUN_OK(client, queue_push(queue, S("a"), &options[row], NULL)); /* Loads the script. */
+    RUN_OK(client, queue_clear(queue));
+    proxy_inject(wire, (proxy_fault){.action = HOLD_REPLY, .command = "EVALSHA"});
+    thread_group *pusher = threads_start(1, push_with_held_reply, &options[row]);
+    EXPECT_STR(reserve(1, PATIENCE_MS), S("a"));
+    ack_all();
+    proxy_cut(wire);
+    proxy_release(wire);
+    threads_join(pusher);
+    EXPECT(is_drained() && counts().done == 1);
+}
+
 TEST(a_push_in_doubt_can_be_repeated_by_its_id) {
     pat_pushed pushed;
     RUN_OK(proxied, pat_with_timeout(pat_ping(), PATIENCE_MS));

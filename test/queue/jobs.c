@@ -3,8 +3,6 @@
 
 DEPLOYMENT_FIXTURE(rig_setup, rig_teardown)
 
-#define RECEIPT (jobs.jobs[0].receipt)
-
 static pat_str kept_receipt(void) {
     return pat_cstr(text("%s", RECEIPT.ptr));
 }

@@ -2,8 +2,6 @@
 #include "rig.h"
 #include "support/app_loop.h"
 
-#define RECEIPT (jobs.jobs[0].receipt)
-
 static void teardown(void) {
     app_close();
     rig_teardown();

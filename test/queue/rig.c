@@ -1,8 +1,11 @@
 #include "rig.h"
+#include "support/app_loop.h"
 
 pat_client *client;
 pat_queue *queue;
 pat_jobs jobs;
+pat_job_status seen;
+stepped_server stepped;
 bool answer;
 
 void rig_setup(void) {
@@ -12,7 +15,41 @@ void rig_setup(void) {
 
 void rig_teardown(void) {
     pat_jobs_clear(&jobs);
+    pat_job_status_clear(&seen);
     pat_queue_free(queue);
+}
+
+void stepped_setup(void) {
+    stepped = stepped_server_start(NULL);
+    rig_setup();
+    client = MUST_MAKE(pat_client_new, &(pat_client_options){.url = stepped.server->url,
+                                                             .timeout_ms = PATIENCE_MS});
+}
+
+void stepped_teardown(void) {
+    pat_client_free(client);
+    rig_teardown();
+    server_free(stepped.server);
+}
+
+void set_clock(int64_t offset_ms) {
+    stepped_server_set_offset(&stepped, offset_ms);
+}
+
+void worker_setup(void) {
+    rig_setup();
+    app_open(db_options());
+}
+
+void worker_teardown(void) {
+    app_close();
+    rig_teardown();
+}
+
+bool falls_silent(void) {
+    const int64_t calls = db_calls("evalsha");
+    app_run_for(150);
+    return db_calls("evalsha") == calls;
 }
 
 void use_queue(pat_queue_options options) {
@@ -35,6 +72,31 @@ void push_many(size_t count) {
     free(ops);
 }
 
+pat_pushed replace(pat_str payload, pat_push_options options) {
+    pat_pushed pushed;
+    RUN_OK(client, queue_push(queue, payload, &options, &pushed));
+    EXPECT(pushed.added != pushed.replaced);
+    return pushed;
+}
+
+void ack_all(void) {
+    pat_op *ops = allocate(jobs.count * sizeof *ops);
+    bool *held = allocate(jobs.count * sizeof *held);
+    for (size_t i = 0; i < jobs.count; i++)
+        ops[i] = queue_ack(queue, jobs.jobs[i].receipt, &held[i]);
+    RUN_ALL_OK(client, ops, jobs.count);
+    for (size_t i = 0; i < jobs.count; i++)
+        EXPECT(held[i]);
+    free(held);
+    free(ops);
+}
+
+pat_job_state state_of(pat_str id) {
+    pat_job_status_clear(&seen);
+    RUN_OK(client, pat_queue_status(queue, id, 0, &seen));
+    return seen.state;
+}
+
 pat_str reserve(size_t max, int64_t wait_ms) {
     const char *payloads = "";
     pat_jobs_clear(&jobs);
@@ -48,6 +110,11 @@ pat_queue_counts counts(void) {
     pat_queue_counts now;
     RUN_OK(client, queue_stats(queue, &now));
     return now;
+}
+
+bool is_drained(void) {
+    const pat_queue_counts now = counts();
+    return now.ready + now.delayed + now.leased == 0;
 }
 
 static pat_str describe(pat_queue_counts of) {

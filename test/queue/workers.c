@@ -8,21 +8,7 @@ static const pat_job *pending[8];
 static pat_worker *pending_workers[8];
 static _Atomic int started, lost, stopped;
 
-static void setup(void) {
-    const pat_client_options options = db_options();
-    rig_setup();
-    app_open(options);
-}
-
-static void teardown(void) {
-    app_close();
-    rig_teardown();
-}
-
-DEPLOYMENT_FIXTURE(setup, teardown)
-
-#define START(...) \
-    MUST_MAKE(pat_worker_start, app_client, queue, &(pat_worker_options){__VA_ARGS__})
+DEPLOYMENT_FIXTURE(worker_setup, worker_teardown)
 
 static pat_job_outcome finish_later(pat_worker *worker, const pat_job *job, void *arg) {
     (void)arg;
@@ -53,11 +39,6 @@ static void count_loss(pat_worker *worker, const pat_job *job, void *arg) {
 static void count_stop(void *arg) {
     (void)arg;
     stopped++;
-}
-
-static bool is_drained(void) {
-    const pat_queue_counts now = counts();
-    return now.ready + now.delayed + now.leased == 0;
 }
 
 TEST(each_outcome_reaches_the_queue, .rows = 2, .threaded = true) {

@@ -19,10 +19,10 @@ typedef struct {
     bool renewed, is_suspect;
     atomic_bool finished; /* Set by pat_worker_finish(), before the loop collects the job. */
     pat_job_outcome outcome;
-    pat_str reason, result; /* Owned, or NULL. */
-    int64_t deadline_ms;    /* Monotonic. 0 without a time limit. */
-    bool finished_late;     /* Set with outcome. */
-    bool timed_out;         /* Its failure is sent, and its handler may still write outcome. */
+    pat_str reason, result;           /* Owned, or NULL. */
+    atomic_int_least64_t deadline_ms; /* Monotonic. 0 until on_job begins, or without a limit. */
+    bool finished_late;               /* Set with outcome. */
+    bool timed_out; /* Its failure is sent, and its handler may still write outcome. */
     pat__timer time_limit, retry;
     unsigned failures;
     int64_t give_up_ms;
@@ -133,15 +133,13 @@ static void make_room(const active_job *self) {
 }
 
 static bool is_overdue(const active_job *self) {
-    return self->deadline_ms != 0 && pat__monotonic_ms() >= self->deadline_ms;
+    const int64_t deadline_ms = self->deadline_ms;
+    return deadline_ms != 0 && pat__monotonic_ms() >= deadline_ms;
 }
 
-static void on_time_up(pat__timer *timer) {
-    active_job *const self = PAT__CONTAINER_OF(timer, active_job, time_limit);
+static void time_out(active_job *self) {
     pat_worker *const worker = self->batch->worker;
     const bool was_held = self->renewer.engine != NULL;
-    if (self->finished)
-        return;
     self->timed_out = true;
     self->batch->references++; /* For the outcome. */
     pat__renewer_stop(&self->renewer);
@@ -150,14 +148,17 @@ static void on_time_up(pat__timer *timer) {
         worker->options.on_lost(worker, &self->job, worker->options.arg);
 }
 
-static void start_time_limit(active_job *self) {
+/* A thread may begin the handler later than the timer was set, and the timer is then set again. */
+static void check_time_limit(pat__timer *timer) {
+    active_job *const self = PAT__CONTAINER_OF(timer, active_job, time_limit);
     const pat_worker *const worker = self->batch->worker;
-    const int64_t timeout_ms = worker->options.timeout_ms;
-    if (timeout_ms > 0) { /* The clock counts whole milliseconds. */
-        self->deadline_ms = pat__monotonic_ms() + timeout_ms + 1;
-        pat__engine_start_timer(worker->service.engine, &self->time_limit, timeout_ms + 1,
-                                on_time_up);
-    }
+    const int64_t deadline_ms = self->deadline_ms, left_ms = deadline_ms != 0
+                                                                 ? deadline_ms - pat__monotonic_ms()
+                                                                 : worker->options.timeout_ms + 1;
+    if (left_ms > 0)
+        pat__engine_start_timer(worker->service.engine, timer, left_ms, check_time_limit);
+    else if (!self->finished)
+        time_out(self);
 }
 
 static void set_outcome(active_job *self, pat_job_outcome outcome) {
@@ -213,9 +214,11 @@ void pat__worker_collect(pat_worker *worker) {
 static pat_job_outcome handle(active_job *self) {
     pat_worker *const worker = self->batch->worker;
     const bool expired = self != self->batch->active && !pat__renewer_holds(&self->renewer);
-    return worker->stopping || expired
-               ? PAT_JOB_GIVEN_BACK
-               : worker->options.on_job(worker, &self->job, worker->options.arg);
+    if (worker->stopping || expired)
+        return PAT_JOB_GIVEN_BACK;
+    if (worker->options.timeout_ms > 0) /* The clock counts whole milliseconds. */
+        self->deadline_ms = pat__monotonic_ms() + worker->options.timeout_ms + 1;
+    return worker->options.on_job(worker, &self->job, worker->options.arg);
 }
 
 void pat__worker_run_job(pat__link *item) {
@@ -262,7 +265,8 @@ bool pat__job_batch_start(batch *self, pat__list *finished) {
         pat__renewer_start(&job->renewer, &events, worker->service.engine);
         if (worker->service.stopping) /* An earlier handler may have closed the client. */
             worker->stopping = true;
-        start_time_limit(job);
+        if (worker->options.timeout_ms > 0)
+            check_time_limit(&job->time_limit);
         if (worker->pool) {
             pat__thread_pool_add(worker->pool, &job->link);
             continue;
