@@ -12,5 +12,10 @@ shift
 for example; do
     output=$(sh examples/with-redis.sh "$example" 2>&1) || fail "$example: $output"
     [ -n "$output" ] || fail "$example printed nothing"
+    case $example in */schedule)
+        contains 'a tick' "$output" 'job every-second@'
+        contains 'a result' "$output" 'result: 42 orders'
+        ;;
+    esac
     echo "ok $0: $(basename "$example")"
 done
