@@ -78,6 +78,7 @@ check-examples: examples $(CLI_SEED) $(WITH_CLUSTER) | server
 	@sh test/examples/webapp.sh $(WEBAPP)
 	@sh test/examples/libevent.sh $(LIBEVENT_SERVER)
 	@sh test/examples/cli.sh $(CLI) $(CLI_SEED)
+	@sh test/examples/cli_queue.sh $(CLI) $(CLI_SEED)
 	@sh test/examples/cli_incident.sh $(CLI) $(CLI_SEED)
 	@$(WITH_CLUSTER) 'sh test/examples/cli_incident.sh $(CLI) $(CLI_SEED)'
 	@sh test/examples/cli_lock.sh $(CLI)

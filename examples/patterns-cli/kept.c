@@ -12,7 +12,7 @@ typedef union block {
 
 static block *latest;
 
-static void *allocate(size_t size) {
+void *keep_zeroes(size_t size) {
     block *const added = calloc(1, sizeof *added + size);
     if (!added)
         exit(report_failure(EXIT_SYSTEM, "out of memory"));
@@ -22,7 +22,7 @@ static void *allocate(size_t size) {
 }
 
 pat_str keep_bytes(pat_str bytes) {
-    char *const copy = allocate(bytes.len + 1);
+    char *const copy = keep_zeroes(bytes.len + 1);
     if (bytes.len > 0)
         memcpy(copy, bytes.ptr, bytes.len);
     return (pat_str){copy, bytes.len};
@@ -33,7 +33,7 @@ const char *keep_format(const char *format, ...) {
     va_start(arguments, format);
     const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
     va_end(arguments);
-    char *const text = allocate(size);
+    char *const text = keep_zeroes(size);
     va_start(arguments, format);
     vsnprintf(text, size, format, arguments);
     va_end(arguments);
@@ -44,7 +44,7 @@ const char *keep_format(const char *format, ...) {
 void *with_room(void *array, size_t count, size_t element_size) {
     if ((count & (count - 1)) != 0)
         return array;
-    void *const larger = allocate((count > 0 ? 2 * count : 1) * element_size);
+    void *const larger = keep_zeroes((count > 0 ? 2 * count : 1) * element_size);
     return count > 0 ? memcpy(larger, array, count * element_size) : larger;
 }
 

@@ -4,6 +4,8 @@
 
 #include <patterns.h>
 
+void *keep_zeroes(size_t size);
+
 /* Copies bytes, and terminates them. */
 pat_str keep_bytes(pat_str bytes);
 

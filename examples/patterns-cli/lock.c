@@ -129,12 +129,9 @@ static int hold(holder *self, const request *asked) {
     waiting_client = self->db;
     catch_signals(&plan.defaults);
 
-    const int64_t wait_ms = asked->number[OPT_WAIT];
     pat_error err;
     const pat_status status = pat_run(
-        self->db,
-        pat_lock_acquire(self->locks, self->resource,
-                         wait_ms == PAT_FOREVER ? PAT_MAX_DURATION_MS : wait_ms, &self->lease),
+        self->db, pat_lock_acquire(self->locks, self->resource, asked_wait_ms(asked), &self->lease),
         &err);
 
     block_signals(&plan.mask);

@@ -39,6 +39,8 @@ typedef enum {
     OPT_HALF_LIFE,
     OPT_KEY,
     OPT_ID,
+    OPT_REPLACE,
+    OPT_ORDER_KEY,
     OPT_DELAY,
     OPT_PRIORITY,
     OPT_MAX_PAYLOAD,

@@ -1,27 +1,9 @@
-/* patterns-cli queue */
-#include "command.h"
-
-#include <errno.h>
-#include <stdlib.h>
-
-typedef int queue_action(pat_client *db, const pat_queue *queue, const request *asked);
-
-static int with_queue(pat_client *db, const request *asked, queue_action *act) {
-    const pat_queue_options shape = {.name = asked->operands[0],
-                                     .max_payload = asked->number[OPT_MAX_PAYLOAD]};
-    pat_error err;
-    pat_queue *queue = pat_queue_new(&shape, &err);
-    if (!queue)
-        return report_error(&err);
-    const int code = act(db, queue, asked);
-    pat_queue_free(queue);
-    return code;
-}
+/* patterns-cli queue stats, push, dead, retry and purge */
+#include "queue_access.h"
 
 static int stats(pat_client *db, const pat_queue *queue, const request *asked) {
-    (void)asked;
     pat_queue_counts counts;
-    const int code = perform(db, pat_queue_stats(queue, &counts));
+    const int code = perform_on_queue(db, asked, pat_queue_stats(queue, &counts));
     if (code != EXIT_DONE)
         return code;
     report_value(number_value("ready", counts.ready));
@@ -29,14 +11,25 @@ static int stats(pat_client *db, const pat_queue *queue, const request *asked) {
     report_value(number_value("leased", counts.leased));
     report_value(number_value("dead", counts.dead));
     report_value(duration_value("oldest_ready", counts.oldest_ready_ms));
+    report_value(number_value("behind", counts.behind));
+    report_value(number_value("done", counts.done));
+    report_value(flag_value("paused", counts.paused));
     return EXIT_DONE;
 }
 
-static int push_payload(pat_client *db, const pat_queue *queue, const request *asked,
-                        pat_str payload) {
+static int push(pat_client *db, const pat_queue *queue, const request *asked) {
     const pat_push_options how = {.id = pat_cstr(asked->text[OPT_ID]),
                                   .delay_ms = asked->number[OPT_DELAY],
-                                  .priority = (int)asked->number[OPT_PRIORITY]};
+                                  .priority = (int)asked->number[OPT_PRIORITY],
+                                  .replace = asked->given & OPT(REPLACE),
+                                  .order_key = pat_cstr(asked->text[OPT_ORDER_KEY])};
+    if (how.replace && !asked->text[OPT_ID])
+        return report_failure(EXIT_USAGE, "--replace needs an --id");
+    pat_str payload;
+    const int code = read_payload(asked, asked->operands[1], &payload);
+    if (code != EXIT_DONE)
+        return code;
+
     pat_pushed pushed;
     pat_error err;
     const pat_status status = pat_run(db, pat_queue_push(queue, payload, &how, &pushed), &err);
@@ -44,30 +37,12 @@ static int push_payload(pat_client *db, const pat_queue *queue, const request *a
         return report_failure(EXIT_IN_DOUBT, "%s; to be sure, push again with --id %s", err.message,
                               pushed.id);
     if (status != PAT_OK)
-        return report_error(&err);
+        return report_queue_error(asked, &err);
     report_value(flag_value("added", pushed.added));
     report_value(text_value("id", pat_cstr(pushed.id)));
-    return pushed.added ? EXIT_DONE : EXIT_NO;
-}
-
-static int push(pat_client *db, const pat_queue *queue, const request *asked) {
-    if (strcmp(asked->operands[1], "-") != 0)
-        return push_payload(db, queue, asked, pat_cstr(asked->operands[1]));
-
-    const size_t most = (size_t)asked->number[OPT_MAX_PAYLOAD];
-    char *input = malloc(most + 1);
-    if (!input)
-        return report_failure(EXIT_SYSTEM, "out of memory");
-    const size_t len = fread(input, 1, most + 1, stdin);
-    int code;
-    if (ferror(stdin))
-        code = report_failure(EXIT_IO, "cannot read the payload: %s", strerror(errno));
-    else if (len > most)
-        code = report_failure(EXIT_USAGE, "the payload is over %zu bytes; see --max-payload", most);
-    else
-        code = push_payload(db, queue, asked, (pat_str){input, len});
-    free(input);
-    return code;
+    if (how.replace)
+        report_value(flag_value("replaced", pushed.replaced));
+    return pushed.added || pushed.replaced ? EXIT_DONE : EXIT_NO;
 }
 
 static row dead_row(const void *source, size_t index) {
@@ -85,8 +60,9 @@ static row dead_row(const void *source, size_t index) {
 
 static int dead(pat_client *db, const pat_queue *queue, const request *asked) {
     pat_jobs jobs;
-    const int code = perform(db, pat_queue_list_dead(queue, asked->number[OPT_OFFSET],
-                                                     (size_t)asked->number[OPT_COUNT], &jobs));
+    const int code = perform_on_queue(db, asked,
+                                      pat_queue_list_dead(queue, asked->number[OPT_OFFSET],
+                                                          (size_t)asked->number[OPT_COUNT], &jobs));
     if (code == EXIT_DONE) {
         report_value(number_value("total", jobs.total));
         report_table("jobs", dead_row, &jobs, jobs.count);
@@ -103,8 +79,9 @@ static int retry(pat_client *db, const pat_queue *queue, const request *asked) {
 
     int64_t count = 0;
     bool found = false;
-    const int code = perform(db, all ? pat_queue_retry_dead(queue, &count)
-                                     : pat_queue_retry(queue, pat_cstr(id), &found));
+    const int code = perform_on_queue(db, asked,
+                                      all ? pat_queue_retry_dead(queue, &count)
+                                          : pat_queue_retry(queue, pat_cstr(id), &found));
     if (code != EXIT_DONE)
         return code;
     report_value(number_value("retried", all ? count : found));
@@ -112,9 +89,8 @@ static int retry(pat_client *db, const pat_queue *queue, const request *asked) {
 }
 
 static int purge(pat_client *db, const pat_queue *queue, const request *asked) {
-    (void)asked;
     int64_t count;
-    const int code = perform(db, pat_queue_purge_dead(queue, &count));
+    const int code = perform_on_queue(db, asked, pat_queue_purge_dead(queue, &count));
     if (code == EXIT_DONE)
         report_value(number_value("purged", count));
     return code;
@@ -147,7 +123,8 @@ const command queue_stats_command = {
     .min_operands = 1,
     .max_operands = 1,
     .summary = "Count a queue's jobs by state",
-    .details = "oldest_ready is the longest that a ready job has waited.",
+    .details = "oldest_ready is the longest that a ready job has waited. behind counts the ready\n"
+               "jobs that wait for another of their order key, and done those that are still kept.",
     .run = run_stats,
 };
 
@@ -157,9 +134,11 @@ const command queue_push_command = {
     .operands = "NAME (PAYLOAD | -)",
     .min_operands = 2,
     .max_operands = 2,
-    .accepts = OPT(ID) | OPT(DELAY) | OPT(PRIORITY) | OPT(MAX_PAYLOAD),
+    .accepts =
+        OPT(ID) | OPT(REPLACE) | OPT(ORDER_KEY) | OPT(DELAY) | OPT(PRIORITY) | OPT(MAX_PAYLOAD),
     .summary = "Add a job",
-    .details = "With - the payload is all of standard input. Exits with 1 if the id is taken.",
+    .details = "With - the payload is all of standard input. Exits with 1 if the id is taken,\n"
+               "unless --replace is given. A running job that is replaced runs once more.",
     .run = run_push,
 };
 
@@ -183,7 +162,8 @@ const command queue_retry_command = {
     .max_operands = 2,
     .accepts = OPT(ALL),
     .summary = "Make a dead job ready again, or all",
-    .details = "It gets all its attempts back. Exits with 1 if no dead job has that id.",
+    .details = "It gets all its attempts back. Exits with 1 if no dead job has that id, or if its\n"
+               "payload is lost.",
     .run = run_retry,
 };
 

@@ -26,16 +26,29 @@ static void pad(size_t used, size_t width) {
     printf("%*s", used < width ? (int)(width - used) : 0, "");
 }
 
-void report_value(value shown) {
+static void show_labelled(value shown, int label_width) {
     if (json_failures) {
         begin_member();
         value_json(stdout, &shown);
     } else {
-        printf("%-*s", LABEL_WIDTH, shown.name);
+        printf("%-*s", label_width, shown.name);
         value_show(stdout, &shown);
         putchar('\n');
     }
     begun = true;
+}
+
+void report_value(value shown) {
+    show_labelled(shown, LABEL_WIDTH);
+}
+
+void report_values(row shown) {
+    int width = LABEL_WIDTH;
+    for (const value *cell = shown.cells; cell->name; cell++)
+        if ((int)strlen(cell->name) + 2 > width)
+            width = (int)strlen(cell->name) + 2;
+    for (const value *cell = shown.cells; cell->name; cell++)
+        show_labelled(*cell, width);
 }
 
 static void json_table(const char *name, row_fn *row_at, const void *source, size_t count) {

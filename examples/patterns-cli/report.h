@@ -38,10 +38,14 @@ void report_in_json(FILE *failures);
 
 void report_value(value shown);
 
+/* The same for each cell, lined up however long their names are. */
+void report_values(row shown);
+
 /* All rows must have the same columns. */
 void report_table(const char *name, row_fn *row_at, const void *source, size_t count);
 
-/* Says that the report could mislead: on standard error, and in JSON also under "warnings". */
+/* Says that the report could mislead, or what to do next: on standard error, and in JSON also under
+ * "warnings". */
 __attribute__((format(printf, 1, 2))) void report_warning(const char *format, ...);
 
 /* Ends the output. Returns code, or EXIT_IO if it could not be written. */

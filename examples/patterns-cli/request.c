@@ -4,25 +4,19 @@
 #include <stdarg.h>
 
 const command *const commands[] = {
-    &health_command,
-    &overview_command,
-    &sessions_list_command,
-    &sessions_revoke_command,
-    &limit_show_command,
-    &limit_reset_command,
-    &limit_block_command,
-    &limit_unblock_command,
-    &board_command,
-    &queue_stats_command,
-    &queue_push_command,
-    &queue_dead_command,
-    &queue_retry_command,
-    &queue_purge_command,
-    &counter_command,
-    &stream_command,
-    &locks_command,
-    &lock_command,
-    NULL,
+    &health_command,         &overview_command,
+    &sessions_list_command,  &sessions_revoke_command,
+    &limit_show_command,     &limit_reset_command,
+    &limit_block_command,    &limit_unblock_command,
+    &board_command,          &queue_stats_command,
+    &queue_push_command,     &queue_status_command,
+    &queue_dead_command,     &queue_retry_command,
+    &queue_purge_command,    &queue_pause_command,
+    &queue_resume_command,   &queue_schedules_command,
+    &queue_schedule_command, &queue_unschedule_command,
+    &queue_repair_command,   &counter_command,
+    &stream_command,         &locks_command,
+    &lock_command,           NULL,
 };
 
 __attribute__((format(printf, 2, 3))) static void usage_error(request *asked, const char *format,
@@ -33,6 +27,18 @@ __attribute__((format(printf, 2, 3))) static void usage_error(request *asked, co
     va_start(arguments, format);
     vsnprintf(asked->usage_error, sizeof asked->usage_error, format, arguments);
     va_end(arguments);
+}
+
+option option_of(const command *named, option_id id) {
+    option spec = options[id];
+    for (size_t i = 0; named && i < MAX_OWN_MEANINGS; i++) {
+        const own_meaning *const own = &named->own_meanings[i];
+        if (own->help && own->id == id) {
+            spec.help = own->help;
+            spec.fallback = own->fallback;
+        }
+    }
+    return spec;
 }
 
 static option_id find_option(const char *argument, size_t len) {
@@ -90,6 +96,12 @@ static void take_name(request *asked, const char *word) {
     usage_error(asked, "unknown command %s", quoted(word).text);
 }
 
+static void refuse_surplus(request *asked, const char *word) {
+    const char *const advice = asked->command->surplus_advice;
+    usage_error(asked, "unexpected argument %s%s%s", quoted(word).text, advice ? "; " : "",
+                advice ? advice : "");
+}
+
 static void check_complete(request *asked, size_t operand_count) {
     const command *named = asked->command;
     if (!named) {
@@ -104,8 +116,9 @@ static void check_complete(request *asked, size_t operand_count) {
             usage_error(asked, "--%s is no option of this command", options[id].name);
         if (!given && set_has(named->needs, id))
             usage_error(asked, "--%s is missing", options[id].name);
-        if (!given && options[id].fallback)
-            option_read(&options[id], options[id].fallback, &asked->number[id]);
+        const option spec = option_of(named, id);
+        if (!given && spec.fallback)
+            option_read(&spec, spec.fallback, &asked->number[id]);
     }
 }
 
@@ -129,7 +142,7 @@ void request_parse(request *asked, char **arguments) {
         else if (asked->command->runs_program)
             asked->program = arguments;
         else
-            usage_error(asked, "unexpected argument %s", quoted(word).text);
+            refuse_surplus(asked, word);
         arguments += used;
     }
     if (!(asked->given & (OPT(HELP) | OPT(VERSION))))

@@ -11,7 +11,7 @@ help_covers_every_command_and_so_does_the_manual() {
     json '.version | type' string
     exits 0 --help
     sed -n '/^Commands:/,/^$/s/^  \([a-z]* [a-z]*\).*/\1/p' "$scratch/out" >"$scratch/commands"
-    same commands "$(grep -c . "$scratch/commands")" 18
+    same commands "$(grep -c . "$scratch/commands")" 25
     while read -r topic verb; do
         exits 0 "$topic" ${verb:+"$verb"} --help
         contains help "$out" "Usage: patterns-cli $topic $verb"
@@ -221,10 +221,6 @@ jobs_are_pushed_retried_and_purged() {
     json .purged 1
     exits 0 queue stats q --json
     json '[.ready, .delayed, .dead]' '[2,1,0]'
-}
-
-only_ascii() {
-    same "unsafe bytes from $1" "$(cat "$scratch/out" "$scratch/err" | tr -d ' -~\n' | od -An -c)" ''
 }
 
 # stays_text NAME PRINTF_FORMAT AS_SHOWN: stores it everywhere, and reads it back in both forms.

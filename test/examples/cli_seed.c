@@ -106,6 +106,19 @@ static void reject(const char *name, pat_str text) {
     pat_queue_free(queue);
 }
 
+/* Finishes the next job with text as its result, which is kept for an hour. Prints its payload. */
+static void complete(const char *name, pat_str text) {
+    pat_queue *queue =
+        pat_queue_new(&(pat_queue_options){.name = name, .keep_done_ms = 3600000}, &err);
+    pat_jobs jobs;
+    run(queue_reserve(queue, 1, 0, &jobs));
+    if (jobs.count > 0)
+        run(pat_queue_complete(queue, jobs.jobs[0].receipt, text, NULL));
+    printf("%s\n", jobs.count > 0 ? jobs.jobs[0].payload.ptr : "no job");
+    pat_jobs_clear(&jobs);
+    pat_queue_free(queue);
+}
+
 int main(int argc, char **argv) {
     static char input[4096];
     const char *url = getenv("REDIS_URL");
@@ -143,6 +156,8 @@ int main(int argc, char **argv) {
               text);
     else if (strcmp(what, "reject") == 0)
         reject(name, text);
+    else if (strcmp(what, "complete") == 0)
+        complete(name, text);
     else
         return EXIT_FAILURE;
     pat_client_free(db);

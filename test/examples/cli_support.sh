@@ -40,6 +40,11 @@ json() {
     same "$1 of $out" "$(jq -cr "$1" "$scratch/out")" "$2"
 }
 
+# only_ascii WHAT: checks the last output.
+only_ascii() {
+    same "unsafe bytes from $1" "$(cat "$scratch/out" "$scratch/err" | tr -d ' -~\n' | od -An -c)" ''
+}
+
 # eventually COMMAND...
 eventually() {
     tries=3000
