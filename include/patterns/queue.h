@@ -49,7 +49,8 @@ typedef struct {
         __extension__ struct {
             uint64_t unused_first;
             /* If a job has this id, this payload and these options take its place, with all
-             * attempts. One that is running runs once more afterwards. It needs an id. */
+             * attempts. One that is running runs once more afterwards, in the turn that this push
+             * has under its order key. It needs an id. */
             __extension__ union {
                 bool replace;
                 uint64_t replace_word;

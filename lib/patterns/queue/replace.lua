@@ -33,16 +33,20 @@ elseif not is_live then
     changes.restart(id, old, new, order)
 else
     new = old:sub(1, SIZE_AT - 1) .. new:sub(SIZE_AT, PRIORITY_AT) .. REPLACED_MARK .. new:sub(PUSH_TOKEN_AT + 1)
-    local flags, old_order = extras_of(old)
-    if old_state == 'l' then -- Its worker has the old payload.
-        changes.rewrite(id, new .. pack_extras(bit.band(flags, WATCHED) + RUNS_AGAIN, old_order, order))
+    local flags, old_order, more = extras_of(old)
+    if old_state == 'l' then -- Its worker has the old payload. The new one takes a place in line now.
+        if order ~= more:sub(1, ORDER_SIZE) then
+            more = order == '' and '' or order .. struct.pack('>I7', changes.next_stamp())
+        end
+        changes.rewrite(id, new .. pack_extras(bit.band(flags, WATCHED) + RUNS_AGAIN, old_order, more))
     elseif order ~= old_order then
         changes.restart(id, old, new, order)
     elseif old_state == 'w' then
         changes.rewrite(id, new .. old:sub(TAIL_AT))
     else -- A job that stays ready keeps its place, or frequent replacing would keep it from running.
         local due = struct.unpack('>I7', new, STAMP_AT)
-        local stamp = due > now and due or old_state == 'd' and changes.next_stamp() or nil
+        local was_ready = old_state == 'r' or struct.unpack('>I7', old, STAMP_AT) <= now
+        local stamp = due > now and due or not was_ready and changes.next_stamp() or nil
         changes.move(id, new:sub(1, STAMP_AT - 1) .. old:sub(STAMP_AT), due > now and 'd' or 'r', 0, stamp)
     end
 end

@@ -56,9 +56,12 @@ do
             end
         else
             append(added, new_state, string.format('%d', stamp), id)
-            -- step_back.lua must not take this delay for one that was set before the clock stepped back.
-            if new_state == 'd' and struct.unpack('>I7', record, PUSHED_AT) > now then
-                rest = record:sub(SIZE_AT, PUSHED_AT - 1) .. struct.pack('>I7', now)
+            if new_state == 'd' then
+                latest_stamp = latest_stamp or first_free_stamp -- By this a reserve notices a step back.
+                -- step_back.lua must not take this delay for one that was set before the clock stepped back.
+                if struct.unpack('>I7', record, PUSHED_AT) > now then
+                    rest = record:sub(SIZE_AT, PUSHED_AT - 1) .. struct.pack('>I7', now)
+                end
             elseif new_state == 'x' and extras ~= '' then
                 token = HAS_EXTRAS
             end
@@ -77,11 +80,12 @@ do
     end
 
     -- Starts a job that is in no set, with all its attempts. Its record's stamp is when it is due.
-    local function start(id, record, flags, order)
+    -- Without a place, it goes to the end of its order key's line.
+    local function start(id, record, flags, order, place)
         if order == '' then
             admit(id, record, pack_extras(flags, '', ''))
         else
-            joining[#joining + 1] = { id, record, flags, order }
+            joining[#joining + 1] = { id, record, flags, order, place }
         end
     end
     changes.start = start
@@ -102,11 +106,11 @@ do
         end
     end
 
-    -- Starts a job anew, as new_record and new_order say.
-    changes.restart = function(id, record, new_record, new_order)
+    -- Starts a job anew, as new_record, new_order and place say.
+    changes.restart = function(id, record, new_record, new_order, place)
         local flags, order = extras_of(record)
         leave(id, record, order)
-        start(id, new_record, bit.band(flags, WATCHED), new_order)
+        start(id, new_record, bit.band(flags, WATCHED), new_order, place)
     end
 
     -- new_state is 'r', 'd', 'x', or 's' for ready as a suspect (see reserve.lua). Without a stamp, a job
@@ -116,7 +120,8 @@ do
         if bit.band(flags, NO_PAYLOAD) ~= 0 then
             new_state, stamp, reason = 'x', next_stamp(), NO_PAYLOAD_REASON
         elseif bit.band(flags, RUNS_AGAIN) ~= 0 then
-            return changes.restart(id, record, record, more)
+            local place = more ~= '' and struct.unpack('>I7', more, ORDER_SIZE + 1) or nil
+            return changes.restart(id, record, record, more:sub(1, ORDER_SIZE), place)
         end
         if new_state == 'x' then
             leave_for_good(id, record, flags, order)

@@ -2,7 +2,8 @@
 -- token is HAS_EXTRAS. They are a byte of flags and then two strings, each after a byte with its length:
 --
 -- order  the digest of its order key, or nothing
--- more   of a waiting job, its place in line; of one that RUNS_AGAIN, the order that it will then have
+-- more   of a waiting job, its place in line; of one that RUNS_AGAIN, the order and the place that it will
+--        then have, or nothing
 --#defines WATCHED, RUNS_AGAIN, NO_PAYLOAD, NO_PAYLOAD_REASON, HAS_EXTRAS, ORDER_SIZE
 --#defines extras_of, pack_extras, member_of
 --#include patterns/queue/includes/record.lua

@@ -3,8 +3,9 @@
 -- One job of a key is its head, and is ready, delayed or leased like any other. The rest are in waiting,
 -- where a reserve never looks: all with score 0, as the key's digest, their place in line and their id.
 --
--- freed lists the keys whose head has left. joining lists { id, record, flags, order } for the jobs that
--- go to the end of a line. This notes their changes, and writes nothing until save_heads() is called.
+-- freed lists the keys whose head has left. joining lists { id, record, flags, order, place } for the jobs
+-- that enter a line; only one that runs again has its place already. This notes their changes, and writes
+-- nothing until save_heads() is called.
 --#defines save_heads
 --#needs freed, joining, added, removed, append, admit, rewrite, next_stamp
 --#include core/includes/permission.lua
@@ -21,9 +22,16 @@ do
     call('HLEN', heads) -- These fail if a key is of another type.
     call('ZCARD', waiting)
 
+    local first_joining = {} -- For each order key, the earliest place of a job that enters its line.
+    for _, job in ipairs(joining) do
+        job[5] = job[5] or next_stamp()
+        first_joining[job[4]] = math.min(first_joining[job[4]] or job[5], job[5])
+    end
+
     for _, order in ipairs(freed) do
         local member = waiting_count > 0 and call('ZRANGEBYLEX', waiting, '[' .. order, '+', 'LIMIT', '0', '1')[1]
-        is_taken[order] = member and member:sub(1, ORDER_SIZE) == order or false
+        is_taken[order] = member and member:sub(1, ORDER_SIZE) == order
+            and struct.unpack('>I7', member, ORDER_SIZE + 1) < (first_joining[order] or math.huge) or false
         if is_taken[order] then
             next_ids[#next_ids + 1] = member:sub(ORDER_SIZE + STAMP_SIZE + 1)
             append(removed, 'w', member)
@@ -53,8 +61,8 @@ do
     end
     for _, job in ipairs(joining) do
         local id, record, flags, order = unpack(job)
-        if is_taken[order] then
-            local place = struct.pack('>I7', next_stamp())
+        if is_taken[order] or job[5] > first_joining[order] then
+            local place = struct.pack('>I7', job[5])
             append(added, 'w', '0', order .. place .. id)
             rewrite(id, 'w' .. NO_LEASE .. '\0\0\0\0' .. record:sub(SIZE_AT, TAIL_AT - 1)
                 .. pack_extras(flags, order, place))
