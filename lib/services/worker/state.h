@@ -34,7 +34,7 @@ struct pat_worker {
         pat__timer timer;
         pat_ticket ticket;
         int64_t next_in_ms; /* That operation's result. */
-        bool announced;     /* A schedule has been declared since that operation last began. */
+        bool announced;     /* A schedule may have been declared since it last looked. */
         unsigned failures;
     } ticks;
 

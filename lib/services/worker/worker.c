@@ -65,6 +65,7 @@ static void reserve(pat_worker *worker, size_t count) {
         on_reserve_failed(worker, &pat__no_memory);
         return;
     }
+    worker->ticks.announced = false; /* The reserve looks at the schedules. */
     worker->reserve = (pat__worker_reserve){.may_take_suspect = !worker->runs_suspect};
     pat_op op = pat__queue_reserve(worker->queue, count, worker->started ? PAT_MAX_DURATION_MS : 0,
                                    worker->reserved, &worker->reserve);
@@ -151,11 +152,11 @@ bool pat_worker_stopping(const pat_worker *worker) {
 }
 
 /* Each waiting reserve listens to the queue's channel itself. The worker's listener keeps the
- * subscription open between reserves, gives its connection a heartbeat, and hears of new schedules.
- */
+ * subscription open between reserves, gives its connection a heartbeat, and hears of schedules. */
 static void on_channel_event(pat__listener *listener, const pat__channel_event *event) {
     pat_worker *const worker = PAT__CONTAINER_OF(listener, pat_worker, listener);
-    if (event->what == PAT__MESSAGE && pat__equal(event->payload, PAT__LIT("schedule"))) {
+    if (event->what == PAT__SUBSCRIBED || /* It may have missed the message. */
+        (event->what == PAT__MESSAGE && pat__equal(event->payload, PAT__LIT("schedule")))) {
         worker->ticks.announced = true;
         pat__worker_expect_tick(worker, 0);
     }
