@@ -91,6 +91,31 @@ TEST(a_wait_for_a_lock_runs_out_is_cancelled_or_is_granted, .rows = LOOPS) {
     EXPECT(second.held);
 }
 
+TEST(a_wait_for_a_job_runs_out_or_gets_its_result, .rows = LOOPS) {
+    pat_queue *const queue = MUST_MAKE(
+        pat_queue_new,
+        &(pat_queue_options){.name = "mail", .lease_ms = HOUR_MS, .keep_done_ms = HOUR_MS});
+    pat_jobs jobs;
+    pat_job_status status;
+    call waiter;
+    RUN_OK(db, pat_queue_push(queue, S("work"), NULL, NULL));
+    RUN_OK(db, pat_queue_reserve(queue, 1, 0, &jobs));
+    host_open(row, db_options());
+    host_run(pat_queue_status(queue, jobs.jobs[0].id, 20, &status), PAT_OK);
+    EXPECT_INT(status.state, PAT_STATE_LEASED);
+    pat_job_status_clear(&status);
+
+    call_start(&waiter, pat_queue_status(queue, jobs.jobs[0].id, HOUR_MS, &status));
+    await_asleep(&waiter);
+    RUN_OK(db, pat_queue_complete(queue, jobs.jobs[0].receipt, S("42"), NULL));
+    EXPECT_OUTCOME(call_await(&waiter), PAT_OK);
+    EXPECT_INT(status.state, PAT_STATE_DONE);
+    EXPECT_STR(status.result, S("42"));
+    pat_job_status_clear(&status);
+    pat_jobs_clear(&jobs);
+    pat_queue_free(queue);
+}
+
 static void start_blocked_pop(call *pop, pat_items *items) {
     call_start(pop, pat_list_pop(list, 1, HOUR_MS, items));
     HOST_UNTIL(server_info(db_owner(S("inbox")), "blocked_clients") == 1);

@@ -83,6 +83,17 @@ TEST(a_worker_does_ready_delayed_and_kept_jobs, .rows = 2 * LOOPS, .threaded = t
     HOST_UNTIL(stopped);
 }
 
+/* One row is enough for a test that waits for the clock: other tests try timers in each loop. */
+TEST(a_sleeping_worker_fires_a_new_schedule) {
+    host_open(0, db_options());
+    pat_worker *const worker = start_worker(false);
+    await_rest();
+    RUN_OK(db, pat_queue_schedule(queue, S("pulse"), "* * * * * *", S("do"), NULL));
+    HOST_UNTIL(handled > 0);
+    pat_worker_stop(worker, on_stopped, NULL);
+    HOST_UNTIL(stopped);
+}
+
 static void *stop_and_finish(void *worker) {
     pat_worker_stop(worker, on_stopped, NULL);
     pat_worker_finish(worker, kept, PAT_JOB_DONE);
