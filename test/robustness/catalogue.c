@@ -1,5 +1,7 @@
 #include "catalogue.h"
 
+#include "patterns/queue/ticks.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -95,6 +97,21 @@ void store_all(pat_op *ops, size_t count) {
     for (size_t i = 0; i < count; i++)
         DEMAND_OF(&errs[i], errs[i].status == PAT_OK);
     DEMAND(status == PAT_OK);
+}
+
+void backdate(const char *key, pat_str member) {
+    const pat_str zadd[] = {S("ZADD"), pat_cstr(key), S("XX"), S("1"), member};
+    store(pat_command(PAT_WRITES, zadd, COUNT_OF(zadd), NULL));
+}
+
+pat_op backdate_schedule(const char *queue, const char *schedule) {
+    const pat__schedule_header old = {.since_ms = 1, .cron = "@yearly"};
+    char key[128], field[64], header[PAT__MAX_HEADER_SIZE];
+    (void)snprintf(key, sizeof key, "%s:queue{%s}:control", queue, queue);
+    (void)snprintf(field, sizeof field, "s:%s", schedule);
+    const pat_str hset[] = {S("HSET"), pat_cstr(key), pat_cstr(field),
+                            pat__write_schedule_header(header, &old)};
+    return pat_command(PAT_WRITES, hset, COUNT_OF(hset), NULL);
 }
 
 pat_str member_at(size_t index) {

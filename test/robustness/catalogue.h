@@ -9,13 +9,15 @@
 #include "support/expect.h"
 #include "support/topology.h"
 
-enum { STAGE_COUNT = 10 };
+enum { STAGE_COUNT = 13 };
 
 typedef struct operation {
     const char *code;
     const result_kind *result;
     pat_op (*build)(void *out);
-    bool drafts;        /* It writes what nobody sees, so a failure after that is not in doubt. */
+    bool drafts;      /* It writes what nobody sees, so a failure after that is not in doubt. */
+    bool keeps_house; /* A step before the one that fails may do what is due anyway, such as firing
+                         a tick. */
     pat_status refusal; /* How it fails in some variants, even with the right replies. */
     struct operation *next;
 } operation;
@@ -41,6 +43,8 @@ extern size_t stage_count;
 #define OPERATION(kind, call) NUMBERED_OPERATION(__COUNTER__, kind, #call, call, .drafts = false)
 #define DRAFTING_OPERATION(kind, call) \
     NUMBERED_OPERATION(__COUNTER__, kind, #call, call, .drafts = true)
+#define HOUSEKEEPING_OPERATION(kind, call) \
+    NUMBERED_OPERATION(__COUNTER__, kind, #call, call, .keeps_house = true)
 #define REFUSED_OPERATION(status, kind, call) \
     NUMBERED_OPERATION(__COUNTER__, kind, #call, call, .refusal = (status))
 
@@ -73,6 +77,13 @@ extern size_t stage_count;
 /* For fill(): runs op, which must succeed. */
 void store(pat_op op);
 void store_all(pat_op *ops, size_t count);
+
+/* For fill(): gives a member of a sorted set the time 1. */
+void backdate(const char *key, pat_str member);
+
+/* Makes a new schedule a yearly one from 1970, so that its tick at FIRST_TICK is due. */
+#define FIRST_TICK "31536000000"
+pat_op backdate_schedule(const char *queue, const char *schedule);
 
 /* For fill(): a different member for each index below MANY. */
 enum { MANY = 200 };

@@ -67,7 +67,8 @@ static int64_t attempt(const trial *t, int64_t passes, int64_t failures, pat_err
     heap_restore();
     const int64_t gist = result_finish(t->entry->result, out, err);
     if (stage_writes() != writes_when_filled) {
-        DEMAND_OF(err, err->status == PAT_OK || err->status == PAT_EINDOUBT || t->entry->drafts);
+        DEMAND_OF(err, err->status == PAT_OK || err->status == PAT_EINDOUBT || t->entry->drafts ||
+                           t->entry->keeps_house);
         refill(t);
     }
     return gist;

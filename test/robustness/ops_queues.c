@@ -16,11 +16,6 @@ static void open_handles(size_t variant) {
     empty = HANDLE(pat_queue, &(pat_queue_options){.name = "empty"});
 }
 
-static void backdate(const char *key, pat_str id) {
-    const pat_str zadd[] = {S("ZADD"), pat_cstr(key), S("XX"), S("1"), id};
-    store(pat_command(PAT_WRITES, zadd, COUNT_OF(zadd), NULL));
-}
-
 /* The lease has ended and a delayed job is due. One more dead job is too many, and one more ready
  * job makes the scripts change the encoding of that set. */
 static void make_overdue(void) {

@@ -2,7 +2,7 @@
  * forbidden by the ACL, with each key of the wrong type, and with the server out of memory.
  *
  * If it fails, the data must be exactly as it was, unless it has several steps and says that it is
- * in doubt. In no case may it leave a key without its expiry. */
+ * in doubt, or has only done housekeeping. In no case may it leave a key without its expiry. */
 #include "catalogue.h"
 
 #include "support/command_stats.h"
@@ -123,7 +123,8 @@ static size_t count_lasting_keys(const snapshot *data) {
 static bool has_several_steps(const operation *entry) {
     static const char *const names[] = {"pat_session_create(", "pat_session_destroy(",
                                         "pat_session_login(",  "pat_session_login_for(",
-                                        "pat_session_touch(",  "pat_stream_bury("};
+                                        "pat_session_touch(",  "pat_stream_bury(",
+                                        "pat_queue_repair(",   "pat_queue_repair_report("};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strncmp(entry->code, names[i], strlen(names[i])) == 0)
             return true;
@@ -139,8 +140,8 @@ static void run_refused(const trial *t, const char *how, const char *what, size_
     const pat_error err = run(t);
     snapshot_take(&after);
     const saved_key *const changed = snapshot_difference(&before, &after, t->entry->drafts);
-    const bool failed =
-        err.status != PAT_OK && !(err.status == PAT_EINDOUBT && has_several_steps(t->entry));
+    const bool failed = err.status != PAT_OK && !t->entry->keeps_house &&
+                        !(err.status == PAT_EINDOUBT && has_several_steps(t->entry));
     refusals += failed;
     if (failed ? changed != NULL : count_lasting_keys(&after) > t->lasting_keys + spoiled_keys) {
         violations++;

@@ -194,7 +194,40 @@ OWNING(some_jobs, pat_jobs, pat_jobs_clear) {
 
 PLAIN(job_counts, pat_queue_counts) {
     DEMAND(it->ready >= 0 && it->delayed >= 0 && it->leased >= 0 && it->dead >= 0);
+    DEMAND(it->behind >= 0 && it->done >= 0);
     return it->ready;
+}
+
+OWNING(a_job_status, pat_job_status, pat_job_status_clear) {
+    DEMAND(it->state <= PAT_STATE_DEAD && it->attempts >= 0);
+    DEMAND(it->pushed_ms >= 0 && it->ended_ms >= 0);
+    DEMAND(it->result.len == 0 || it->state == PAT_STATE_DONE);
+    DEMAND(it->reason.len == 0 || it->state == PAT_STATE_DEAD);
+    read_optional(it->result);
+    read_optional(it->reason);
+    return it->state;
+}
+
+PLAIN(a_repair, pat_repair_report) {
+    DEMAND(it->recovered >= 0 && it->lost_payloads >= 0);
+    DEMAND(it->lost_results >= 0 && it->lost_schedules >= 0);
+    return it->lost_payloads;
+}
+
+OWNING(some_schedules, pat_schedules, pat_schedules_clear) {
+    DEMAND(it->total >= (int64_t)it->count);
+    for (size_t i = 0; i < it->count; i++) {
+        const pat_schedule *const s = &it->schedules[i];
+        const pat_str texts[] = {s->name, s->payload, pat_cstr(s->cron)};
+        DEMAND(s->next_ms > 0 && s->priority >= 0 && s->priority <= 255);
+        read_texts(texts, COUNT_OF(texts));
+    }
+    return (int64_t)it->count;
+}
+
+PLAIN(a_delay, int64_t) {
+    DEMAND(*it >= 0);
+    return *it > 0;
 }
 
 OWNING(some_items, pat_items, pat_items_clear) {

@@ -18,7 +18,8 @@ enum { THREE = 3 };
 extern const result_kind nothing, a_flag, a_number, three_numbers, three_points, a_reply, a_report,
     a_session, a_sum, a_taking, some_sessions, a_verdict, some_verdicts, a_standing, a_page,
     a_receipt, some_totals, some_members, some_attendees, a_lease, a_lease_in_place, a_push,
-    some_jobs, job_counts, some_items, an_id, some_entries, stream_info;
+    some_jobs, job_counts, a_job_status, a_repair, some_schedules, a_delay, some_items, an_id,
+    some_entries, stream_info;
 
 /* Memory of the exact size, and not zero, so that a result that is left unset or overrun shows. */
 void *result_new(const result_kind *kind);

@@ -3,6 +3,7 @@
 #include "heap.h"
 #include "sweep.h"
 
+#include "patterns/queue/ticks.h"
 #include "support/app_loop.h"
 
 #include <stdatomic.h>
@@ -15,7 +16,7 @@ typedef struct {
     bool (*is_done)(void);
 } service;
 
-enum { LEASE_MS = 100 };
+enum { LEASE_MS = 100, LIMIT_MS = 30 };
 
 static const char *name;
 static const service *chosen;
@@ -131,6 +132,82 @@ static bool jobs_are_done(void) {
     return counts.ready + counts.delayed + counts.leased == 0 && counts.dead == 1;
 }
 
+/* The only job comes from a tick. It outlasts its time limit once, and then leaves a result. There
+ * is one schedule more than a reserve attends to, so the worker also ticks while it has no room. */
+static void prepare_tick(void) {
+    enum { SCHEDULES_PER_STEP = 50 };
+    pat_op ops[SCHEDULES_PER_STEP + 2];
+    queue = MUST_MAKE(pat_queue_new, &(pat_queue_options){.name = name,
+                                                          .lease_ms = LEASE_MS,
+                                                          .backoff_ms = 1,
+                                                          .max_backoff_ms = 1,
+                                                          .max_attempts = PAT_OFF,
+                                                          .keep_done_ms = HOUR_MS});
+    for (size_t i = 0; i <= SCHEDULES_PER_STEP; i++)
+        ops[i] = pat_queue_schedule(queue, member_at(i), "0 0 29 2 *", S("work"), NULL);
+    ops[SCHEDULES_PER_STEP + 1] = backdate_schedule(name, "m0");
+    DEMAND(pat_run_all(observer, ops, COUNT_OF(ops), NULL) == PAT_OK);
+}
+
+static pat_job_outcome leave_result(pat_worker *worker, const pat_job *job) {
+    pat_error err;
+    const pat_status status = pat_worker_set_result(worker, job, S("42"), &err);
+    DEMAND_OF(&err, status == err.status && (status == PAT_OK || status == PAT_ENOMEM));
+    seen[1] = true;
+    return status == PAT_OK ? PAT_JOB_DONE : PAT_JOB_FAILED;
+}
+
+/* In both of these, the late outcome would make the job dead if it counted. */
+static pat_job_outcome block_once(pat_worker *worker, const pat_job *job, void *arg) {
+    (void)arg;
+    if (atomic_exchange(&seen[0], true))
+        return leave_result(worker, job);
+    WAIT_UNTIL(pat_worker_timed_out(worker, job));
+    return PAT_JOB_REJECTED;
+}
+
+static const pat_job *kept;
+
+static pat_job_outcome keep_once(pat_worker *worker, const pat_job *job, void *arg) {
+    (void)arg;
+    if (!pat_worker_holds(worker, job) || atomic_exchange(&seen[0], true))
+        return leave_result(worker, job);
+    kept = job;
+    return PAT_JOB_LATER;
+}
+
+static void finish_kept(pat_worker *worker, const pat_job *job, void *arg) {
+    (void)arg;
+    if (job != kept)
+        return;
+    kept = NULL;
+    pat_worker_finish(worker, job,
+                      pat_worker_timed_out(worker, job) ? PAT_JOB_REJECTED : PAT_JOB_FAILED);
+}
+
+static void *start_timed_worker(pat_error *err) {
+    const pat_worker_options options = {
+        .on_job = keep_once, .on_lost = finish_kept, .on_error = on_error, .timeout_ms = LIMIT_MS};
+    return pat_worker_start(app_client, queue, &options, err);
+}
+
+static pat_status run_timed_worker(pat_client *client, pat_error *err) {
+    const pat_worker_options options = {
+        .on_job = block_once, .on_error = on_error, .timeout_ms = LIMIT_MS};
+    return pat_worker_run(client, queue, &options, err);
+}
+
+static bool tick_is_done(void) {
+    pat_job_status status;
+    if (!seen[1])
+        return false;
+    observe(pat_queue_status(queue, S("m0@" FIRST_TICK), 0, &status));
+    const bool done = status.state == PAT_STATE_DONE;
+    DEMAND(!done || strcmp(status.result.ptr, "42") == 0);
+    pat_job_status_clear(&status);
+    return done;
+}
+
 static void prepare_bus(void) {
     bus = MUST_MAKE(pat_pubsub_new, NULL);
 }
@@ -225,6 +302,7 @@ static bool entries_are_done(void) {
 static const service services[] = {
     {prepare_lock, start_keeper, stop_keeper, run_keeper, is_renewed},
     {prepare_jobs, start_worker, stop_worker, run_worker, jobs_are_done},
+    {prepare_tick, start_timed_worker, stop_worker, run_timed_worker, tick_is_done},
     {prepare_bus, start_subscriber, stop_subscriber, run_subscriber, messages_arrive},
     {prepare_entries, start_consumer, stop_consumer, run_consumer, entries_are_done}};
 
