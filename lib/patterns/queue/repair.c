@@ -24,7 +24,7 @@ static void read_step(pat__op *op, const pat__replies *replies) {
     pat_repair_report step;
     if (!pat__reply_unpack(replies->at[0], "nsnnnn", &pass, &cursor, &step.recovered,
                            &step.lost_payloads, &step.lost_results, &step.lost_schedules) ||
-        (pass != 0 && pass != self->pass && pass != self->pass + 1)) {
+        pass < 0 || pass > self->pass + 1) {
         pat__op_unexpected(op);
         return;
     }

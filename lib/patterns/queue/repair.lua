@@ -57,6 +57,9 @@ local passes = {
 }
 
 local number, cursor = tonumber(ARGV[2]), ARGV[3]
+if is_damaged and guard ~= 'repair' then -- The damage is new, so any earlier passes have not seen it.
+    number, cursor = 1, '0'
+end
 local pass = passes[number]
 if not pass then
     if not jobs_agree() or not schedules_agree then
