@@ -1,8 +1,6 @@
 /* Workers are killed and paused in the middle of their jobs. Every confirmed push ends acknowledged
  * or dead, and each job is in exactly one state. */
-#include "process_pool.h"
-
-#include <uv.h>
+#include "queue_workers.h"
 
 enum { WORKERS = 2, LEASE_MS = 150, MAX_JOBS = 1 << 22, BACKLOG = 300, ALWAYS_FAILS_EVERY = 17 };
 
@@ -31,15 +29,9 @@ static pat_job_outcome do_job(pat_worker *worker, const pat_job *job, void *arg)
     return PAT_JOB_DONE;
 }
 
-/* On a loop, since a sanitizer allows a forked child no threads. */
 static void work(const campaign *c, rng *random) {
-    const pat_worker_options options = {.on_job = do_job, .concurrency = 16};
     (void)random;
-    uv_loop_t loop;
-    EXPECT_INT(uv_loop_init(&loop), 0);
-    pat_async *client = MUST_MAKE(pat_async_new, &loop, &c->options);
-    MUST_MAKE(pat_worker_start, client, queue, &options);
-    uv_run(&loop, UV_RUN_DEFAULT);
+    run_worker(c, queue, (pat_worker_options){.on_job = do_job, .concurrency = 16});
 }
 
 static void begin(const campaign *c) {
@@ -78,17 +70,10 @@ static void disrupt(rng *random) {
     pool_disrupt(workers, random, 1);
 }
 
-/* Every script refuses a queue whose sets do not add up to its jobs. */
-static bool is_drained(pat_client *client) {
-    pat_queue_counts counts;
-    RUN_OK(client, queue_stats(queue, &counts));
-    return counts.ready + counts.delayed + counts.leased == 0;
-}
-
 static void audit(const campaign *c) {
     pat_client *client = audit_client(c);
     pat_jobs dead = {0};
-    WAIT_UNTIL(is_drained(client));
+    WAIT_UNTIL(is_drained(client, queue));
     pool_stop(workers);
     for (int64_t offset = 0; offset == 0 || offset < dead.total; offset += PAT_MAX_BATCH) {
         pat_jobs_clear(&dead);
