@@ -87,12 +87,19 @@ static void begin_round(scenario *out, int mix, int round, rng *random) {
     prepare_scenario(out, random);
 }
 
+/* How far the times of two runs may differ. Some keys expire up to a second late. */
+static int64_t slack_for(const scenario *self, int64_t apart_ms) {
+    for (size_t i = 0; i < self->family_count; i++)
+        if (self->families[i] == &limiters)
+            return BUCKET_DRIFT * apart_ms + SECOND_MS;
+    return apart_ms + SECOND_MS;
+}
+
 static void compare_runs(const scenario *self, run_mode reference, const char *condition) {
     const int64_t began_ms = now_ms();
     transcript *const alone = run_scenario(self, reference);
     transcript *const merged = run_scenario(self, PIPELINED);
-    /* Some keys expire up to a second late. */
-    expect_same(alone, merged, now_ms() - began_ms + SECOND_MS,
+    expect_same(alone, merged, slack_for(self, now_ms() - began_ms + 1),
                 text("%s, %s", self->name, condition));
     for (size_t i = 0; i < OPERATIONS; i++)
         operations_succeeded += alone->items[i].outcome.status == PAT_OK;

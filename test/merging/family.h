@@ -55,6 +55,10 @@ typedef struct {
 extern const family limiters, counters, uniques, boards, sessions, locks, permits, queues, presence,
     membership, lists, streams;
 
+/* Limiters of different rates share a bucket. A millisecond of refill at the highest rate moves its
+ * times by up to this many at the lowest. */
+enum { LOWEST_LIMIT = 12, HIGHEST_LIMIT = 200, BUCKET_DRIFT = HIGHEST_LIMIT / LOWEST_LIMIT + 1 };
+
 /* The few subjects that all operations share. One ACL forbids the keys of the last. */
 enum { SUBJECTS = 4 };
 pat_str subject_at(size_t index);

@@ -11,17 +11,17 @@ static pat_verdict spent[CLOCKS][ALGORITHMS];
 /* On the server's clock the window is so long that nothing comes back during a run. */
 static void open_handles(void) {
     static const pat_ratelimit_options variants[VARIANTS] = {
-        {.limit = 12},
+        {.limit = LOWEST_LIMIT},
         {.limit = 40},
-        {.limit = 12, .blocks = true},
+        {.limit = LOWEST_LIMIT, .blocks = true},
         {.limit = 20, .block_ms = DAY_MS},
-        {.limit = 200, .fail_open = true},
+        {.limit = HIGHEST_LIMIT, .fail_open = true},
         {.limit = 0},
-        {.limit = 12, .group = "all"},
-        {.limit = 12, .shards = 2},
-        {.limit = 12, .blocks = true, .key_template = "old:{:<subject>}:<window>"},
-        {.limit = 12, .anchor_ms = NEW_YEAR_MS - 1},
-        {.limit = 12, .anchor_ms = NEW_YEAR_MS - 2}};
+        {.limit = LOWEST_LIMIT, .group = "all"},
+        {.limit = LOWEST_LIMIT, .shards = 2},
+        {.limit = LOWEST_LIMIT, .blocks = true, .key_template = "old:{:<subject>}:<window>"},
+        {.limit = LOWEST_LIMIT, .anchor_ms = NEW_YEAR_MS - 1},
+        {.limit = LOWEST_LIMIT, .anchor_ms = NEW_YEAR_MS - 2}};
     for (size_t clock = 0; clock < CLOCKS; clock++) {
         for (size_t algorithm = 0; algorithm < ALGORITHMS; algorithm++) {
             for (size_t i = 0; i < VARIANTS; i++) {
