@@ -93,12 +93,13 @@ TEST(a_duration_goes_to_the_hook_and_to_its_bucket) {
 }
 
 TEST(waiting_as_asked_is_reported_but_is_no_latency) {
+    enum { WAIT_MS = 1000 }; /* A call whose first reply takes longer than this never waits. */
     pat_locks *const lock = MUST_MAKE(pat_locks_new, &(pat_locks_options){.name = "app:lock"});
     pat_lease first, second;
-    RUN_OK(client, pat_lock_acquire(lock, S("door"), 50, &first));
+    RUN_OK(client, pat_lock_acquire(lock, S("door"), WAIT_MS, &first));
     EXPECT(first.held && !last.waited);
-    RUN_OK(client, pat_lock_acquire(lock, S("door"), 50, &second));
-    EXPECT(!second.held && last.waited && last.duration_us >= 49000);
+    RUN_OK(client, pat_lock_acquire(lock, S("door"), WAIT_MS, &second));
+    EXPECT(!second.held && last.waited && last.duration_us >= (WAIT_MS - 1) * 1000);
     EXPECT_INT(counted_latencies(), 1);
     pat_locks_free(lock);
 }
