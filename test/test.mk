@@ -9,9 +9,11 @@
 
 NOT_SUITES := support embed bench fuzz install examples
 SUITES := $(filter-out $(NOT_SUITES),$(sort $(patsubst test/%/,%,$(dir $(wildcard test/*/*.c)))))
-CHOSEN_SUITES := $(or $(SUITE),$(SUITES))
-THREADED_SUITES := $(filter $(CHOSEN_SUITES),$(sort \
-	$(patsubst test/%/,%,$(dir $(shell grep -l '\.threaded = true' test/*/*.c)))))
+# These start first, so that with -j none of them is left to run alone at the end.
+SLOW_SUITES := robustness outages lock embedded ratelimit merging queue pubsub campaign
+CHOSEN_SUITES := $(or $(SUITE),$(SLOW_SUITES) $(filter-out $(SLOW_SUITES),$(SUITES)))
+THREADED_SUITES := $(filter \
+	$(patsubst test/%/,%,$(dir $(shell grep -l '\.threaded = true' test/*/*.c))),$(CHOSEN_SUITES))
 
 topic_objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard test/$1/*.c)))
 TEST_OBJECTS := $(foreach topic,support $(SUITES),$(call topic_objects,$(topic)))

@@ -69,6 +69,7 @@ static void teardown(void) {
 }
 
 DEPLOYMENT_FIXTURE(setup, teardown)
+TESTS_AT_ONCE(2)
 
 /* The connection is new, so that what an earlier one has learned hides nothing. */
 static void run_as_user(runner way, pat_op *ops, size_t count, pat_error *errs) {

@@ -70,8 +70,8 @@ typedef struct fixture_entry {
         fixture_register(&entry);                                                             \
     }
 
-/* For a suite whose tests start their own servers and mostly wait: this many processes share its
- * tests, and each prints a report. */
+/* For a slow suite: this many processes share its tests. Each has its own deployment, and prints a
+ * report. */
 #define TESTS_AT_ONCE(count)                                           \
     __attribute__((constructor)) static void set_tests_at_once(void) { \
         tests_at_once = (count);                                       \
