@@ -64,8 +64,13 @@ $(FAULTY_SCRIPT): $(BUILD)/%.h: % $(wildcard lib/embed/* test/engine/scripts/inc
 # A suite's output is printed in one piece, so that suites may run side by side.
 run_suite = output=$$($1 $< 2>&1); status=$$?; printf '%s\n' "== $*$${output:+: }$$output"; exit $$status
 
+programs_of = $(patsubst %,$(BUILD)/test/%/suite,$(filter $(SUITES),$1))
+
+# The suites keep their order only if all are built before the first starts, hence the second make.
 .PHONY: check-suites check-threads $(SUITES:%=suite/%) $(SUITES:%=threads/%)
-check-suites: $(CHOSEN_SUITES:%=suite/%) ## Run the Check suites; honours SUITE, TOPOLOGY and REDIS_SERVER
+check-suites: $(call programs_of,$(CHOSEN_SUITES)) ## Run the Check suites; honours SUITE, TOPOLOGY and REDIS_SERVER
+	@$(MAKE) $(CHOSEN_SUITES:%=suite/%)
+
 check-threads: $(THREADED_SUITES:%=threads/%) ## Run only their threaded tests, as for TSan
 
 $(SUITES:%=suite/%): suite/%: $(BUILD)/test/%/suite | server
