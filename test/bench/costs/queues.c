@@ -65,6 +65,12 @@ static pat_op build_push(const void *arg, uint64_t i, void *unused) {
     return queue_push(((const queue_case *)arg)->queue, payload, NULL, NULL);
 }
 
+static pat_op build_ordered_push(const void *arg, uint64_t i, void *unused) {
+    const pat_push_options options = {.order_key = bench_subject(i, JOBS)};
+    (void)unused;
+    return queue_push(((const queue_case *)arg)->queue, payload, &options, NULL);
+}
+
 static pat_op build_reserve(const void *arg, uint64_t i, void *result) {
     (void)i;
     return queue_reserve(((const queue_case *)arg)->queue, 1, 0, &((job_result *)result)->jobs);
@@ -98,7 +104,11 @@ BENCH_GROUP(queues) {
                            jobs = {sizeof(job_result),
                                    {{.build = build_push},
                                     {.build = build_reserve, .check = has_job},
-                                    {.build = build_ack, .check = was_acknowledged}}};
+                                    {.build = build_ack, .check = was_acknowledged}}},
+                           ordered_jobs = {sizeof(job_result),
+                                           {{.build = build_ordered_push},
+                                            {.build = build_reserve, .check = has_job},
+                                            {.build = build_ack, .check = was_acknowledged}}};
     const queue_case self = {BENCH_MAKE(pat_queue_new, &(pat_queue_options){.name = "bench"}),
                              pat_cstr(bench_script(push_script)),
                              pat_cstr(bench_script(reserve_script)),
@@ -112,5 +122,14 @@ BENCH_GROUP(queues) {
                          .title = "Push, reserve and acknowledge one job, against three scripts",
                          .work = {&jobs_by_hand, &jobs, &self},
                          .reset = bench_flush});
+    queue_case keeping = self;
+    keeping.queue =
+        BENCH_MAKE(pat_queue_new, &(pat_queue_options){.name = "bench", .keep_done_ms = 3600000});
+    bench_cost((bench_cost_row){
+        .name = "ordered",
+        .title = "The same job with an order key and a kept result, which the scripts lack",
+        .work = {&jobs_by_hand, &ordered_jobs, &keeping},
+        .reset = bench_flush});
+    pat_queue_free(keeping.queue);
     pat_queue_free(self.queue);
 }

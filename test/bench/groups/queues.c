@@ -3,7 +3,7 @@
 
 #include <uv.h>
 
-enum { AT_ONCE = 64, PAYLOAD_SIZE = 100, FEW = 10000, MILLION = 1000000 };
+enum { AT_ONCE = 64, PAYLOAD_SIZE = 100, ORDER_KEYS = 1000, FEW = 10000, MILLION = 1000000 };
 
 static const char payload[PAYLOAD_SIZE];
 
@@ -12,6 +12,7 @@ typedef struct {
     pat_async *client;
     bench_round *round;
     size_t unworked;
+    bool is_ordered; /* Its jobs have order keys, and leave results. */
 } queue_run;
 
 typedef struct {
@@ -24,6 +25,14 @@ static pat_op build_push(const void *queue, uint64_t i, void *unused) {
     return queue_push(queue, (pat_str){payload, sizeof payload}, NULL, NULL);
 }
 
+static pat_op build_next_push(const queue_run *run) {
+    if (!run->is_ordered)
+        return build_push(run->queue, 0, NULL);
+    static uint64_t pushed;
+    const pat_push_options options = {.order_key = bench_subject(pushed++, ORDER_KEYS)};
+    return queue_push(run->queue, (pat_str){payload, sizeof payload}, &options, NULL);
+}
+
 static void push_next(const pat_error *outcome, void *arg) {
     pusher *self = arg;
     queue_run *owner = self->owner;
@@ -34,14 +43,17 @@ static void push_next(const pat_error *outcome, void *arg) {
         bench_end(owner->round, &self->task);
     }
     if (bench_begin(owner->round, &self->task) &&
-        pat_start(owner->client, build_push(owner->queue, 0, NULL), push_next, self) == 0)
+        pat_start(owner->client, build_next_push(owner), push_next, self) == 0)
         fatal("cannot start a push");
 }
 
-static pat_job_outcome count_down(pat_worker *worker, const pat_job *job, void *unworked) {
+static pat_job_outcome count_down(pat_worker *worker, const pat_job *job, void *arg) {
+    queue_run *const run = arg;
     if (job->payload.len != PAYLOAD_SIZE || job->attempt != 1)
         fatal("a job came back changed");
-    if (--*(size_t *)unworked == 0)
+    if (run->is_ordered && pat_worker_set_result(worker, job, job->id, NULL) != PAT_OK)
+        fatal("cannot give a result");
+    if (--run->unworked == 0)
         pat_worker_stop(worker, NULL, NULL);
     return PAT_JOB_DONE;
 }
@@ -52,11 +64,11 @@ static void fail_run(const pat_error *error, void *arg) {
 }
 
 /* The latencies are those of the pushes. */
-static void push_then_work(const bench_side *side, bench_round *round) {
+static void push_then_work(const pat_queue *queue, bool is_ordered, bench_round *round) {
     uv_loop_t loop;
-    queue_run self = {side->arg, bench_async_new(&loop, true, NULL), round, 0};
+    queue_run self = {queue, bench_async_new(&loop, true, NULL), round, 0, is_ordered};
     const pat_worker_options options = {
-        .on_job = count_down, .on_error = fail_run, .arg = &self.unworked, .concurrency = AT_ONCE};
+        .on_job = count_down, .on_error = fail_run, .arg = &self, .concurrency = AT_ONCE};
     pusher pushers[AT_ONCE];
     bench_round_start(round);
     for (size_t i = 0; i < AT_ONCE; i++) {
@@ -70,8 +82,16 @@ static void push_then_work(const bench_side *side, bench_round *round) {
     bench_async_free(&loop, self.client);
 }
 
+static void drive_plain(const bench_side *side, bench_round *round) {
+    push_then_work(side->arg, false, round);
+}
+
+static void drive_ordered(const bench_side *side, bench_round *round) {
+    push_then_work(side->arg, true, round);
+}
+
 static bench_side working(const char *label, const pat_queue *queue) {
-    return (bench_side){.label = label, .drive = push_then_work, .arg = queue};
+    return (bench_side){.label = label, .drive = drive_plain, .arg = queue};
 }
 
 static pat_queue *empty;
@@ -103,6 +123,15 @@ BENCH_GROUP(queues) {
                                                     .contender = working("libpatterns", empty),
                                                     .floor = 8,
                                                     .aim = 15});
+    pat_queue *keeping =
+        BENCH_MAKE(pat_queue_new, &(pat_queue_options){.name = "keeping", .keep_done_ms = 1000});
+    bench_compare_peer(
+        "BullMQ",
+        (bench_comparison){
+            .name = "push and work, ours with 1,000 order keys and results kept for a second",
+            .contender = {.label = "libpatterns", .drive = drive_ordered, .arg = keeping},
+            .floor = 4});
+    pat_queue_free(keeping);
     bench_wake_up("push to an idle worker", &(bench_wake){start_idle_worker, push_one}, 5);
 
     bench_repeat(bench_on_loop(AT_ONCE, &pushes, shallow), FEW);
