@@ -6,7 +6,6 @@
 #include "core/rewrite.h"
 #include "core/token.h"
 #include "patterns/queue/push.lua.h"
-#include "patterns/queue/push_ordered.lua.h"
 #include "patterns/queue/push_plain.lua.h"
 #include "patterns/queue/replace.lua.h"
 
@@ -74,44 +73,44 @@ static const pat__call_form *merge_plain(pat__op *call, pat__command *const *com
     return &form;
 }
 
-static void add_order(pat__op *op, pat_str order_key) {
-    unsigned char digest[PAT__DIGEST_SIZE] = {0};
-    if (order_key.len > 0)
-        pat__digest(digest, &order_key, 1);
-    PAT__ARG(op, (pat_str){(const char *)digest, order_key.len > 0 ? ORDER_SIZE : 0});
+/* The digest of an order key, or nothing if there is none. */
+static pat_str order_of(pat_str order_key, unsigned char digest[PAT__DIGEST_SIZE]) {
+    if (order_key.len == 0)
+        return PAT__LIT("");
+    pat__digest(digest, &order_key, 1);
+    return (pat_str){(const char *)digest, ORDER_SIZE};
 }
 
 static void send_push(push_op *self, pat_str payload, const pat_push_options *options) {
     pat__op *const op = &self->op;
-    unsigned char random[ID_BYTES];
-    char text[PAT__BASE64_LENGTH(ID_BYTES)];
+    unsigned char random[ID_BYTES], digest[PAT__DIGEST_SIZE];
+    char text[PAT__BASE64_LENGTH(ID_BYTES)], head[PAT__RECORD_HEAD_SIZE];
     pat__digits digits;
     if (!pat__random(op, random, sizeof random))
         return;
     random[0] &= 0x7f; /* So an id starts with a letter, and is never taken for a CLI option. */
     const pat_str generated = pat__base64(text, random, sizeof random);
     const pat_str id = options->id.len > 0 ? options->id : generated;
-    char head[PAT__RECORD_HEAD_SIZE];
-    const bool sends_order = options->replace || options->order_key.len > 0;
-    self->is_plain =
-        !sends_order && options->id.len == 0 && options->delay_ms == 0 && options->priority == 0;
+    const pat_str order = order_of(options->order_key, digest);
+    const pat_str delay =
+        options->delay_ms > 0 ? pat__format_int(&digits, options->delay_ms) : PAT__LIT("");
+    self->is_plain = options->id.len + order.len + delay.len == 0 && options->priority == 0;
     pat__write_record_head(head, payload.len, options, self->is_plain ? "--------" : text);
     memcpy(self->id, id.ptr, id.len);
-    pat__queue_call(op, op->handle,
-                    options->replace ? &replace_lua
-                    : sends_order    ? &push_ordered_lua
-                                     : &push_lua,
+    pat__queue_call(op, op->handle, options->replace ? &replace_lua : &push_lua[order.len > 0],
                     PAT__RESULT_KEYS);
-    if (!sends_order)
+    if (!options->replace) {
         pat__set_rewrite(op, merge_plain);
-    if (!options->replace)
         pat__item(op);
+    }
     PAT__ARG(op, id);
     PAT__ARG(op, payload);
-    PAT__ARG(op, (pat_str){head, sizeof head},
-             options->delay_ms > 0 ? pat__format_int(&digits, options->delay_ms) : PAT__LIT(""));
-    if (sends_order)
-        add_order(op, options->order_key);
+    if (options->replace) {
+        PAT__ARG(op, (pat_str){head, sizeof head}, delay);
+        PAT__ARG(op, order);
+    } else {
+        PAT__ARG(op, order, (pat_str){head, sizeof head}, delay);
+    }
 }
 
 pat_op pat_queue_push(const pat_queue *queue, pat_str payload, const pat_push_options *options,

@@ -21,7 +21,7 @@ require_command('ZADD', ready, '0', '')
 -- A random id exists only if something on the way has repeated the call. Storing its payload again then
 -- changes nothing.
 local jobs = ARGV
-if add_to_hash(payloads, jobs) < #jobs / 2 then
+if add_to_hash(payloads, job_count, jobs) < #jobs / 2 then
     jobs = {}
     for i = 1, #ARGV, 2 do
         if not call('HMGET', records, ARGV[i])[1] then
@@ -51,7 +51,7 @@ for i = 2, #jobs, 2 do
     new_ready[i - 1] = '0'
     new_ready[i] = stamp_start .. last_byte .. jobs[i - 1]
 end
-add_to_hash(records, jobs)
+add_to_hash(records, job_count, jobs)
 add_to_set(ready, ready_count, new_ready)
 save_state(stamp, true)
 return 1

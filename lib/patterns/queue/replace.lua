@@ -16,7 +16,6 @@
 --#include patterns/queue/includes/same_push.lua
 local now = server_us()
 --#include patterns/queue/includes/changes.lua
---#include patterns/queue/includes/pushed_record.lua
 local id, request, order = ARGV[1], ARGV[3], ARGV[4]
 local old = call('HMGET', records, id)[1]
 local done = not old and call('HMGET', results, id)[1]
@@ -25,7 +24,9 @@ if first_reply > 0 then
     return first_reply
 end
 
-local new, old_state = pushed_record(request), old and old:sub(STATE_AT, STATE_AT)
+local delay_ms = tonumber(request:sub(PUSHED_AT)) or 0
+local new = request:sub(1, PUSHED_AT - 1) .. struct.pack('>I7I7', now, now + delay_ms * 1000)
+local old_state = old and old:sub(STATE_AT, STATE_AT)
 local is_live = old and old_state ~= 'x'
 if not old then
     changes.start(id, new, 0, order)

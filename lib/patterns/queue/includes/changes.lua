@@ -6,18 +6,19 @@
 --#include patterns/queue/includes/call_all.lua
 --#include patterns/queue/includes/extras.lua
 --#include patterns/queue/includes/hashes.lua
+--#include patterns/queue/includes/heads.lua
 --#include patterns/queue/includes/key_names.lua
 --#include patterns/queue/includes/keys.lua
 --#include patterns/queue/includes/record.lua
 --#include patterns/queue/includes/sets.lua
 --#include patterns/queue/includes/stamps.lua
---#include patterns/queue/includes/state.lua
+--#include patterns/queue/includes/turns.lua
 --#include patterns/queue/includes/watchers.lua
 local changes = {}
 do
     local removed, added = {}, {} -- For each state, the arguments of its ZREM and its ZADD.
     local written, new_payloads, erased = {}, {}, {} -- The arguments of two HSETs and of HDEL.
-    local freed, joining = {}, {} -- See order_keys.lua.
+    local freed, joined = {}, {} -- The order keys whose heads have left, and those that jobs have joined.
     local watched = {} -- Jobs that have ended, and that somebody waits for.
     local latest_stamp
 
@@ -46,14 +47,12 @@ do
     local function put(id, record, new_state, attempts, stamp, extras, reason)
         local stamp_bytes = stamp and struct.pack('>I7', new_state == 'x' and now or stamp)
             or record:sub(STAMP_AT, TAIL_AT - 1)
-        local token, rest = NO_LEASE, record:sub(SIZE_AT, STAMP_AT - 1)
+        local lease, rest = NO_LEASE, record:sub(SIZE_AT, STAMP_AT - 1)
         if new_state == 'r' or new_state == 's' then
             local priority = record:byte(PRIORITY_AT)
             append(added, 'r', ready_score(new_state == 's' and priority - 256 or priority), stamp_bytes .. id)
-            new_state = 'r'
-            if stamp and stamp > now + MAX_LEAD then
-                token = struct.pack('>I7', now) .. NO_LEASE:sub(STAMP_SIZE + 1)
-            end
+            --#inline patterns/queue/includes/ready_token.lua
+            new_state, lease = 'r', token
         else
             append(added, new_state, string.format('%d', stamp), id)
             if new_state == 'd' then
@@ -63,29 +62,26 @@ do
                     rest = record:sub(SIZE_AT, PUSHED_AT - 1) .. struct.pack('>I7', now)
                 end
             elseif new_state == 'x' and extras ~= '' then
-                token = HAS_EXTRAS
+                lease = HAS_EXTRAS
             end
         end
-        rewrite(id, new_state .. token .. struct.pack('>I4', attempts) .. rest .. stamp_bytes .. extras
+        rewrite(id, new_state .. lease .. struct.pack('>I4', attempts) .. rest .. stamp_bytes .. extras
             .. (reason or ''))
-    end
-
-    -- Puts a job whose turn has come last among the ready ones, or delays it if it is not due.
-    local function admit(id, record, extras)
-        local pushed, due_at = struct.unpack('>I7I7', record, PUSHED_AT)
-        if pushed > now then -- The clock has stepped back.
-            due_at = now + due_at - pushed
-        end
-        put(id, record, due_at > now and 'd' or 'r', 0, due_at > now and due_at or next_stamp(), extras)
     end
 
     -- Starts a job that is in no set, with all its attempts. Its record's stamp is when it is due.
     -- Without a place, it goes to the end of its order key's line.
     local function start(id, record, flags, order, place)
         if order == '' then
-            admit(id, record, pack_extras(flags, '', ''))
+            local pushed, due_at = struct.unpack('>I7I7', record, PUSHED_AT)
+            --#inline patterns/queue/includes/due_time.lua
+            put(id, record, due_at > now and 'd' or 'r', 0, due_at > now and due_at or next_stamp(),
+                pack_extras(flags, '', ''))
         else
-            joining[#joining + 1] = { id, record, flags, order, place }
+            place, joined[#joined + 1] = place or struct.pack('>I7', next_stamp()), order
+            append(added, 'w', '0', order .. place .. id)
+            rewrite(id, 'w' .. NO_LEASE .. '\0\0\0\0' .. record:sub(SIZE_AT, TAIL_AT - 1)
+                .. pack_extras(flags, order, place))
         end
     end
     changes.start = start
@@ -120,7 +116,7 @@ do
         if bit.band(flags, NO_PAYLOAD) ~= 0 then
             new_state, stamp, reason = 'x', next_stamp(), NO_PAYLOAD_REASON
         elseif bit.band(flags, RUNS_AGAIN) ~= 0 then
-            local place = more ~= '' and struct.unpack('>I7', more, ORDER_SIZE + 1) or nil
+            local place = more ~= '' and more:sub(ORDER_SIZE + 1) or nil
             return changes.restart(id, record, record, more:sub(1, ORDER_SIZE), place)
         end
         if new_state == 'x' then
@@ -147,11 +143,17 @@ do
     -- If jobs have died, this drops the oldest beyond max_dead. If wakes is set and jobs have become
     -- ready or delayed, it wakes the workers.
     changes.commit = function(max_dead, wakes)
-        local write_heads
-        if #freed + #joining > 0 then
-            --#include patterns/queue/includes/order_keys.lua
-            write_heads = save_heads
-            wakes = true
+        if #joined > 0 then -- A key that has no head also needs one.
+            local is_covered = taken_keys(joined)
+            for _, order in ipairs(freed) do
+                is_covered[order] = true
+            end
+            for _, order in ipairs(joined) do
+                is_covered[order], freed[#freed + 1] = true, not is_covered[order] and order or nil
+            end
+        end
+        if #freed + #joined > 0 then
+            check_turns()
         end
         local died = added.x and #added.x / 2
         local excess = died and math.min(dead_count + died - max_dead, died + 100) or 0
@@ -176,8 +178,8 @@ do
             add_to_set(keys[new_state], sizes[new_state], list)
         end
         if #new_payloads > 0 then
-            add_to_hash(payloads, new_payloads)
-            add_to_hash(records, written)
+            add_to_hash(payloads, job_count, new_payloads)
+            add_to_hash(records, job_count, written)
         else
             call_all('HSET', records, written)
         end
@@ -192,12 +194,12 @@ do
             call_all('HDEL', records, erased)
             call_all('HDEL', payloads, erased)
         end
-        if write_heads then
-            write_heads()
-        end
         for i = 1, #watched do
             wake_watchers(watched[i])
         end
         save_state(latest_stamp, wakes and (added.r or added.d))
+        if #freed > 0 then
+            give_turns(freed)
+        end
     end
 end

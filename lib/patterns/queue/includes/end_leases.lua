@@ -1,5 +1,6 @@
--- Ends the leases of the jobs in others, a list of { id, record, action }. settle.lua lists the actions.
---#needs others
+-- Ends the leases of the jobs in others, a list of { id, record, request }: see settle.lua. It adds those
+-- that leave a result to kept.
+--#needs others, kept
 --#include patterns/queue/includes/changes.lua
 --#include patterns/queue/includes/record.lua
 --#include patterns/queue/includes/settings.lua
@@ -25,23 +26,15 @@ do
         end
     end
 
-    local kept, max_dead = {}, math.huge
+    local max_dead = math.huge
     for _, job in ipairs(others) do
-        local id, record, action = job[1], job[2], job[3]
-        if action == '' then
-            changes.erase(id, record, true)
-        elseif action:sub(1, 1) ~= 'c' then
+        local id, record, action = job[1], job[2], job[3]:sub(ATTEMPTS_AT)
+        if action ~= '' and action:sub(1, 1) ~= 'c' then
             return_job(id, record, action)
             max_dead = setting(MAX_DEAD)
-        elseif changes.erase(id, record, true) then
-            job[3], kept[#kept + 1] = action:sub(2), job
+        elseif changes.erase(id, record, true) and action ~= '' then
+            kept[#kept + 1], kept[#kept + 2], kept[#kept + 3] = id, record, job[3]
         end
     end
-    if #kept == 0 then
-        changes.commit(max_dead, true)
-    else
-        --#include patterns/queue/includes/keep_results.lua
-        changes.commit(max_dead, true)
-        keep_results(kept)
-    end
+    changes.commit(max_dead, true)
 end

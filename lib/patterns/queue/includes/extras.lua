@@ -4,7 +4,7 @@
 -- order  the digest of its order key, or nothing
 -- more   of a waiting job, its place in line; of one that RUNS_AGAIN, the order and the place that it will
 --        then have, or nothing
---#defines WATCHED, RUNS_AGAIN, NO_PAYLOAD, NO_PAYLOAD_REASON, HAS_EXTRAS, ORDER_SIZE
+--#defines WATCHED, RUNS_AGAIN, NO_PAYLOAD, NO_PAYLOAD_REASON, HAS_EXTRAS
 --#defines extras_of, pack_extras, member_of
 --#include patterns/queue/includes/record.lua
 local WATCHED = 1 -- Somebody waits for its end, on its own channel.
@@ -12,7 +12,6 @@ local RUNS_AGAIN = 2 -- It was replaced while leased, and starts anew when the l
 local NO_PAYLOAD = 4 -- Its payload was lost, so it must not be delivered again.
 local NO_PAYLOAD_REASON = 'its payload was lost'
 local HAS_EXTRAS = '+-----------'
-local ORDER_SIZE = 16
 
 -- Returns flags, order and more.
 local function extras_of(record)

@@ -10,7 +10,7 @@
 -- KEYS[6]   delayed   a sorted set of ids, scored by when they are due
 -- KEYS[7]   leased    a sorted set of ids, scored by when their leases end
 -- KEYS[8]   dead      a sorted set of ids, scored by when they died
--- KEYS[9]   waiting   a sorted set of the jobs behind another of their order key: see order_keys.lua
+-- KEYS[9]   waiting   a sorted set of the jobs behind another of their order key: see heads.lua
 -- KEYS[10]  heads     a hash: for each order key, the id of the job whose turn it is
 -- KEYS[11]  control   a hash of the pause and the schedules: see control.lua
 -- KEYS[12]  ticks     a sorted set that tells when schedules are due
