@@ -184,6 +184,13 @@ static void list_commands(const scenario *self, command_list *out) {
     list_commands_used(out);
 }
 
+/* A heartbeat needs PEXPIRE once its room's expiry is half a second behind. That moment must not
+ * come between two runs. */
+static void age_rooms(snapshot *rooms) {
+    for (size_t i = 0; i < rooms->count; i++)
+        rooms->keys[i].expires_ms -= SECOND_MS;
+}
+
 /* The commands that run scripts are left out: hardly a call works without them. */
 TEST(also_when_any_one_command_is_forbidden, .rows = COUNT_OF(families)) {
     static scenario self;
@@ -191,6 +198,8 @@ TEST(also_when_any_one_command_is_forbidden, .rows = COUNT_OF(families)) {
     command_list used;
     needs_equal_commands = true;
     begin_round(&self, row, 0, &random);
+    if (families[row] == &presence)
+        age_rooms(&self.data);
     list_commands(&self, &used);
     for (size_t i = 0; i < used.count; i++) {
         if (strncmp(used.names[i], "script", 6) == 0 || strncmp(used.names[i], "eval", 4) == 0)
