@@ -24,6 +24,9 @@ do
             end
             counted = counted - 1
         end
+    else -- Or only the first reserve of a window would work.
+        require_command('LINDEX', starts, '0')
+        require_command('LRANGE', starts, '0', '0')
     end
     allowed = math.min(most, rate - counted)
     next_start = allowed == 0 and next_start
