@@ -8,9 +8,11 @@
 --              the others, if the ACL refused them. If a job has extras: the reply of settle.lua, in an array
 --#include patterns/queue/includes/key_names.lua
 --#include patterns/queue/includes/keys.lua
+--#include patterns/queue/includes/lost_key.lua
 --#include patterns/queue/includes/record.lua
-call('HLEN', state) -- Fails if it is of another type, as the scripts that read it do.
 do
+    local guard = call('HMGET', state, 'guard')[1]
+    --#inline patterns/queue/includes/check_guard.lua
     local head, ids, sub = ARGV[1], { unpack(ARGV, 2) }, string.sub
     local found, valid, stale, has_extras = call('HMGET', records, unpack(ids)), 0, {}, false
     for i = 1, #ids do

@@ -13,6 +13,4 @@
 local MAX_LEAD = 10000 -- If a stamp is further ahead of the time than this, the clock has stepped back.
 local state_fields = call('HMGET', state, 'stamp', 'woken', 'guard')
 local last_stamp, woken, guard = state_fields[1], state_fields[2], state_fields[3]
-if (guard or waiting_count > 0) and (guard == 'repair' or call('HLEN', heads) == 0) then
-    error({ err = LOST_KEY })
-end
+--#inline patterns/queue/includes/check_guard.lua
