@@ -37,7 +37,7 @@
 PAT_BEGIN_DECLS
 
 /* The version of these headers. */
-#define PAT_VERSION "1.0.0"
+#define PAT_VERSION "1.1.0"
 
 /* In options 0 picks the default and PAT_OFF turns the feature off. */
 #define PAT_OFF (-1)
