@@ -35,6 +35,7 @@ local schedules_agree = call('HLEN', control) == call('ZCARD', ticks)
 for _, command in ipairs({ 'HSCAN', 'ZSCAN', 'ZREM', 'HDEL', 'HSTRLEN', 'HEXISTS', 'PEXPIREAT' }) do
     require_command(command, records, '0')
 end
+require_command('PEXPIRETIME', results)
 for _, command in ipairs({ 'HSET', 'ZADD', 'ZRANGE', 'ZRANGEBYLEX' }) do
     require_command(command, records, '0', '0')
 end

@@ -14,7 +14,7 @@ local function check_result(id, entry)
         call('HDEL', results, id)
     elseif call('ZADD', finished, 'NX', int(expires), id) == 1 then
         local last = call('ZRANGE', finished, '-1', '-1', 'WITHSCORES')[2]
-        call('PEXPIREAT', finished, int(math.ceil(last / 1000)))
+        call('PEXPIREAT', finished, int(math.max(call('PEXPIRETIME', results), math.ceil(last / 1000))))
     end
 end
 
