@@ -1,11 +1,12 @@
 /* Random calls, alone and in pipelines, compared with a plain model of the contracts in queue.h.
  *
  * The server's clock moves in whole hours, and every delay ends between two of them. So the time
- * that the test itself takes decides nothing. */
+ * that the test itself takes decides nothing. There is no back-off, whose jitter no seed repeats.
+ */
 #include "rig.h"
 
 enum { ROUNDS = 1500, MAX_CALLS = 8, MAX_IDS = 40, ORDER_KEYS = 3, ATTEMPTS = 3 };
-enum { LEASE_MS = 90 * MINUTE_MS, KEEP_MS = 150 * MINUTE_MS, BACKOFF_MS = 20 * MINUTE_MS };
+enum { LEASE_MS = 90 * MINUTE_MS, KEEP_MS = 150 * MINUTE_MS };
 
 /* When a job became or becomes ready. Within one round, only moments with a turn have an order. */
 typedef struct {
@@ -218,8 +219,8 @@ static void apply_receipt(const call *c) {
         end_lease(job, DEAD, c->text);
     } else {
         job->attempts -= c->kind == GIVE_BACK;
-        if (c->kind == FAIL && !job->runs_again) /* Jitter hides the order of an hour's failures. */
-            job->ready = (moment){.ms = clock_ms + BACKOFF_MS};
+        if (c->kind == FAIL && !job->runs_again)
+            job->ready = (moment){clock_ms, round_number, 0};
         else if (c->delay_ms > 0 && !job->runs_again)
             job->ready = after(c->delay_ms);
         end_lease(job, QUEUED, "");
@@ -471,8 +472,8 @@ TEST(a_queue_does_what_the_model_does, .rows = 4) {
     EACH_JOB(job) {
         *job = (model_job){.id = text("%d", (int)(job - model)), .receipt = ""};
     }
-    USE_QUEUE(.lease_ms = LEASE_MS, .max_attempts = ATTEMPTS, .backoff_ms = BACKOFF_MS,
-              .max_backoff_ms = BACKOFF_MS, .keep_done_ms = keeps_done ? KEEP_MS : 0);
+    USE_QUEUE(.lease_ms = LEASE_MS, .max_attempts = ATTEMPTS, .backoff_ms = PAT_OFF,
+              .keep_done_ms = keeps_done ? KEEP_MS : 0);
     for (round_number = 1; round_number <= ROUNDS; round_number++) {
         const int roll = pick(100);
         if (roll < 5)
