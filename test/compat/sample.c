@@ -1,7 +1,5 @@
+/* The sample of format 1: every pattern, as release 1.0 stored it. */
 #include "sample.h"
-
-#define DECADES_MS (DAY_MS * 365 * 90)
-#define WHO S("a}da\0")
 
 enum { ALGORITHMS = 4, BOARDS = 4 };
 
@@ -87,15 +85,6 @@ void sample_close(void) {
     pat_queue_free(queue);
     pat_list_free(list);
     pat_stream_free(stream);
-}
-
-/* What an application would have kept: cookies, owners and receipts. */
-static void note(const char *name, const char *value) {
-    server_do(db_owner(S("notes")), "HSET notes %s %s", name, value);
-}
-
-static pat_str noted(const char *name) {
-    return pat_cstr(server_text(db_owner(S("notes")), "HGET notes %s", name));
 }
 
 static void write_limits(void) {
@@ -203,12 +192,6 @@ static void write_leases(void) {
     note("fence", text("%lld", (long long)lease.fence));
     RUN_OK(db, semaphore_acquire(semaphore, WHO, 0, &lease));
     note("permit", lease.owner);
-}
-
-static pat_lease lease_of(const char *name) {
-    pat_lease lease = {0};
-    (void)snprintf(lease.owner, sizeof lease.owner, "%s", noted(name).ptr);
-    return lease;
 }
 
 static void check_leases(void) {
