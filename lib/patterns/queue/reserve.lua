@@ -11,11 +11,16 @@
 -- ARGV[2]  the most jobs for one caller; at most 500 for all together
 -- ARGV[3]  1 if the callers wait when they get nothing; plus 2 if they do not want TICK_FIRST
 -- ARGV[4]  the token of the new leases
--- ARGV[5]  how many callers share this call; absent for one. For a worker, '1' if it may take a suspect
+-- ARGV[5]  how many callers share this call; absent for one
 -- ARGV[6]  the bytes that the reply may still have; absent in a reserve's first step
--- Reply    see includes/reply.lua. If a caller gets nothing, the number is the ms until a job may be
---          ready, 0 to ask again, -1 if nothing is due to happen, or TICK_FIRST. If a worker gets jobs, it is
---          twice the ms until the next tick, or 0 without schedules; plus 1 if the first job is a suspect
+-- Reply    see includes/reply.lua. If a caller gets nothing, the number tells it what to do:
+--              above 0     wait at most so many ms
+--              0           ask again
+--              -1          wait for a message
+--              TICK_FIRST  fire the ticks that are due
+--
+-- With for_worker, ARGV[5] is '1' if the worker may take a suspect. If it gets jobs, the number is twice the
+-- ms until the next tick, or 0 without schedules; plus 1 if the first job is a suspect.
 --#include core/includes/permission.lua
 --#include core/includes/time.lua
 --#include patterns/queue/includes/call_all.lua

@@ -12,7 +12,10 @@
  * zone.offset_minutes plus 1440; and the expression.
  *
  * Times are Unix ms. All but next_ms are there for a clock that steps back, as after it was fast:
- * ticks that were passed over may then fire, and those that have fired may not. */
+ * ticks that were passed over may then fire, and those that have fired may not. Say that the clock
+ * of an hourly schedule jumps from 00:30 to 06:30. The tick of 01:00 fires and becomes gap_from_ms,
+ * and 06:30 becomes since_ms. 07:00 fires. If the clock is now set back to 01:00, the fired span is
+ * from 06:30 to 08:00, so the ticks to come are 02:00 to 06:00, and then 08:00. */
 typedef struct {
     int64_t next_ms;                    /* 0 until a worker has worked it out. */
     int64_t since_ms;                   /* Every tick between this and next_ms has fired. */
