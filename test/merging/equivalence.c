@@ -198,7 +198,7 @@ TEST(also_when_any_one_command_is_forbidden, .rows = COUNT_OF(families)) {
     command_list used;
     needs_equal_commands = true;
     begin_round(&self, row, 0, &random);
-    if (families[row] == &presence)
+    if (self.families[0] == &presence)
         age_rooms(&self.data);
     list_commands(&self, &used);
     for (size_t i = 0; i < used.count; i++) {

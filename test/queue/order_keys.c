@@ -144,7 +144,7 @@ enum { KEYS = 40, EACH = 25 };
 static _Atomic int running[KEYS], next_of[KEYS], done;
 
 static pat_job_outcome check_turn(pat_worker *worker, const pat_job *job, void *arg) {
-    const int key = job->payload.ptr[0], number = job->payload.ptr[1];
+    const int key = (unsigned char)job->payload.ptr[0], number = (unsigned char)job->payload.ptr[1];
     const bool fails = number % 7 == 3 && job->attempt == 1;
     (void)worker, (void)arg;
     EXPECT(running[key]++ == 0 && next_of[key] == number);

@@ -56,7 +56,9 @@ TEST(missed_ticks_yield_one_job, .rows = 2) {
         EXPECT_INT(fired_at(0), -1);
     set_hour(20);
     declare("0 * * * *");
-    EXPECT(fired_at(50) == 1 && fired_at(50) == -1 && fired_at(51) == 51);
+    EXPECT_INT(fired_at(50), 1);
+    EXPECT_INT(fired_at(50), -1);
+    EXPECT_INT(fired_at(51), 51);
 }
 
 TEST(a_new_expression_counts_from_now_and_a_new_payload_applies_at_once) {

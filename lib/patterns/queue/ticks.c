@@ -96,7 +96,7 @@ static bool move_on(pat__op *op, pat_str name, pat__schedule_header *header, int
 }
 
 static bool add_schedule(pat__op *op, pat_str name, pat_str stored, int64_t now_ms) {
-    pat__schedule_header header;
+    pat__schedule_header header = {0};
     char bytes[PAT__MAX_HEADER_SIZE];
     int64_t fired_ms;
     pat__digits digits;
