@@ -11,12 +11,13 @@
 
 enum { ID_BYTES = 15, ORDER_SIZE = 16 };
 enum { ADDED = 1, REPLACED }; /* Replies. */
-enum { ID_ARG, PAYLOAD_ARG };
+enum { ID_ARG, PAYLOAD_ARG, REQUEST_ARG };
 
 typedef struct {
     pat__op op;
     char id[sizeof((pat_pushed *)0)->id];
-    bool is_plain; /* It has no options. */
+    bool is_plain; /* It has no options, except perhaps an order key. */
+    bool is_ordered;
 } push_op;
 
 static void read_added(pat__op *op, const pat__replies *replies) {
@@ -57,19 +58,22 @@ static bool split_plain(pat__command *const *commands, size_t count, redisReply 
     return true;
 }
 
-/* Sends push_plain.lua if none of the pushes has options. One that is sent again must also look
- * among the finished jobs. */
+/* Sends push_plain.lua if all the pushes are plain. One that is sent again must also look among the
+ * finished jobs. */
 static const pat__call_form *merge_plain(pat__op *call, pat__command *const *commands,
                                          size_t *count) {
     static const pat__call_form form = {.split = split_plain};
     for (size_t i = 0; i < *count; i++)
         if (!((const push_op *)commands[i]->op)->is_plain || commands[i]->in_doubt)
             return NULL;
-    pat__queue_call(call, commands[0]->op->handle, &push_plain_lua, PAT__JOB_KEYS);
+    const bool ordered = ((const push_op *)commands[0]->op)->is_ordered; /* They share a script. */
+    pat__queue_call(call, commands[0]->op->handle, &push_plain_lua[ordered], PAT__JOB_KEYS);
     for (size_t i = 0; i < *count; i++) {
         PAT__ARG(call, pat__item_arg(commands[i], ID_ARG));
         PAT__ARG(call, pat__item_arg(commands[i], PAYLOAD_ARG));
     }
+    for (size_t i = 0; ordered && i < *count; i++)
+        PAT__ARG(call, (pat_str){pat__item_arg(commands[i], REQUEST_ARG).ptr, ORDER_SIZE});
     return &form;
 }
 
@@ -94,10 +98,11 @@ static void send_push(push_op *self, pat_str payload, const pat_push_options *op
     const pat_str order = order_of(options->order_key, digest);
     const pat_str delay =
         options->delay_ms > 0 ? pat__format_int(&digits, options->delay_ms) : PAT__LIT("");
-    self->is_plain = options->id.len + order.len + delay.len == 0 && options->priority == 0;
+    self->is_plain = options->id.len + delay.len == 0 && options->priority == 0;
+    self->is_ordered = order.len > 0;
     pat__write_record_head(head, payload.len, options, self->is_plain ? "--------" : text);
     memcpy(self->id, id.ptr, id.len);
-    pat__queue_call(op, op->handle, options->replace ? &replace_lua : &push_lua[order.len > 0],
+    pat__queue_call(op, op->handle, options->replace ? &replace_lua : &push_lua[self->is_ordered],
                     PAT__RESULT_KEYS);
     if (!options->replace) {
         pat__set_rewrite(op, merge_plain);
