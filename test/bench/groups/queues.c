@@ -3,7 +3,7 @@
 
 #include <uv.h>
 
-enum { AT_ONCE = 64, PAYLOAD_SIZE = 100, ORDER_KEYS = 1000, FEW = 10000, MILLION = 1000000 };
+enum { AT_ONCE = 64, PAYLOAD_SIZE = 100, LINES = 1000, FEW = 10000, MILLION = 1000000 };
 
 static const char payload[PAYLOAD_SIZE];
 
@@ -12,7 +12,7 @@ typedef struct {
     pat_async *client;
     bench_round *round;
     size_t unworked;
-    bool is_ordered; /* Its jobs have order keys, and leave results. */
+    uint64_t order_keys; /* If there are any, its jobs also leave results. */
 } queue_run;
 
 typedef struct {
@@ -26,10 +26,10 @@ static pat_op build_push(const void *queue, uint64_t i, void *unused) {
 }
 
 static pat_op build_next_push(const queue_run *run) {
-    if (!run->is_ordered)
+    if (run->order_keys == 0)
         return build_push(run->queue, 0, NULL);
     static uint64_t pushed;
-    const pat_push_options options = {.order_key = bench_subject(pushed++, ORDER_KEYS)};
+    const pat_push_options options = {.order_key = bench_subject(pushed++, run->order_keys)};
     return queue_push(run->queue, (pat_str){payload, sizeof payload}, &options, NULL);
 }
 
@@ -51,7 +51,7 @@ static pat_job_outcome count_down(pat_worker *worker, const pat_job *job, void *
     queue_run *const run = arg;
     if (job->payload.len != PAYLOAD_SIZE || job->attempt != 1)
         fatal("a job came back changed");
-    if (run->is_ordered && pat_worker_set_result(worker, job, job->id, NULL) != PAT_OK)
+    if (run->order_keys > 0 && pat_worker_set_result(worker, job, job->id, NULL) != PAT_OK)
         fatal("cannot give a result");
     if (--run->unworked == 0)
         pat_worker_stop(worker, NULL, NULL);
@@ -64,9 +64,9 @@ static void fail_run(const pat_error *error, void *arg) {
 }
 
 /* The latencies are those of the pushes. */
-static void push_then_work(const pat_queue *queue, bool is_ordered, bench_round *round) {
+static void push_then_work(const pat_queue *queue, uint64_t order_keys, bench_round *round) {
     uv_loop_t loop;
-    queue_run self = {queue, bench_async_new(&loop, true, NULL), round, 0, is_ordered};
+    queue_run self = {queue, bench_async_new(&loop, true, NULL), round, 0, order_keys};
     const pat_worker_options options = {
         .on_job = count_down, .on_error = fail_run, .arg = &self, .concurrency = AT_ONCE};
     pusher pushers[AT_ONCE];
@@ -83,11 +83,24 @@ static void push_then_work(const pat_queue *queue, bool is_ordered, bench_round 
 }
 
 static void drive_plain(const bench_side *side, bench_round *round) {
-    push_then_work(side->arg, false, round);
+    push_then_work(side->arg, 0, round);
 }
 
-static void drive_ordered(const bench_side *side, bench_round *round) {
-    push_then_work(side->arg, true, round);
+static void drive_unique_keys(const bench_side *side, bench_round *round) {
+    push_then_work(side->arg, MILLION, round);
+}
+
+static void drive_lines(const bench_side *side, bench_round *round) {
+    push_then_work(side->arg, LINES, round);
+}
+
+/* Results are kept so briefly that removing them is part of the work. */
+static void compare_ordered(const char *name, void (*drive)(const bench_side *, bench_round *)) {
+    pat_queue *keeping =
+        BENCH_MAKE(pat_queue_new, &(pat_queue_options){.name = "keeping", .keep_done_ms = 1000});
+    const bench_side ours = {.label = "libpatterns", .drive = drive, .arg = keeping};
+    bench_compare_peer("BullMQ", (bench_comparison){.name = name, .contender = ours, .floor = 4});
+    pat_queue_free(keeping);
 }
 
 static bench_side working(const char *label, const pat_queue *queue) {
@@ -123,15 +136,8 @@ BENCH_GROUP(queues) {
                                                     .contender = working("libpatterns", empty),
                                                     .floor = 8,
                                                     .aim = 15});
-    pat_queue *keeping =
-        BENCH_MAKE(pat_queue_new, &(pat_queue_options){.name = "keeping", .keep_done_ms = 1000});
-    bench_compare_peer(
-        "BullMQ",
-        (bench_comparison){
-            .name = "push and work, ours with 1,000 order keys and results kept for a second",
-            .contender = {.label = "libpatterns", .drive = drive_ordered, .arg = keeping},
-            .floor = 4});
-    pat_queue_free(keeping);
+    compare_ordered("the same, ours with results and an order key for each job", drive_unique_keys);
+    compare_ordered("the same, ours with results and long lines at 1,000 order keys", drive_lines);
     bench_wake_up("push to an idle worker", &(bench_wake){start_idle_worker, push_one}, 5);
 
     bench_repeat(bench_on_loop(AT_ONCE, &pushes, shallow), FEW);
