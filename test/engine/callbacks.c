@@ -17,6 +17,31 @@ TEST(a_callback_may_start_more) {
     EXPECT_INT(bumps(), 200);
 }
 
+static struct {
+    int count;
+    uint64_t round_trips[64]; /* As each callback saw them. */
+} answered;
+
+static void note_and_spend(const pat_error *outcome, void *slot) {
+    EXPECT_OUTCOME(*outcome, PAT_OK);
+    EXPECT(slot == &answered.round_trips[answered.count]);
+    answered.round_trips[answered.count++] = async_stats().round_trips;
+    EXPECT(pat_start(async, spend("ann", NULL), NULL, NULL));
+}
+
+/* The calls are fused, so they all complete at once. */
+TEST(the_server_gets_work_half_way_through_many_callbacks, .rows = 2) {
+    const int count = row == 0 ? 63 : 64, sent_after = row == 0 ? count : count / 2;
+    answered.count = 0;
+    warm_async();
+    for (int i = 0; i < count; i++)
+        EXPECT(pat_start(async, spend("ann", NULL), note_and_spend, &answered.round_trips[i]));
+    run_loop();
+    EXPECT_INT(spent("ann"), count + count);
+    for (int i = 0; i < count; i++)
+        EXPECT_INT(answered.round_trips[i] - answered.round_trips[0], i < sent_after ? 0 : 1);
+}
+
 static void fail_again(const pat_error *outcome, void *arg) {
     const receipt *other = arg;
     EXPECT_OUTCOME(*outcome, PAT_EINVAL);

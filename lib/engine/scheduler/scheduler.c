@@ -9,6 +9,10 @@
  * server. */
 enum { CALLBACKS_PER_TURN = 128 };
 
+/* They are also sent once callbacks have started half as many requests as were in flight, if that
+ * is at least this many. Smaller halves would lose too much fusion. */
+enum { SMALLEST_HALF = 32 };
+
 /* A cluster fuses only within a slot, so it needs more calls at once for the same saving. */
 enum { CLUSTER_CALLBACKS_PER_TURN = 512 };
 
@@ -172,16 +176,21 @@ static void deliver(pat__request *request) {
 }
 
 void pat__scheduler_run(pat__scheduler *scheduler) {
+    const bool is_cluster = scheduler->tasks.router->topology.kind == PAT__CLUSTER;
+    const size_t most = is_cluster ? CLUSTER_CALLBACKS_PER_TURN : CALLBACKS_PER_TURN;
+    const size_t in_flight = scheduler->requests, half = in_flight / 2;
+    const size_t enough = is_cluster || half < SMALLEST_HALF ? SIZE_MAX : half;
     /* Only those that are complete now: a callback may keep starting operations that fail. */
-    pat__list due;
-    pat__list_init(&due);
-    const int most = scheduler->tasks.router->topology.kind == PAT__CLUSTER
-                         ? CLUSTER_CALLBACKS_PER_TURN
-                         : CALLBACKS_PER_TURN;
-    for (int i = 0; i < most && !pat__list_empty(&scheduler->completed); i++)
-        pat__list_move(&due, scheduler->completed.next);
-    PAT__EACH (at, &due)
+    const pat__link *const last = scheduler->completed.prev;
+    size_t delivered = 0;
+    PAT__EACH (at, &scheduler->completed) {
+        const bool is_last = at == last;
         deliver(PAT__CONTAINER_OF(at, pat__request, link));
+        delivered++;
+        const size_t started = scheduler->requests + delivered - in_flight;
+        if (is_last || delivered == most || started >= enough)
+            break;
+    }
     pat__tasks_resume_woken(&scheduler->tasks);
 }
 
