@@ -43,6 +43,25 @@ TEST(a_sharded_channel_follows_its_slot_and_its_shard) {
     APP_UNTIL(received.messages == 3);
 }
 
+static int64_t news_subscribers_on(const server *node) {
+    redisReply *const reply = server_command(node, "PUBSUB SHARDNUMSUB news");
+    const int64_t count = reply->element[1]->integer;
+    freeReplyObject(reply);
+    return count;
+}
+
+TEST(a_sharded_subscriber_leaves_a_demoted_node) {
+    deploy("cluster");
+    const cluster nodes = cluster_of(servers->servers, servers->server_count);
+    const server *const former = cluster_owner(&nodes, cluster_slot(&nodes, S("news")));
+    use_pubsub(true);
+    listen_to_news((pat_subscriber_options){0});
+    const server *const promoted = cluster_fail_over(&nodes, former);
+    APP_UNTIL(received.gaps > 0 && news_subscribers_on(promoted) == 1 &&
+              news_subscribers_on(former) == 0);
+    publish_and_receive(publisher, "news", "1");
+}
+
 TEST(it_follows_a_failover_while_the_old_primary_is_up) {
     deploy("sentinel");
     server *const replica = servers->servers[1], *const sentinel = servers->servers[2];

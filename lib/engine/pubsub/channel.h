@@ -34,6 +34,7 @@ typedef struct {
     pat__list unassigned; /* Channels that wait for a connection. */
     pat__list connections;
     pat__timer retry;
+    pat__timer refresh; /* Asks for a new slot map. */
     unsigned consec_failures;
     unsigned credentials_generation; /* The latest that it has seen. */
 } pat__channels;

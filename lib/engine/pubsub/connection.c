@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { SILENT_REPEAT_MS = 250 };
+enum { SILENT_REPEAT_MS = 250, REFRESH_DELAY_MS = 50 };
 
 struct pat__pubsub_connection {
     pat__link link;
@@ -171,6 +171,20 @@ static void on_error(pat__pubsub_connection *self, const redisReply *error) {
     }
 }
 
+static void on_refresh_due(pat__timer *timer) {
+    PAT__CONTAINER_OF(timer, pat__channels, refresh)->router->topology.refresh_wanted = true;
+}
+
+/* A demoted node ends its shard subscriptions, but accepts them again without a redirect. It then
+ * gets their messages over the cluster bus, which can lose them, so the slot map is fetched again.
+ * The delay lets all nodes learn of the failover, and the new primary receive the old one's last
+ * messages, which a subscriber there would get a second time. */
+static void refresh_soon(pat__channels *channels) {
+    if (!pat__timer_is_active(&channels->refresh))
+        pat__reactor_start_timer(channels->router->reactor, &channels->refresh, REFRESH_DELAY_MS,
+                                 on_refresh_due);
+}
+
 /* Handles a message, or the confirmation of a subscribe or unsubscribe. Returns false if the reply
  * is none of these for this kind of channel. */
 static bool on_push(pat__pubsub_connection *self, pat__channel_kind kind, pat_str verb,
@@ -209,6 +223,7 @@ static bool on_push(pat__pubsub_connection *self, pat__channel_kind kind, pat_st
     } else if (!pat__equal(verb, pat_cstr(verbs[kind].unsubscribe))) {
         return false;
     } else if (active) { /* We did not ask for this. */
+        refresh_soon(self->channels);
         pat__channel_interrupt(channel, &moved);
     }
     return true;
