@@ -17,7 +17,6 @@ typedef struct {
     pat__op op;
     char id[sizeof((pat_pushed *)0)->id];
     bool is_plain; /* It has no options, except perhaps an order key. */
-    bool is_ordered;
 } push_op;
 
 static void read_added(pat__op *op, const pat__replies *replies) {
@@ -66,7 +65,7 @@ static const pat__call_form *merge_plain(pat__op *call, pat__command *const *com
     for (size_t i = 0; i < *count; i++)
         if (!((const push_op *)commands[i]->op)->is_plain || commands[i]->in_doubt)
             return NULL;
-    const bool ordered = ((const push_op *)commands[0]->op)->is_ordered; /* They share a script. */
+    const bool ordered = commands[0]->script == &push_lua[true]; /* They share a script. */
     pat__queue_call(call, commands[0]->op->handle, &push_plain_lua[ordered], PAT__JOB_KEYS);
     for (size_t i = 0; i < *count; i++) {
         PAT__ARG(call, pat__item_arg(commands[i], ID_ARG));
@@ -99,10 +98,9 @@ static void send_push(push_op *self, pat_str payload, const pat_push_options *op
     const pat_str delay =
         options->delay_ms > 0 ? pat__format_int(&digits, options->delay_ms) : PAT__LIT("");
     self->is_plain = options->id.len + delay.len == 0 && options->priority == 0;
-    self->is_ordered = order.len > 0;
     pat__write_record_head(head, payload.len, options, self->is_plain ? "--------" : text);
     memcpy(self->id, id.ptr, id.len);
-    pat__queue_call(op, op->handle, options->replace ? &replace_lua : &push_lua[self->is_ordered],
+    pat__queue_call(op, op->handle, options->replace ? &replace_lua : &push_lua[order.len > 0],
                     PAT__RESULT_KEYS);
     if (!options->replace) {
         pat__set_rewrite(op, merge_plain);
