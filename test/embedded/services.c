@@ -138,11 +138,8 @@ static pat_subscriber *start_subscriber(void) {
 static int64_t listeners(pat_str channel) {
     server *primaries[MAX_SERVERS];
     int64_t count = 0;
-    for (size_t i = deployment_primaries(db_deployment(), primaries); i-- > 0;) {
-        redisReply *const reply = server_command(primaries[i], "PUBSUB NUMSUB %s", channel.ptr);
-        count += reply->element[1]->integer;
-        freeReplyObject(reply);
-    }
+    for (size_t i = deployment_primaries(db_deployment(), primaries); i-- > 0;)
+        count += server_subscribers(primaries[i], channel.ptr, false);
     return count;
 }
 

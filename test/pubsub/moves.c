@@ -43,13 +43,6 @@ TEST(a_sharded_channel_follows_its_slot_and_its_shard) {
     APP_UNTIL(received.messages == 3);
 }
 
-static int64_t news_subscribers_on(const server *node) {
-    redisReply *const reply = server_command(node, "PUBSUB SHARDNUMSUB news");
-    const int64_t count = reply->element[1]->integer;
-    freeReplyObject(reply);
-    return count;
-}
-
 TEST(a_sharded_subscriber_leaves_a_demoted_node) {
     deploy("cluster");
     const cluster nodes = cluster_of(servers->servers, servers->server_count);
@@ -57,8 +50,8 @@ TEST(a_sharded_subscriber_leaves_a_demoted_node) {
     use_pubsub(true);
     listen_to_news((pat_subscriber_options){0});
     const server *const promoted = cluster_fail_over(&nodes, former);
-    APP_UNTIL(received.gaps > 0 && news_subscribers_on(promoted) == 1 &&
-              news_subscribers_on(former) == 0);
+    APP_UNTIL(received.gaps > 0 && server_subscribers(promoted, "news", true) == 1 &&
+              server_subscribers(former, "news", true) == 0);
     publish_and_receive(publisher, "news", "1");
 }
 

@@ -250,6 +250,16 @@ const char *server_text(const server *s, const char *format, ...) {
     return reply_to_text(reply);
 }
 
+int64_t server_subscribers(const server *s, const char *channel, bool sharded) {
+    redisReply *const reply =
+        server_command(s, "PUBSUB %s %s", sharded ? "SHARDNUMSUB" : "NUMSUB", channel);
+    if (reply->type != REDIS_REPLY_ARRAY)
+        fatal("%s did not count its subscribers", s->address);
+    const int64_t count = reply->element[1]->integer;
+    freeReplyObject(reply);
+    return count;
+}
+
 void reply_discard(redisReply *reply) {
     if (reply->type == REDIS_REPLY_ERROR)
         fatal("the server refused a test's own command: %s", reply->str);

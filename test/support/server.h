@@ -78,6 +78,7 @@ redisReply *server_vcommand(const server *s, const char *format, va_list args);
 void server_do(const server *s, const char *format, ...);
 int64_t server_integer(const server *s, const char *format, ...);
 const char *server_text(const server *s, const char *format, ...);
+int64_t server_subscribers(const server *s, const char *channel, bool sharded);
 
 /* Each consumes a reply, and an error reply is fatal. */
 void reply_discard(redisReply *reply);
