@@ -288,9 +288,13 @@ static const pat_subscriber_options listening = {.channels = channels,
                                                  .on_gap = count_gap,
                                                  .on_error = count_error};
 
-static void start_subscriber(bool sharded) {
+static void open_pubsub(bool sharded) {
     pubsub = MUST_MAKE(pat_pubsub_new, &(pat_pubsub_options){.sharded = sharded});
     app_open(as_old_user());
+}
+
+static void start_subscriber(bool sharded) {
+    open_pubsub(sharded);
     MUST_MAKE(pat_subscriber_start, app_client, pubsub, &listening);
 }
 
@@ -347,7 +351,10 @@ TEST(a_channel_that_was_forbidden_is_not_subscribed_twice) {
     pat_subscriber_options only_news = listening;
     only_news.channel_count = 1;
     db_do("ACL SETUSER old resetchannels");
-    start_subscriber(false);
+    open_pubsub(false);
+    pat_subscriber *const first = MUST_MAKE(pat_subscriber_start, app_client, pubsub, &only_news);
+    APP_UNTIL(errors == 1); /* Two refusals in one turn would be reported as one. */
+    EXPECT_STATUS(pat_subscriber_add(first, S("sport"), NULL), PAT_OK);
     APP_UNTIL(errors == 2);
     db_do("ACL SETUSER old allchannels");
     MUST_MAKE(pat_subscriber_start, app_client, pubsub, &only_news);
