@@ -41,8 +41,7 @@ typedef struct {
         __extension__ struct {
             uint64_t unused_first;
             /* A job that is not finished this long after on_job began has failed, whatever outcome
-             * it gets later. It counts toward concurrency until it is finished. Default: no limit.
-             */
+             * it gets later. It counts toward concurrency until it ends. Default: no limit. */
             int64_t timeout_ms;
             uint64_t unused[14];
         };
